@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.22)
+project(r2rscope VERSION 0.1.0 LANGUAGES CXX)
+
+option(R2RSCOPE_TESTS "Build the unit tests" OFF)
+option(R2RSCOPE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(cmake/Dependencies.cmake)
+
+add_library(r2rscope_options INTERFACE)
+target_include_directories(r2rscope_options INTERFACE src)
+target_compile_options(r2rscope_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wno-missing-field-initializers
+  -fno-semantic-interposition
+  $<$<BOOL:${R2RSCOPE_WARNINGS_AS_ERRORS}>:-Werror>)
+
+# Each layer is a target of its own, so that a unity build of the lint preset has one file for each.
+file(STRINGS src/layers.txt layers)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/layers.txt)
+add_library(r2rscope_library STATIC)
+set_target_properties(r2rscope_library PROPERTIES OUTPUT_NAME r2rscope)
+target_link_libraries(r2rscope_library PRIVATE r2rscope_dependencies)
+foreach(layer IN LISTS layers)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  add_library(r2rscope_${layer} OBJECT ${sources})
+  target_link_libraries(r2rscope_${layer} PRIVATE r2rscope_options r2rscope_dependencies)
+  if(NOT layer STREQUAL cli)
+    target_sources(r2rscope_library PRIVATE $<TARGET_OBJECTS:r2rscope_${layer}>)
+  endif()
+endforeach()
+
+target_compile_definitions(r2rscope_cli PRIVATE R2RSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(r2rscope_cli PRIVATE CLI11::CLI11)
+add_executable(r2rscope $<TARGET_OBJECTS:r2rscope_cli>)
+target_link_libraries(r2rscope PRIVATE r2rscope_library)
+
+if(R2RSCOPE_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS src/*_test.cpp)
+  add_executable(unit_tests ${test_sources})
+  target_include_directories(unit_tests PRIVATE tests)
+  target_compile_definitions(unit_tests PRIVATE R2RSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Tests take longer to optimise than to run.
+  target_compile_options(unit_tests PRIVATE -O0)
+  target_link_libraries(unit_tests PRIVATE r2rscope_library r2rscope_options GTest::gmock GTest::gtest_main)
+  target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
+endif()

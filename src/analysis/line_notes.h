@@ -1,0 +1,61 @@
+#pragma once
+
+#include "analysis/listing.h"
+#include "arch/architecture.h"
+#include "image/method_body.h"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace r2rscope {
+
+/// The annotations that stand on lines of their own. Offsets must be given in order.
+class LineNotes {
+public:
+  LineNotes(const Architecture& architecture, const ListingOptions& options, Listing& listing)
+      : architecture_(architecture), options_(options), listing_(listing) {}
+
+  void start(const MethodBody& body);
+  /// No note applies before this offset.
+  uint32_t next_offset() const { return next_offset_; }
+
+  void note_function(const Function& function);
+  void note_gc_header();
+  /// Those that go before a label.
+  void note_endings(uint32_t offset);
+  void note_beginnings(uint32_t offset);
+
+private:
+  struct RegionEdge {
+    enum class Kind : uint8_t { handler_end, try_end, filter_start, handler_start, try_start };
+
+    uint32_t offset = 0;
+    Kind kind = Kind::try_start;
+    uint32_t clause = 0;
+  };
+
+  void find_region_edges();
+  void note_region_edge(const RegionEdge& edge);
+  void note_gc(uint32_t offset);
+  void note_gc_changes(std::span<const GcTransition> changes);
+  void note_positions(uint32_t offset);
+  void summarise(std::span<const Property> properties, Separator& comma);
+  uint32_t interruptible_edge(size_t index) const;
+  void find_next_offset();
+
+  const Architecture& architecture_;
+  const ListingOptions& options_;
+  Listing& listing_;
+  const MethodBody* body_ = nullptr;
+  std::vector<RegionEdge> all_edges_;
+  std::vector<GcTransition> all_changes_;
+  /// What is still to be noted.
+  std::span<const RegionEdge> edges_;
+  std::span<const GcTransition> changes_;
+  std::span<const Bound> bounds_;
+  size_t interruptible_edges_passed_ = 0;
+  uint32_t next_offset_ = 0;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,264 @@
+#include "analysis/lister.h"
+
+#include "analysis/data_lines.h"
+#include "analysis/places.h"
+#include "base/limits.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace r2rscope {
+
+std::string_view line_kind_name(LineKind kind) {
+  switch (kind) {
+  case LineKind::instruction: return "instruction";
+  case LineKind::inline_data:
+  case LineKind::data: return "data";
+  case LineKind::label: return "label";
+  case LineKind::function: return "function";
+  case LineKind::unwind: return "unwind";
+  case LineKind::position: return "position";
+  case LineKind::gc: return "gc";
+  case LineKind::region: return "region";
+  case LineKind::variables: return "variables";
+  case LineKind::raw: break;
+  }
+  return "raw";
+}
+
+Lister::Lister(const Image& image, const ListingOptions& options)
+    : image_(image), options_(options), reader_(image), symbols_(image),
+      code_(image.architecture().make_disassembler(image.addresses(), options.disassembler)),
+      notes_(image.architecture(), options_, listing_), variables_(image.target()) {}
+
+const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
+  const MethodParts parts{.debug = options_.positions || options_.variables || options_.raw,
+                          .gc = options_.gc || options_.raw,
+                          .fixups = false};
+  diagnostics_ = &diagnostics;
+  body_ = reader_.read(method, parts, diagnostics);
+  Diagnostics problems;
+  if (body_ == nullptr || problems.attempt([&] { list_body(*body_); })) {
+    return body_ == nullptr ? nullptr : &listing_;
+  }
+  diagnostics.absorb(problems, body_->name.view());
+  return nullptr;
+}
+
+void Lister::list_body(const MethodBody& body) {
+  listing_.name = body.name.view();
+  listing_.token = body.token;
+  listing_.rva = body.rva;
+  listing_.size = body.size;
+  listing_.lines.clear();
+  listing_.text.clear();
+  ranges_.clear();
+  for (const Function& function : body.functions) {
+    ranges_.push_back({function.rva, function.code});
+  }
+  code_->decode(ranges_);
+  find_labels();
+  notes_.start(body);
+  if (options_.variables) {
+    variables_.start(body);
+  }
+
+  std::span<const Instruction> remaining = code_->instructions();
+  for (const Function& function : body.functions) {
+    list_function(function, remaining);
+  }
+  notes_.note_endings(body.size);
+  list_data();
+  if (options_.raw) {
+    list_raw_bytes();
+  }
+}
+
+bool Lister::is_inside(Rva rva) const {
+  if (rva < ranges_.front().rva) {
+    return false;
+  }
+  const CodeRange& range = *(std::ranges::upper_bound(ranges_, rva, {}, &CodeRange::rva) - 1);
+  return rva - range.rva < range.bytes.size();
+}
+
+void Lister::find_labels() {
+  code_labels_.clear();
+  code_labels_passed_ = 0;
+  data_labels_.clear();
+  constants_.clear();
+  for (const Instruction& instruction : code_->instructions()) {
+    if (instruction.use == TargetUse::none) {
+      continue;
+    }
+    const InstructionForm& form = code_->form(instruction);
+    if (is_inside(instruction.target)) {
+      // A method that calls itself is named as any other is.
+      if (form.flow != Flow::call || instruction.target != body_->rva) {
+        code_labels_.add(instruction.target);
+      }
+    } else if (options_.data && instruction.use == TargetUse::memory && !image_.imports().find(instruction.target) &&
+               image_.addresses().find(instruction.target).contains(0, form.data_size) &&
+               symbols_.name(instruction.target, false, *diagnostics_).empty()) {
+      constants_.push_back({instruction.target, form.data_size, form.data_kind});
+      data_labels_.add(instruction.target);
+    }
+  }
+  for (const JumpTable& table : code_->jump_tables()) {
+    std::ranges::for_each(table.targets, [&](Rva target) { code_labels_.add(target); });
+    if (options_.data && !is_inside(table.rva)) {
+      data_labels_.add(table.rva);
+    }
+  }
+  code_labels_.number();
+  data_labels_.number();
+}
+
+void Lister::list_function(const Function& function, std::span<const Instruction>& remaining) {
+  notes_.note_endings(function.offset);
+  notes_.note_function(function);
+  if (function.offset == 0 && options_.gc) {
+    notes_.note_gc_header();
+  }
+  if (function.offset == 0 && options_.variables) {
+    variables_.note_arguments(listing_);
+  }
+  unwind_codes_.clear();
+  for (const UnwindCode& code : options_.unwind ? std::span(function.unwind.codes) : std::span<const UnwindCode>()) {
+    unwind_codes_.push_back(&code);
+  }
+  std::ranges::sort(unwind_codes_, [](const UnwindCode* left, const UnwindCode* right) {
+    return std::tie(right->offset, left) < std::tie(left->offset, right);
+  });
+
+  const std::vector<Rva>& labels = code_labels_.addresses();
+  for (; !remaining.empty() && remaining.front().rva - function.rva < function.code.size();
+       remaining = remaining.subspan(1)) {
+    const Instruction& instruction = remaining.front();
+    const uint32_t offset = function.offset + (instruction.rva - function.rva);
+    const bool has_notes = offset >= notes_.next_offset();
+    if (has_notes) {
+      notes_.note_endings(offset);
+    }
+    bool is_joined = false;
+    for (; code_labels_passed_ < labels.size() && labels[code_labels_passed_] <= instruction.rva;
+         ++code_labels_passed_) {
+      is_joined = true;
+      if (options_.labels && labels[code_labels_passed_] == instruction.rva) {
+        listing_.note(LineKind::label, 'L', code_labels_passed_ + 1);
+      }
+    }
+    if (has_notes) {
+      notes_.note_beginnings(offset);
+    }
+    add_instruction(instruction, function, is_joined);
+  }
+}
+
+void Lister::add_instruction(const Instruction& instruction, const Function& function, bool is_joined) {
+  const InstructionForm& form = code_->form(instruction);
+  const uint32_t position = instruction.rva - function.rva;
+  Text& text = listing_.text;
+  if (text.size() > limits::listing_size) {
+    fail(Problem::limit, "its listing is longer than the limit of ", limits::listing_size >> 20, " MiB");
+  }
+  Line& line = listing_.lines.emplace_back();
+  line.kind = form.flow == Flow::undecoded ? LineKind::inline_data : LineKind::instruction;
+  line.size = form.size;
+  line.mnemonic_size = form.mnemonic_size;
+  line.has_target = instruction.use != TargetUse::none;
+  line.rva = instruction.rva;
+  line.bytes = function.code.data() + position;
+  line.target = instruction.target;
+
+  const size_t start = text.size();
+  const bool names_in_place = code_->print(text, instruction, [&] { print_target(instruction, line); });
+  line.text = text.since(start);
+
+  const size_t comment = text.size();
+  Separator comma;
+  if (line.has_target && !names_in_place) {
+    text << comma;
+    print_target(instruction, line);
+  }
+  if (form.flow == Flow::undecoded) {
+    text << comma << "not an instruction that r2rscope knows";
+  }
+  for (; !unwind_codes_.empty() && unwind_codes_.back()->offset <= position + form.size; unwind_codes_.pop_back()) {
+    print_unwind_code(text << comma, *unwind_codes_.back(), image_.architecture());
+  }
+  if (options_.variables) {
+    variables_.annotate(text, comma, form, function.offset + position, is_joined);
+  }
+  line.comment = text.since(comment);
+}
+
+void Lister::print_code_label(Rva rva) {
+  // A jump into the middle of an instruction has no line to label.
+  if (options_.labels && code_->find(rva) != nullptr) {
+    listing_.text << 'L' << code_labels_.find(rva);
+  } else {
+    listing_.text << rva;
+  }
+}
+
+void Lister::print_target(const Instruction& instruction, Line& line) {
+  Text& text = listing_.text;
+  if (is_inside(instruction.target) && code_labels_.find(instruction.target) != 0) {
+    print_code_label(instruction.target);
+    return;
+  }
+  if (const size_t label = data_labels_.find(instruction.target); label != 0) {
+    text << 'D' << label;
+    return;
+  }
+  const size_t start = text.size();
+  text << (options_.names ? symbols_.name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
+                          : "");
+  line.name = text.since(start);
+  if (line.name.size == 0) {
+    text << instruction.target;
+  }
+}
+
+void Lister::list_data() {
+  const Syntax syntax = options_.disassembler.syntax;
+  std::ranges::sort(constants_, {}, [](const Constant& each) { return std::tuple(each.rva, ~each.size, each.kind); });
+  std::vector<const JumpTable*> tables;
+  for (const JumpTable& table : code_->jump_tables()) {
+    tables.push_back(&table);
+  }
+  std::ranges::stable_sort(tables, {}, &JumpTable::rva);
+  for (const Rva rva : data_labels_.addresses()) {
+    listing_.note(LineKind::label, 'D', data_labels_.find(rva));
+    const Bytes bytes = image_.addresses().find(rva);
+    const auto table = std::ranges::lower_bound(tables, rva, {}, &JumpTable::rva);
+    if (table == tables.end() || (*table)->rva != rva) {
+      const Constant& constant = *std::ranges::lower_bound(constants_, rva, {}, &Constant::rva);
+      add_constant_lines(listing_, rva, bytes.slice(0, constant.size), constant.kind, syntax);
+      continue;
+    }
+    for (uint32_t index = 0; index < (*table)->targets.size(); ++index) {
+      const uint32_t offset = index * (*table)->entry_size;
+      Line& line =
+          add_value_line(listing_, rva + offset, bytes.slice(offset, (*table)->entry_size), DataKind::integer, syntax);
+      line.has_target = true;
+      line.target = (*table)->targets[index];
+      const size_t comment = listing_.text.size();
+      listing_.text << "case " << index << ": ";
+      print_code_label(line.target);
+      line.comment = listing_.text.since(comment);
+    }
+  }
+}
+
+void Lister::list_raw_bytes() {
+  for (const Function& function : body_->functions) {
+    add_raw_lines(listing_, "code", function.code);
+    add_raw_lines(listing_, "unwind info", function.unwind_bytes);
+  }
+  add_raw_lines(listing_, "GC info", body_->gc_bytes);
+  add_raw_lines(listing_, "debug info", body_->debug_bytes);
+}
+
+} // namespace r2rscope

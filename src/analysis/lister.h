@@ -1,0 +1,64 @@
+#pragma once
+
+#include "analysis/labels.h"
+#include "analysis/line_notes.h"
+#include "analysis/listing.h"
+#include "analysis/variable_notes.h"
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "image/method_reader.h"
+#include "image/symbols.h"
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace r2rscope {
+
+/// Makes listings, reusing its buffers and what it has learned of the code. Not shared between threads.
+class Lister {
+public:
+  Lister(const Image& image, const ListingOptions& options);
+
+  /// Lasts until the next call. Null, with a diagnostic, if the method's code cannot be found.
+  const Listing* list(const Method& method, Diagnostics& diagnostics);
+
+private:
+  struct Constant {
+    Rva rva{};
+    uint8_t size = 0;
+    DataKind kind = DataKind::integer;
+  };
+
+  void list_body(const MethodBody& body);
+  void find_labels();
+  void list_function(const Function& function, std::span<const Instruction>& remaining);
+  void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
+  void print_target(const Instruction& instruction, Line& line);
+  void print_code_label(Rva rva);
+  void list_data();
+  void list_raw_bytes();
+  bool is_inside(Rva rva) const;
+
+  const Image& image_;
+  ListingOptions options_;
+  MethodReader reader_;
+  Symbols symbols_;
+  std::unique_ptr<Disassembler> code_;
+  Listing listing_;
+  LineNotes notes_;
+  VariableNotes variables_;
+
+  // Of the method in hand.
+  Diagnostics* diagnostics_ = nullptr;
+  const MethodBody* body_ = nullptr;
+  std::vector<CodeRange> ranges_;
+  Labels code_labels_;
+  size_t code_labels_passed_ = 0;
+  Labels data_labels_;
+  std::vector<Constant> constants_;
+  /// Those of the function in hand that are still to be placed, the nearest last.
+  std::vector<const UnwindCode*> unwind_codes_;
+};
+
+} // namespace r2rscope

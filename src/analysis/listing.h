@@ -1,0 +1,95 @@
+#pragma once
+
+// A method's annotated code, as plain data.
+
+#include "arch/disassembler.h"
+#include "base/address_map.h"
+#include "base/text.h"
+#include "metadata/token.h"
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope {
+
+struct ListingOptions {
+  DisassemblerOptions disassembler;
+  /// Prolog, Epilog and IL offsets.
+  bool positions = true;
+  bool unwind = true;
+  bool gc = true;
+  bool variables = true;
+  /// Try blocks and handlers.
+  bool regions = true;
+  /// Otherwise targets within the method are addresses.
+  bool labels = true;
+  /// Otherwise targets outside the method are addresses.
+  bool names = true;
+  /// The jump tables and constants that the code refers to.
+  bool data = true;
+  /// The stored bytes of the code and of each table.
+  bool raw = false;
+};
+
+enum class LineKind : uint8_t {
+  instruction,
+  /// Bytes among the instructions that are not one.
+  inline_data,
+  /// Bytes outside the method that it refers to.
+  data,
+  label,
+  /// The start of a funclet or of cold code.
+  function,
+  unwind,
+  position,
+  gc,
+  region,
+  variables,
+  raw,
+};
+
+std::string_view line_kind_name(LineKind kind);
+
+struct Line {
+  LineKind kind = LineKind::instruction;
+  /// The rest is for instructions and data, all but `text`.
+  uint8_t size = 0;
+  uint8_t mnemonic_size = 0;
+  bool has_target = false;
+  Rva rva{};
+  const uint8_t* bytes = nullptr;
+  TextSpan text;
+  TextSpan comment;
+  /// What the target is, if it lies outside the method and has a name. Part of the text or of the comment.
+  TextSpan name;
+  Rva target{};
+
+  bool has_bytes() const { return kind <= LineKind::data; }
+};
+
+struct Listing {
+  std::string_view name;
+  Token token{};
+  Rva rva{};
+  uint32_t size = 0;
+  /// An annotation comes before the instruction that it applies to.
+  std::vector<Line> lines;
+  /// Holds every TextSpan of the lines. All of it is escaped.
+  Text text;
+
+  /// Adds a line whose text is what was appended since the size of `text` was `start`.
+  void add_note(LineKind kind, size_t start) {
+    Line& line = lines.emplace_back();
+    line.kind = kind;
+    line.text = text.since(start);
+  }
+
+  template <class... Parts> void note(LineKind kind, const Parts&... parts) {
+    const size_t start = text.size();
+    (text << ... << parts);
+    add_note(kind, start);
+  }
+};
+
+} // namespace r2rscope

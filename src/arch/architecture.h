@@ -1,0 +1,81 @@
+#pragma once
+
+// Everything that differs by processor. Code outside this folder asks an Architecture, and never tests which it is.
+
+#include "arch/disassembler.h"
+#include "arch/unwind.h"
+#include "base/address_map.h"
+#include "codec/gc_info.h"
+#include "codec/register.h"
+#include "format/header.h"
+#include "format/version.h"
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace r2rscope {
+
+class Architecture;
+
+/// What some code was compiled for, and by which version of the format it is described.
+struct Target {
+  const Architecture* architecture = nullptr;
+  const OperatingSystem* os = nullptr;
+  Features features;
+};
+
+struct ArchitectureTraits {
+  std::string_view name;
+  uint16_t coff_machine = 0;
+  uint8_t pointer_size = 8;
+  uint8_t function_entry_size = 8;
+  /// Set in every stored address of code.
+  uint8_t code_address_bits = 0;
+  /// Debug info divides stack offsets by this.
+  uint8_t debug_stack_offset_unit = 1;
+  /// Arguments are pushed and the callee pops them, so the stack pointer moves within a method's body.
+  bool pushes_arguments = false;
+  Register stack_pointer{};
+  std::span<const std::string_view> register_names;
+};
+
+/// How debug info uses a register number. Some numbers mean one register as a value and another as a base.
+enum class RegisterRole : uint8_t { value, float_value, base };
+
+class Architecture {
+public:
+  explicit Architecture(const ArchitectureTraits& traits) : traits_(traits) {}
+  Architecture(const Architecture&) = delete;
+  Architecture(Architecture&&) = delete;
+  Architecture& operator=(const Architecture&) = delete;
+  Architecture& operator=(Architecture&&) = delete;
+  virtual ~Architecture() = default;
+
+  const ArchitectureTraits& traits() const { return traits_; }
+  /// `?` for a register that the target lacks.
+  std::string_view register_name(Register reg) const;
+  /// The address of the first byte of the code that a stored address stands for.
+  Rva code_address(Rva stored) const { return Rva{raw(stored) & ~uint32_t{traits_.code_address_bits}}; }
+
+  /// `none` if the number means no register.
+  virtual Register debug_register(uint32_t number, RegisterRole role, const Target& target) const = 0;
+  /// `entry` is one entry of the RuntimeFunctions section.
+  virtual FunctionEntry read_function(Bytes entry, const AddressMap& addresses, const Target& target) const = 0;
+  virtual Unwind decode_unwind(Bytes record, const Target& target) const = 0;
+  virtual void decode_gc(Bytes blob, const Target& target, GcInfo& info) const = 0;
+  /// The code length alone, which says which functions a method owns.
+  virtual uint32_t gc_code_length(Bytes blob, const Target& target) const = 0;
+  /// `addresses` must outlive it.
+  virtual std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
+                                                          const DisassemblerOptions& options) const = 0;
+
+private:
+  ArchitectureTraits traits_;
+};
+
+/// The architecture and system that a COFF machine number stands for; both are null if we do not know it.
+Target target_of_machine(uint16_t machine);
+
+} // namespace r2rscope

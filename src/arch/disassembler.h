@@ -1,0 +1,134 @@
+#pragma once
+
+// Instructions, as much as annotation needs to know of them, for any target.
+
+#include "base/address_map.h"
+#include "base/text.h"
+#include "codec/register.h"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace r2rscope {
+
+enum class Flow : uint8_t {
+  next,
+  call,
+  branch,
+  jump,
+  /// A return or a trap.
+  stop,
+  /// Bytes that are not an instruction that we know.
+  undecoded,
+};
+
+enum class DataKind : uint8_t { integer, float32, float64 };
+
+/// All that instructions with the same bytes have in common. Compiled code repeats itself, so most of the work of
+/// disassembly is done once for each form.
+struct InstructionForm {
+  static constexpr uint8_t no_position = 0xff;
+
+  /// The mnemonic, a space and the operands.
+  TextSpan text;
+  RegisterSet reads = 0;
+  RegisterSet writes = 0;
+  /// A memory operand that is one register plus a constant.
+  int32_t memory_offset = 0;
+  Register memory_base = Register::none;
+  uint8_t size = 0;
+  /// With any prefixes.
+  uint8_t mnemonic_size = 0;
+  /// Where the target's name belongs in the text. Without a place, it goes in a comment.
+  uint8_t name_position = no_position;
+  Flow flow = Flow::next;
+  /// What it reads from or writes to memory.
+  uint8_t data_size = 0;
+  DataKind data_kind = DataKind::integer;
+};
+
+enum class TargetUse : uint8_t {
+  none,
+  /// Control passes to the target.
+  code,
+  /// The target is read or written. A call or jump that does so goes through the pointer there.
+  memory,
+  /// Only the target's address is taken.
+  address,
+};
+
+struct Instruction {
+  Rva rva{};
+  Rva target{};
+  uint32_t form = 0;
+  TargetUse use = TargetUse::none;
+};
+
+struct JumpTable {
+  Rva rva{};
+  uint8_t entry_size = 0;
+  std::vector<Rva> targets;
+};
+
+struct CodeRange {
+  Rva rva{};
+  Bytes bytes;
+};
+
+enum class Syntax : uint8_t { intel, att };
+
+struct DisassemblerOptions {
+  /// For targets that have two.
+  Syntax syntax = Syntax::intel;
+  /// Off only to test that it changes nothing.
+  bool reuse_forms = true;
+};
+
+/// Not shared between threads.
+class Disassembler {
+public:
+  Disassembler() = default;
+  Disassembler(const Disassembler&) = delete;
+  Disassembler(Disassembler&&) = delete;
+  Disassembler& operator=(const Disassembler&) = delete;
+  Disassembler& operator=(Disassembler&&) = delete;
+  virtual ~Disassembler() = default;
+
+  /// Decodes the runtime functions of one method. The results below last until the next call.
+  virtual void decode(std::span<const CodeRange> functions) = 0;
+
+  /// In the order of the functions, covering each of their bytes once.
+  const std::vector<Instruction>& instructions() const { return instructions_; }
+  const std::vector<JumpTable>& jump_tables() const { return jump_tables_; }
+  const InstructionForm& form(const Instruction& instruction) const { return forms_[instruction.form]; }
+
+  /// Appends an instruction's text. If that has a place for its target, calls `print_target` there and returns true.
+  template <class PrintTarget>
+  bool print(Text& out, const Instruction& instruction, const PrintTarget& print_target) const {
+    const InstructionForm& known = form(instruction);
+    const std::string_view text = form_text_.view(known.text);
+    if (known.name_position == InstructionForm::no_position) {
+      out << text;
+      return false;
+    }
+    out << text.substr(0, known.name_position);
+    print_target();
+    out << text.substr(known.name_position);
+    return true;
+  }
+
+  /// The instruction that starts at `rva`, or null.
+  const Instruction* find(Rva rva) const;
+
+protected:
+  /// A table whose length had to be guessed is cut where the next one starts.
+  void add_jump_table(JumpTable table);
+
+  std::vector<Instruction> instructions_;
+  std::vector<JumpTable> jump_tables_;
+  std::vector<InstructionForm> forms_;
+  Text form_text_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "arch/architecture.h"
+#include "codec/packed_gc_info.h"
+
+namespace r2rscope {
+
+/// An architecture whose GC info is the packed kind, which is every one but x86.
+class PackedGcArchitecture : public Architecture {
+public:
+  PackedGcArchitecture(const ArchitectureTraits& traits, const GcEncoding& encoding)
+      : Architecture(traits), encoding_(encoding) {}
+
+  void decode_gc(Bytes blob, const Target& target, GcInfo& info) const final {
+    const PackedGcHeader header = decode_packed_gc_info(blob, encoding_, target.features.gc, info);
+    describe_gc_header(header, encoding_, target.features, info.header);
+  }
+
+  uint32_t gc_code_length(Bytes blob, const Target& target) const final {
+    return packed_gc_code_length(blob, encoding_, target.features.gc);
+  }
+
+private:
+  GcEncoding encoding_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,72 @@
+#include "arch/x64/x64.h"
+
+#include "arch/packed_gc_architecture.h"
+#include "arch/x64/unwind_info.h"
+#include "arch/zydis/zydis_disassembler.h"
+
+#include <array>
+
+namespace r2rscope::x64 {
+namespace {
+
+constexpr auto register_names = std::to_array<std::string_view>({
+    "rax",   "rcx",   "rdx",   "rbx",   "rsp",   "rbp",   "rsi",   "rdi",   "r8",    "r9",    "r10",   "r11",
+    "r12",   "r13",   "r14",   "r15",   "xmm0",  "xmm1",  "xmm2",  "xmm3",  "xmm4",  "xmm5",  "xmm6",  "xmm7",
+    "xmm8",  "xmm9",  "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "xmm16", "xmm17", "xmm18", "xmm19",
+    "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
+});
+
+constexpr Register rsp{4};
+constexpr Register rbp{5};
+constexpr uint32_t xmm_count = 32;
+
+class X64 final : public PackedGcArchitecture {
+public:
+  X64()
+      : PackedGcArchitecture({.name = "x64",
+                              .coff_machine = 0x8664,
+                              .function_entry_size = 12,
+                              .stack_pointer = rsp,
+                              .register_names = register_names},
+                             {.stack_pointer = rsp,
+                              .frame_register = [](uint32_t stored) { return make_register(stored ^ raw(rbp)); }}) {}
+
+  Register debug_register(uint32_t number, RegisterRole role, const Target& target) const override {
+    const RegisterNumbering numbering = target.features.debug.x64_registers;
+    if (number < first_xmm) {
+      return make_register(number);
+    }
+    if (role == RegisterRole::base) {
+      return number == (numbering == RegisterNumbering::stable ? 33 : 17) ? Register::ambient_sp : Register::none;
+    }
+    // The JIT made room for APX's sixteen further integer registers.
+    const uint32_t xmm = number - (numbering == RegisterNumbering::jit_with_apx ? 32 : first_xmm);
+    return xmm < xmm_count ? make_register(first_xmm + xmm) : Register::none;
+  }
+
+  FunctionEntry read_function(Bytes entry, const AddressMap& /*addresses*/, const Target& /*target*/) const override {
+    const auto stored = entry.read<RuntimeFunction>(0);
+    if (stored.end < stored.begin) {
+      entry.fail(0, "has a function that ends before it begins");
+    }
+    return {{stored.begin, stored.end - stored.begin}, stored.unwind};
+  }
+
+  Unwind decode_unwind(Bytes record, const Target& /*target*/) const override {
+    return describe(decode_unwind_info(record));
+  }
+
+  std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
+                                                  const DisassemblerOptions& options) const override {
+    return make_zydis_disassembler(addresses, options);
+  }
+};
+
+} // namespace
+
+const Architecture& architecture() {
+  static const X64 instance;
+  return instance;
+}
+
+} // namespace r2rscope::x64

@@ -1,0 +1,201 @@
+#include "arch/zydis/zydis_decoder.h"
+
+#include "arch/x64/x64.h"
+
+#include <Zycore/String.h>
+
+#include <algorithm>
+
+namespace r2rscope {
+namespace {
+
+/// What the formatter's hooks note while it prints one instruction. Positions count from the start of its text.
+struct Marks {
+  Syntax syntax = Syntax::intel;
+  size_t name = InstructionForm::no_position;
+  size_t first_operand = 0;
+};
+
+ZyanString* open_token(ZydisFormatterBuffer* buffer, ZydisTokenType type) {
+  ZyanString* string = nullptr;
+  ZydisFormatterBufferAppend(buffer, type);
+  ZydisFormatterBufferGetString(buffer, &string);
+  return string;
+}
+
+size_t length_of(const ZyanString* string) {
+  ZyanUSize size = 0;
+  ZyanStringGetSize(string, &size);
+  return size;
+}
+
+ZyanStatus append(ZyanString* string, const char* text) {
+  ZyanStringView view;
+  ZyanStringViewInsideBuffer(&view, text);
+  return ZyanStringAppend(string, &view);
+}
+
+/// Prints nothing for a target, and notes the place, since the name differs with each use of the form.
+ZyanStatus leave_room_for_name(const ZydisFormatter* /*formatter*/, ZydisFormatterBuffer* buffer,
+                               ZydisFormatterContext* context) {
+  auto& marks = *static_cast<Marks*>(context->user_data);
+  ZyanString* string = open_token(buffer, ZYDIS_TOKEN_SYMBOL);
+  const ZydisDecodedOperand& operand = *context->operand;
+  const bool in_memory = operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
+  if (in_memory && operand.mem.base != ZYDIS_REGISTER_RIP) {
+    return append(string, concat(Hex{static_cast<uint64_t>(operand.mem.disp.value)}).c_str());
+  }
+  marks.name = length_of(string);
+  return append(string, marks.syntax == Syntax::att && in_memory ? "(%rip)" : "");
+}
+
+ZyanStatus before_operand(const ZydisFormatter* /*formatter*/, ZydisFormatterBuffer* buffer,
+                          ZydisFormatterContext* context) {
+  auto& marks = *static_cast<Marks*>(context->user_data);
+  ZyanString* string = open_token(buffer, ZYDIS_TOKEN_DELIMITER);
+  marks.first_operand = marks.first_operand != 0 ? marks.first_operand : length_of(string);
+  const bool is_indirect_transfer = context->instruction->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE &&
+                                    context->operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
+  // Zydis leaves out AT&T's star before version 4.1.
+  const bool needs_star = marks.syntax == Syntax::att && is_indirect_transfer && ZYDIS_VERSION < 0x0004'0001'0000'0000;
+  return append(string, needs_star ? "*" : "");
+}
+
+void set_hook(ZydisFormatter& formatter, ZydisFormatterFunction which, ZydisFormatterFunc hook) {
+  const void* pointer = reinterpret_cast<const void*>(hook);
+  ZydisFormatterSetHook(&formatter, which, &pointer);
+}
+
+Register register_of(ZydisRegister reg) {
+  const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+  const auto id = static_cast<uint8_t>(ZydisRegisterGetId(whole));
+  switch (ZydisRegisterGetClass(whole)) {
+  case ZYDIS_REGCLASS_GPR64: return make_register(id);
+  case ZYDIS_REGCLASS_ZMM: return make_register(x64::first_xmm + id);
+  default: return Register::none;
+  }
+}
+
+Flow flow_of(const ZydisDecodedInstruction& instruction) {
+  switch (instruction.meta.category) {
+  case ZYDIS_CATEGORY_CALL: return Flow::call;
+  case ZYDIS_CATEGORY_COND_BR: return Flow::branch;
+  case ZYDIS_CATEGORY_UNCOND_BR: return Flow::jump;
+  case ZYDIS_CATEGORY_RET: return Flow::stop;
+  default: return instruction.mnemonic == ZYDIS_MNEMONIC_INT3 ? Flow::stop : Flow::next;
+  }
+}
+
+std::span<const ZydisDecodedOperand> visible_operands(const ZydisInstruction& instruction) {
+  return std::span(instruction.operands).first(instruction.decoded.operand_count_visible);
+}
+
+void note_memory_operand(const ZydisDecodedOperand& operand, InstructionForm& form) {
+  form.reads |= set_of(register_of(operand.mem.base)) | set_of(register_of(operand.mem.index));
+  if (operand.mem.index == ZYDIS_REGISTER_NONE) {
+    form.memory_base = register_of(operand.mem.base);
+    form.memory_offset = static_cast<int32_t>(operand.mem.disp.value);
+  }
+  form.data_size = static_cast<uint8_t>(operand.mem.type == ZYDIS_MEMOP_TYPE_MEM ? std::min(operand.size / 8, 64) : 0);
+  // Whole vectors are moved with the single-precision instructions, whatever they hold.
+  const bool is_scalar = operand.element_count == 1;
+  if (is_scalar && operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT32) {
+    form.data_kind = DataKind::float32;
+  } else if (is_scalar && operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT64) {
+    form.data_kind = DataKind::float64;
+  }
+}
+
+/// Such as `xor eax, eax`, which does not depend on what the register held.
+bool is_zeroing(const ZydisInstruction& instruction) {
+  constexpr std::array exclusive_ors{ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_XORPS, ZYDIS_MNEMONIC_VXORPS,
+                                     ZYDIS_MNEMONIC_PXOR};
+  const auto is_first_register = [&](const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && operand.reg.value == instruction.operands[0].reg.value;
+  };
+  return std::ranges::count(exclusive_ors, instruction.decoded.mnemonic) > 0 &&
+         std::ranges::all_of(visible_operands(instruction), is_first_register);
+}
+
+} // namespace
+
+ZydisFormDecoder::ZydisFormDecoder(Syntax syntax) : syntax_(syntax) {
+  ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  ZydisFormatterInit(&formatter_, syntax == Syntax::att ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
+  ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+  ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED);
+  ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED);
+  set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_ADDRESS_ABS, leave_room_for_name);
+  set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRE_OPERAND, before_operand);
+}
+
+bool ZydisFormDecoder::decode(std::span<const uint8_t> bytes, ZydisInstruction& instruction) const {
+  ZydisDecoderContext context;
+  return ZYAN_SUCCESS(
+             ZydisDecoderDecodeInstruction(&decoder_, &context, bytes.data(), bytes.size(), &instruction.decoded)) &&
+         ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder_, &context, &instruction.decoded, instruction.operands.data(),
+                                                 instruction.decoded.operand_count_visible));
+}
+
+InstructionShape ZydisFormDecoder::shape_of(const ZydisInstruction& instruction) {
+  const ZydisDecodedInstruction& decoded = instruction.decoded;
+  for (const ZydisDecodedOperand& operand : visible_operands(instruction)) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative != 0) {
+      return {decoded.length, decoded.raw.imm[0].offset, static_cast<uint8_t>(decoded.raw.imm[0].size / 8),
+              TargetUse::code};
+    }
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_RIP) {
+      return {decoded.length, decoded.raw.disp.offset, static_cast<uint8_t>(decoded.raw.disp.size / 8),
+              operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN ? TargetUse::address : TargetUse::memory};
+    }
+  }
+  return {decoded.length};
+}
+
+unsigned ZydisFormDecoder::opcode_size(const ZydisInstruction& instruction) {
+  const auto& raw = instruction.decoded.raw;
+  return instruction.decoded.length - ((0U + raw.disp.size + raw.imm[0].size + raw.imm[1].size) / 8);
+}
+
+InstructionForm ZydisFormDecoder::make_form(const ZydisInstruction& instruction, Text& text) const {
+  InstructionForm form;
+  form.size = instruction.decoded.length;
+  form.flow = flow_of(instruction.decoded);
+  // The operands of a long nop mean nothing.
+  for (const ZydisDecodedOperand& operand : instruction.decoded.mnemonic == ZYDIS_MNEMONIC_NOP
+                                                ? std::span<const ZydisDecodedOperand>()
+                                                : visible_operands(instruction)) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+      note_memory_operand(operand, form);
+    } else if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
+      const RegisterSet reg = set_of(register_of(operand.reg.value));
+      form.reads |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0 ? reg : 0;
+      form.writes |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 ? reg : 0;
+    }
+  }
+  form.reads = is_zeroing(instruction) ? 0 : form.reads;
+
+  std::array<char, InstructionForm::no_position> buffer{};
+  Marks marks{syntax_};
+  ZydisFormatterFormatInstruction(&formatter_, &instruction.decoded, instruction.operands.data(),
+                                  instruction.decoded.operand_count_visible, buffer.data(), buffer.size(), 0, &marks);
+  const size_t start = text.size();
+  text << std::string_view(buffer.data());
+  form.text = text.since(start);
+  form.name_position = static_cast<uint8_t>(marks.name);
+  // The hook runs before the space that follows the mnemonic is printed.
+  form.mnemonic_size = static_cast<uint8_t>(marks.first_operand != 0 ? marks.first_operand : form.text.size);
+  return form;
+}
+
+InstructionForm ZydisFormDecoder::make_undecoded_form(uint8_t byte, Text& text) const {
+  const std::string_view directive = syntax_ == Syntax::att ? ".byte" : "db";
+  const size_t start = text.size();
+  text << directive << ' ' << Hex{byte, 2};
+  return {.text = text.since(start),
+          .size = 1,
+          .mnemonic_size = static_cast<uint8_t>(directive.size()),
+          .flow = Flow::undecoded};
+}
+
+} // namespace r2rscope

@@ -1,0 +1,41 @@
+#include "base/diagnostics.h"
+
+#include "base/limits.h"
+
+#include <utility>
+
+namespace r2rscope {
+
+void Diagnostics::add(Problem problem, std::string message) {
+  if (seen_.contains(message)) {
+    return;
+  }
+  if (kept_.size() == limits::diagnostics) {
+    ++dropped_;
+    return;
+  }
+  seen_.insert(message);
+  kept_.push_back({problem, std::move(message)});
+}
+
+void Diagnostics::absorb(Diagnostics& part, std::string_view subject) {
+  if (part.empty()) {
+    return;
+  }
+  for (Diagnostic& diagnostic : part.kept_) {
+    add(diagnostic.problem,
+        subject.empty() ? std::move(diagnostic.message) : concat(subject, ": ", diagnostic.message));
+  }
+  dropped_ += part.dropped_;
+  part = {};
+}
+
+std::vector<Diagnostic> Diagnostics::list() const {
+  std::vector<Diagnostic> all = kept_;
+  if (dropped_ > 0) {
+    all.push_back({Problem::limit, concat(dropped_, " more problems are past the limit of ", limits::diagnostics)});
+  }
+  return all;
+}
+
+} // namespace r2rscope

@@ -1,0 +1,71 @@
+#include "base/input_file.h"
+
+#include "base/descriptor.h"
+#include "base/limits.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace r2rscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<uint8_t> read_to_end(const Descriptor& source) {
+  constexpr size_t step = size_t{1} << 16;
+  std::vector<uint8_t> contents;
+  for (size_t size = 0;;) {
+    contents.resize(size + step);
+    const ssize_t count = ::read(source.number(), contents.data() + size, step);
+    if (count == 0) {
+      contents.resize(size);
+      return contents;
+    }
+    if (count < 0 && errno != EINTR) {
+      fail_system_call(Problem::input, "cannot read");
+    }
+    size += static_cast<size_t>(std::max<ssize_t>(count, 0));
+    if (size > limits::streamed_input) {
+      fail(Problem::limit, "the stream is longer than the limit of ", limits::streamed_input >> 20, " MiB");
+    }
+  }
+}
+
+} // namespace
+
+InputFile InputFile::open(const fs::path& path) {
+  const Descriptor source(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC),
+                          Problem::input, "cannot open");
+  struct stat status{};
+  if (::fstat(source.number(), &status) != 0) {
+    fail_system_call(Problem::input, "cannot read");
+  }
+  if (S_ISDIR(status.st_mode)) {
+    fail(Problem::wrong_input, "is a folder; name a file in it, or use `info` to see which are ReadyToRun images");
+  }
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+    return {path, read_to_end(source)};
+  }
+  const auto size = static_cast<size_t>(status.st_size);
+  void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, source.number(), 0);
+  if (address == MAP_FAILED) {
+    fail_system_call(Problem::input, "cannot map");
+  }
+  InputFile file;
+  file.path_ = path;
+  file.owner_ = std::shared_ptr<void>(address, [size](void* mapping) { ::munmap(mapping, size); });
+  file.bytes_ = Bytes({static_cast<const uint8_t*>(address), size}, "file");
+  return file;
+}
+
+InputFile::InputFile(fs::path path, std::vector<uint8_t> contents) : path_(std::move(path)) {
+  auto owned = std::make_shared<const std::vector<uint8_t>>(std::move(contents));
+  bytes_ = Bytes(*owned, "file");
+  owner_ = std::move(owned);
+}
+
+} // namespace r2rscope

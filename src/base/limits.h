@@ -1,0 +1,28 @@
+#pragma once
+
+// Bounds on what a small input can make us do. Each is far above real use; docs/limits.md lists them for users.
+
+#include <cstddef>
+
+namespace r2rscope::limits {
+
+/// Entries in a ReadyToRun section table.
+constexpr size_t sections = 1000;
+/// Import sections. Compilers write about seven.
+constexpr size_t import_sections = 64;
+/// Nesting of types in a signature, and of types in other types.
+constexpr unsigned signature_depth = 128;
+/// Bytes in one printed name. Substituting generic arguments can grow a name exponentially.
+constexpr size_t name_length = size_t{1} << 20;
+/// Characters shown of a string literal.
+constexpr size_t literal_length = 4096;
+/// Live slots summed over a method's safepoints, which can all share one stored vector.
+constexpr size_t gc_liveness_entries = size_t{1} << 24;
+/// Bytes of text in the listing of one method.
+constexpr size_t listing_size = size_t{1} << 28;
+/// Diagnostics kept for one run; the rest are counted.
+constexpr size_t diagnostics = 1000;
+/// Bytes read from a pipe. PE offsets have 32 bits.
+constexpr size_t streamed_input = size_t{1} << 32;
+
+} // namespace r2rscope::limits

@@ -1,0 +1,60 @@
+#include "base/output_file.h"
+
+#include "base/descriptor.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <random>
+
+namespace r2rscope {
+
+OutputFile::OutputFile(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  if (path.empty() || path == "-") {
+    writing_ = "cannot write to standard output";
+    descriptor_ = std::make_unique<Descriptor>(::dup(STDOUT_FILENO), Problem::output, writing_);
+    return;
+  }
+  writing_ = concat("cannot write ", path.native());
+  std::error_code error;
+  const fs::file_status existing = fs::status(path, error);
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+    descriptor_ = std::make_unique<Descriptor>(::open(path.c_str(), O_WRONLY | O_CLOEXEC), Problem::output, writing_);
+    return;
+  }
+  // Resolving links keeps them pointing at the new contents.
+  destination_ = fs::exists(existing) ? fs::canonical(path, error) : path;
+  temporary_ = destination_.parent_path() / concat(".r2rscope-", HexDigits{std::random_device()(), 8});
+  const auto mode = static_cast<mode_t>(fs::exists(existing) ? existing.permissions() : fs::perms{0666});
+  descriptor_ = std::make_unique<Descriptor>(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
+                                             Problem::output, writing_);
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) {
+    ::unlink(temporary_.c_str());
+  }
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_->number(), bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<size_t>(count));
+    } else if (errno != EINTR) {
+      fail_system_call(Problem::output, writing_);
+    }
+  }
+}
+
+void OutputFile::commit() {
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+    fail_system_call(Problem::output, writing_);
+  }
+  temporary_.clear();
+}
+
+bool OutputFile::is_terminal() const { return ::isatty(descriptor_->number()) != 0; }
+
+} // namespace r2rscope

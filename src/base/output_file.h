@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace r2rscope {
+
+class Descriptor;
+
+/// Where bytes go.
+class Output {
+public:
+  Output() = default;
+  Output(const Output&) = delete;
+  Output(Output&&) = delete;
+  Output& operator=(const Output&) = delete;
+  Output& operator=(Output&&) = delete;
+  virtual ~Output() = default;
+
+  virtual void write(std::string_view bytes) = 0;
+};
+
+class StringOutput final : public Output {
+public:
+  void write(std::string_view bytes) override { contents_ += bytes; }
+  const std::string& contents() const { return contents_; }
+
+private:
+  std::string contents_;
+};
+
+/// Standard output, or a file that is replaced whole on `commit` or not at all.
+class OutputFile final : public Output {
+public:
+  /// An empty path or `-` means standard output.
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile(OutputFile&&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile() override;
+
+  void write(std::string_view bytes) override;
+  void commit();
+  bool is_terminal() const;
+
+private:
+  std::string writing_;
+  std::filesystem::path destination_;
+  /// Empty when writing in place, as to a device or a pipe.
+  std::string temporary_;
+  std::unique_ptr<Descriptor> descriptor_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,143 @@
+#pragma once
+
+// An append-only character buffer. Listings run to a hundred megabytes, and plain appends are several times faster
+// than streams or format strings.
+
+#include <charconv>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace r2rscope {
+
+/// Hexadecimal digits with no prefix, zero-padded to `width`.
+struct HexDigits {
+  uint64_t value = 0;
+  unsigned width = 1;
+  bool upper = false;
+};
+
+/// `0x` and lower-case digits.
+struct Hex {
+  uint64_t value = 0;
+  unsigned width = 1;
+};
+
+/// `+0x10` or `-0x10`, as in an address expression; nothing for zero.
+struct Displacement {
+  int64_t value = 0;
+};
+
+/// A piece of a Text that stays valid when the Text grows.
+struct TextSpan {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+class Text {
+public:
+  Text() = default;
+  Text(const Text&) = delete;
+  Text& operator=(const Text&) = delete;
+  Text(Text&& other) noexcept;
+  Text& operator=(Text&& other) noexcept;
+  ~Text() = default;
+
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  std::string_view view() const { return {data_.get(), size_}; }
+  std::string_view view(TextSpan span) const { return {data_.get() + span.offset, span.size}; }
+  std::string str() const { return std::string(view()); }
+
+  /// What was appended since the size was `start`.
+  TextSpan since(size_t start) const { return {static_cast<uint32_t>(start), static_cast<uint32_t>(size_ - start)}; }
+
+  void clear() { size_ = 0; }
+  void truncate(size_t size) { size_ = size; }
+
+  /// Appends `count` characters for the caller to fill.
+  char* extend(size_t count) {
+    if (count >= capacity_ - size_) [[unlikely]] {
+      grow(count);
+    }
+    char* at = data_.get() + size_;
+    size_ += count;
+    return at;
+  }
+
+  void spaces(size_t count) { std::memset(extend(count), ' ', count); }
+
+  Text& operator<<(std::string_view text) {
+    if (!text.empty()) {
+      std::memcpy(extend(text.size()), text.data(), text.size());
+    }
+    return *this;
+  }
+
+  Text& operator<<(char character) {
+    *extend(1) = character;
+    return *this;
+  }
+
+  template <std::integral Number> Text& operator<<(Number number) {
+    constexpr size_t longest = 20;
+    char* at = extend(longest);
+    size_ = static_cast<size_t>(std::to_chars(at, at + longest, number).ptr - data_.get());
+    return *this;
+  }
+
+  Text& operator<<(HexDigits number) {
+    const auto needed = static_cast<unsigned>(67 - __builtin_clzll(number.value | 1)) / 4;
+    unsigned count = needed > number.width ? needed : number.width;
+    const char* digits = number.upper ? "0123456789ABCDEF" : "0123456789abcdef";
+    char* at = extend(count);
+    for (uint64_t rest = number.value; count > 0; rest >>= 4) {
+      at[--count] = digits[rest & 15];
+    }
+    return *this;
+  }
+
+  Text& operator<<(Hex number) { return *this << "0x" << HexDigits{number.value, number.width}; }
+  Text& operator<<(Displacement displacement);
+  /// The shortest form that reads back as the same value.
+  Text& operator<<(float number);
+  Text& operator<<(double number);
+
+private:
+  void grow(size_t extra);
+
+  std::unique_ptr<char[]> data_;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+/// Prints nothing the first time it is appended, and its text after that.
+class Separator {
+public:
+  explicit Separator(std::string_view text = ", ") : text_(text) {}
+
+  friend Text& operator<<(Text& out, Separator& separator) {
+    if (separator.used_) {
+      out << separator.text_;
+    }
+    separator.used_ = true;
+    return out;
+  }
+
+  bool used() const { return used_; }
+
+private:
+  std::string_view text_;
+  bool used_ = false;
+};
+
+template <class... Parts> std::string concat(const Parts&... parts) {
+  Text text;
+  (text << ... << parts);
+  return text.str();
+}
+
+} // namespace r2rscope

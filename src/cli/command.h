@@ -1,0 +1,59 @@
+#pragma once
+
+// A command describes its arguments as data, so that only main.cpp needs the parsing library.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace r2rscope::cli {
+
+enum class Exit : uint8_t {
+  done = 0,
+  /// Differences, a failed check, or no method matched.
+  finding = 1,
+  /// Wrong usage, or input that is unusable or damaged.
+  trouble = 2,
+};
+
+struct Option {
+  /// `-o,--output`, or a bare name for a positional argument. A flag's `!--no-x` clears it.
+  std::string names;
+  std::string help;
+  std::variant<bool*, unsigned*, std::string*, std::vector<std::string>*, std::function<void(bool)>> target;
+  std::string value_name = {};
+  /// The only values allowed, in any letter case.
+  std::vector<std::string> choices = {};
+  bool required = false;
+};
+
+class Command {
+public:
+  struct Help {
+    std::string name;
+    std::string summary;
+    std::vector<std::string> examples;
+  };
+
+  Command() = default;
+  Command(const Command&) = delete;
+  Command(Command&&) = delete;
+  Command& operator=(const Command&) = delete;
+  Command& operator=(Command&&) = delete;
+  virtual ~Command() = default;
+
+  virtual Help help() const = 0;
+  /// Their targets are members of the command.
+  virtual std::vector<Option> options() = 0;
+  virtual Exit run() = 0;
+};
+
+std::unique_ptr<Command> make_info_command();
+std::unique_ptr<Command> make_methods_command();
+std::unique_ptr<Command> make_disasm_command();
+std::unique_ptr<Command> make_dump_command();
+
+} // namespace r2rscope::cli

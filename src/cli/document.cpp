@@ -1,0 +1,71 @@
+#include "cli/document.h"
+
+#include "base/escape.h"
+#include "base/output_file.h"
+#include "report/image_report.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+namespace r2rscope::cli {
+namespace {
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool wants_color(const std::string& choice, const OutputFile& output) {
+  if (choice != "auto") {
+    return choice == "always";
+  }
+  return output.is_terminal() && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+} // namespace
+
+void print_message(std::string_view message) {
+  static_cast<void>(std::fputs(concat("r2rscope: ", Escaped{message}, '\n').c_str(), stderr));
+}
+
+void DocumentArguments::add_options(std::vector<Option>& options) {
+  options.push_back({"--format", "The form of the output (default: text)", &format, "", {"text", "json"}});
+  options.push_back({"-o,--output", "Write to a file, whole or not at all", &output, "FILE"});
+  options.push_back(
+      {"--color", "When to use colour (default: auto, which heeds NO_COLOR)", &color, "", {"auto", "always", "never"}});
+  options.push_back({"-j,--jobs", "Threads to use (default: one for each processor)", &jobs, "N"});
+}
+
+Exit write_document(const DocumentArguments& arguments, std::span<const std::string> inputs,
+                    const std::function<Exit(Sink&, Diagnostics&)>& describe) {
+  for (const std::string& input : inputs) {
+    if (std::error_code missing; std::filesystem::equivalent(input, arguments.output, missing)) {
+      fail(Problem::usage, arguments.output, " is an input, and will not be overwritten");
+    }
+  }
+  OutputFile output(arguments.output);
+  SinkOptions options = arguments.sink;
+  options.format = arguments.format == "json" ? Format::json : Format::text;
+  options.color = wants_color(arguments.color, output);
+  const std::unique_ptr<Sink> sink = make_sink(output, options);
+
+  Diagnostics diagnostics;
+  Exit exit = Exit::done;
+  bool finished = false;
+  {
+    const Sink::Scope document = sink->record(Sink::no_key);
+    finished = diagnostics.attempt([&] { exit = describe(*sink, diagnostics); });
+    describe_diagnostics(*sink, diagnostics.list());
+  }
+  sink->flush();
+  if (finished) {
+    output.commit();
+  }
+  for (const Diagnostic& diagnostic : diagnostics.list()) {
+    print_message(diagnostic.message);
+  }
+  return diagnostics.empty() ? exit : Exit::trouble;
+}
+
+} // namespace r2rscope::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+// What every command that prints a result shares.
+
+#include "base/diagnostics.h"
+#include "cli/command.h"
+#include "output/sink.h"
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope::cli {
+
+/// One line on standard error, after the program's name. It need not be escaped.
+void print_message(std::string_view message);
+
+struct DocumentArguments {
+  std::string format = "text";
+  std::string output;
+  std::string color = "auto";
+  unsigned jobs = 0;
+  SinkOptions sink;
+
+  void add_options(std::vector<Option>& options);
+};
+
+/// Writes one document, of which `describe` gives all but the diagnostics. Those also go to standard error. If
+/// `describe` throws, JSON on standard output is still whole, and an output file is left as it was.
+Exit write_document(const DocumentArguments& arguments, std::span<const std::string> inputs,
+                    const std::function<Exit(Sink&, Diagnostics&)>& describe);
+
+} // namespace r2rscope::cli

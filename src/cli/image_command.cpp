@@ -1,0 +1,112 @@
+#include "cli/image_command.h"
+
+#include "report/image_report.h"
+
+#include <array>
+#include <filesystem>
+
+namespace r2rscope::cli {
+namespace {
+
+void print_no_match(const Image& image, const MethodQuery& query) {
+  Text message;
+  message << "no precompiled method";
+  if (!query.pattern.empty()) {
+    message << " matches '" << query.pattern << '\'' << (query.addresses.empty() ? "" : " and");
+  }
+  Separator comma;
+  for (const Rva rva : query.addresses) {
+    message << (comma.used() ? "" : " holds RVA ") << comma << rva;
+  }
+  print_message(message.view());
+  const NoMatch explanation = explain_no_match(image, query);
+  for (const std::string& name : explanation.not_precompiled) {
+    print_message("  exists but was not precompiled: " + name);
+  }
+  for (const std::string& name : explanation.nearest) {
+    print_message("  nearest: " + name);
+  }
+}
+
+} // namespace
+
+std::vector<Option> ImageCommand::options() {
+  std::vector<Option> options{
+      {"INPUT", "A ReadyToRun image, or - for standard input", &input_, "", {}, true},
+      {"PATTERN", "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
+       &query_.pattern},
+      {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
+      {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
+      {"-r,--reference", "A file or folder with assemblies that the image needs for names", &references_, "PATH"},
+  };
+  add_options(options);
+  document_.add_options(options);
+  return options;
+}
+
+void ImageCommand::read_arguments() {
+  for (const std::string& text : addresses_) {
+    const std::optional<uint32_t> address = parse_hex(text);
+    if (!address) {
+      fail(Problem::usage, "--rva takes a hexadecimal address of up to 32 bits, not '", text, '\'');
+    }
+    query_.addresses.push_back(Rva{*address});
+  }
+  for (const std::string& reference : references_) {
+    if (std::error_code error; !std::filesystem::exists(reference, error)) {
+      fail(Problem::usage, "--reference ", reference, ": there is no such file or folder");
+    }
+  }
+}
+
+Exit ImageCommand::run() {
+  return write_document(document_, std::array{input_}, [&](Sink& sink, Diagnostics& diagnostics) {
+    read_arguments();
+    Diagnostics of_input;
+    try {
+      const Exit exit = describe_input(sink, of_input);
+      diagnostics.absorb(of_input, input_);
+      return exit;
+    } catch (const Error& error) {
+      diagnostics.absorb(of_input, input_);
+      const bool is_about_input = error.problem() != Problem::usage && error.problem() != Problem::output;
+      fail(error.problem(), is_about_input ? input_ + ": " : "", error.what());
+    }
+  });
+}
+
+Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
+  const std::unique_ptr<const Image> image =
+      Image::open(InputFile::open(input_), {{references_.begin(), references_.end()}}, diagnostics);
+  const std::vector<Method> methods =
+      has_query() || selects_all() ? find_methods(*image, query_, diagnostics) : std::vector<Method>();
+  describe_image(sink, *image, shows_header(), diagnostics);
+  describe(sink, {*image, methods, document_.jobs}, diagnostics);
+  const bool found_nothing = methods.empty() && has_query();
+  if (found_nothing) {
+    print_no_match(*image, query_);
+  } else if (methods.empty() && selects_all() && diagnostics.empty()) {
+    print_message(input_ + ": the image has no precompiled methods");
+  }
+  image->modules().report_missing(diagnostics);
+  return found_nothing ? Exit::finding : Exit::done;
+}
+
+void Switches::add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target) {
+  const size_t index = switches_.size();
+  switches_.push_back({&target, {}});
+  options.push_back(
+      {concat("--", name, ",!--no-", name), help, [this, index](bool on) { switches_[index].chosen = on; }});
+}
+
+void Switches::add_bare(std::vector<Option>& options, const std::string& help) {
+  options.push_back({"--bare", help, &bare_});
+}
+
+void Switches::apply() const {
+  for (const Switch& each : switches_) {
+    *each.target = each.chosen.value_or(!bare_);
+  }
+}
+
+} // namespace r2rscope::cli

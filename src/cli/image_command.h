@@ -1,0 +1,60 @@
+#pragma once
+
+#include "cli/command.h"
+#include "cli/document.h"
+#include "image/method_search.h"
+#include "report/method_reports.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace r2rscope::cli {
+
+/// A command of the form `NAME INPUT [PATTERN]`.
+class ImageCommand : public Command {
+public:
+  std::vector<Option> options() final;
+  Exit run() final;
+
+protected:
+  virtual void add_options(std::vector<Option>& /*options*/) {}
+  /// Whether text starts with the image's header.
+  virtual bool shows_header() const { return false; }
+  /// Whether a run without a pattern means every method, and not none.
+  virtual bool selects_all() const { return true; }
+  virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
+
+  bool has_query() const { return !query_.pattern.empty() || !addresses_.empty(); }
+  SinkOptions& sink_options() { return document_.sink; }
+
+private:
+  Exit describe_input(Sink& sink, Diagnostics& diagnostics);
+  void read_arguments();
+
+  std::string input_;
+  MethodQuery query_;
+  std::vector<std::string> addresses_;
+  std::vector<std::string> references_;
+  DocumentArguments document_;
+};
+
+/// A pair of flags, `--x` and `--no-x`, for a part of the output that is on unless `--bare` is given.
+class Switches {
+public:
+  void add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target);
+  void add_bare(std::vector<Option>& options, const std::string& help);
+  /// Call it once the arguments are parsed.
+  void apply() const;
+
+private:
+  struct Switch {
+    bool* target = nullptr;
+    std::optional<bool> chosen;
+  };
+
+  std::vector<Switch> switches_;
+  bool bare_ = false;
+};
+
+} // namespace r2rscope::cli

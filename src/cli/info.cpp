@@ -1,0 +1,71 @@
+#include "base/folders.h"
+#include "base/input_file.h"
+#include "cli/command.h"
+#include "cli/document.h"
+#include "report/image_report.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace r2rscope::cli {
+namespace {
+
+bool is_folder(const std::string& path) {
+  std::error_code reported_when_opened;
+  return std::filesystem::is_directory(path, reported_when_opened);
+}
+
+void identify_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics) {
+  Diagnostics problems;
+  InputFile file;
+  Identity identity{FileKind::unreadable, "unreadable", {}};
+  problems.attempt([&] {
+    file = InputFile::open(path);
+    identity = identify(file.bytes(), problems);
+  });
+  describe_file(sink, path, identity, problems);
+  diagnostics.absorb(problems, path.native());
+  sink.flush_if_large();
+}
+
+class InfoCommand final : public Command {
+  Help help() const override {
+    return {"info", "What a file is, or each file in a folder", {"App.dll", "bin/Release/publish --format json"}};
+  }
+
+  std::vector<Option> options() override {
+    std::vector<Option> options{
+        {"PATH", "Files, and folders to search", &paths_, "", {}, true},
+        {"--long", "Show flags and sections for the files in folders too", &long_},
+    };
+    document_.add_options(options);
+    return options;
+  }
+
+  Exit run() override {
+    return write_document(document_, paths_, [&](Sink& sink, Diagnostics& diagnostics) {
+      const Sink::Scope files = begin_files(sink, !long_ && std::ranges::any_of(paths_, is_folder));
+      for (const std::string& path : paths_) {
+        const std::vector<std::filesystem::path> found =
+            is_folder(path) ? files_below(path) : std::vector<std::filesystem::path>{path};
+        for (const std::filesystem::path& file : found) {
+          identify_file(sink, file, diagnostics);
+        }
+        if (found.empty()) {
+          print_message(path + ": the folder has no files");
+        }
+      }
+      return Exit::done;
+    });
+  }
+
+  std::vector<std::string> paths_;
+  bool long_ = false;
+  DocumentArguments document_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_info_command() { return std::make_unique<InfoCommand>(); }
+
+} // namespace r2rscope::cli

@@ -1,0 +1,102 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/document.h"
+
+#include <CLI/CLI.hpp>
+
+#include <array>
+#include <csignal>
+#include <iostream>
+#include <new>
+
+namespace r2rscope::cli {
+namespace {
+
+struct OptionAdder {
+  CLI::App& app;
+  const Option& option;
+
+  CLI::Option* operator()(bool* target) const { return app.add_flag(option.names, *target, option.help); }
+
+  CLI::Option* operator()(const std::function<void(bool)>& set) const {
+    return app.add_flag_function(
+                  option.names, [set](int64_t count) { set(count > 0); }, option.help)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  }
+
+  CLI::Option* operator()(std::vector<std::string>* target) const {
+    // A named option takes one value each time, or it would swallow the positional arguments after it.
+    return app.add_option(option.names, *target, option.help)->allow_extra_args(!option.names.starts_with('-'));
+  }
+
+  template <class Value> CLI::Option* operator()(Value* target) const {
+    CLI::Option* added = app.add_option(option.names, *target, option.help);
+    return option.names.starts_with('-') ? added->take_last() : added;
+  }
+};
+
+void add_command(CLI::App& parent, Command& command, Command*& chosen) {
+  const Command::Help help = command.help();
+  CLI::App* app = parent.add_subcommand(help.name, help.summary);
+  Text examples;
+  examples << "Examples:";
+  for (const std::string& example : help.examples) {
+    examples << "\n  r2rscope " << help.name << ' ' << example;
+  }
+  app->footer(examples.str());
+  app->callback([&] { chosen = &command; });
+  // Options cost more to set up than a small query does, so only the command in use gets its own.
+  app->preparse_callback([app, &command](size_t /*remaining*/) {
+    for (const Option& option : command.options()) {
+      CLI::Option* added = std::visit(OptionAdder{*app, option}, option.target);
+      added->required(option.required)->type_name(option.value_name);
+      if (!option.choices.empty()) {
+        added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
+      }
+    }
+  });
+}
+
+Exit run(int argc, char** argv) {
+  const std::array commands{make_info_command(), make_methods_command(), make_disasm_command(), make_dump_command()};
+  Command* chosen = nullptr;
+  CLI::App app("r2rscope shows what .NET's compilers made of your code.", "r2rscope");
+  app.set_version_flag("--version", "r2rscope " R2RSCOPE_VERSION);
+  app.require_subcommand(0, 1);
+  for (const std::unique_ptr<Command>& command : commands) {
+    add_command(app, *command, chosen);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Exit::done;
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> used = app.get_subcommands();
+    print_message(
+        concat(error.what(), "; see r2rscope ", used.empty() ? "" : used.front()->get_name() + " ", "--help"));
+    return Exit::trouble;
+  }
+  if (chosen == nullptr) {
+    std::cerr << app.help();
+    return Exit::trouble;
+  }
+  return chosen->run();
+}
+
+} // namespace
+} // namespace r2rscope::cli
+
+int main(int argc, char** argv) {
+  using namespace r2rscope::cli;
+  // A closed pipe ends the run quietly, even if the parent process ignores the signal.
+  static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+  try {
+    return static_cast<int>(run(argc, argv));
+  } catch (const std::bad_alloc&) {
+    print_message("out of memory");
+  } catch (const std::exception& error) {
+    print_message(error.what());
+  }
+  return static_cast<int>(Exit::trouble);
+}

@@ -1,0 +1,200 @@
+#include "codec/debug_info.h"
+
+#include "codec/native_format.h"
+
+#include <array>
+
+namespace r2rscope {
+namespace {
+
+struct LocationFormat {
+  std::string_view name;
+  std::string_view operands;
+};
+
+constexpr auto location_formats = std::to_array<LocationFormat>({
+    {"VLT_REG", "r"},
+    {"VLT_REG_BYREF", "r"},
+    {"VLT_REG_FP", "r"},
+    {"VLT_STK", "bo"},
+    {"VLT_STK_BYREF", "bo"},
+    {"VLT_REG_REG", "rs"},
+    {"VLT_REG_STK", "rbo"},
+    {"VLT_STK_REG", "obr"},
+    {"VLT_STK2", "bo"},
+    {"VLT_FPSTK", "n"},
+    {"VLT_FIXED_VA", "n"},
+});
+
+/// The source flag of each bit of a packed bound.
+constexpr std::array packed_sources{Bound::call_instruction, Bound::stack_empty, Bound::async};
+constexpr uint32_t il_bias = 3;
+constexpr int32_t call_result_number = -5;
+
+void decode_nibble_bounds(Bytes bytes, std::vector<Bound>& bounds) {
+  NibbleReader reader(bytes);
+  bounds.resize(reader.count(12));
+  uint32_t native = 0;
+  for (Bound& bound : bounds) {
+    bound.native = native += reader.number();
+    bound.il = static_cast<int32_t>(reader.number() - il_bias);
+    bound.source = reader.number();
+  }
+}
+
+void decode_packed_bounds(Bytes bytes, unsigned flag_bits, std::vector<Bound>& bounds) {
+  NibbleReader header(bytes);
+  const uint32_t count = header.count(flag_bits + 2);
+  const uint32_t native_bits = header.number() + 1;
+  const uint32_t il_bits = header.number() + 1;
+  if (native_bits - 1 >= 32 || il_bits - 1 >= 32) {
+    header.fail("has offsets wider than 32 bits");
+  }
+  // The count is what ends the list: the padding after it can be wide enough to pass for an entry.
+  BitReader reader(bytes.from(header.bytes_used()));
+  bounds.resize(count);
+  uint32_t native = 0;
+  for (Bound& bound : bounds) {
+    const uint32_t flags = reader.bits(flag_bits);
+    for (size_t bit = 0; bit < packed_sources.size(); ++bit) {
+      bound.source |= ((flags >> bit) & 1) * packed_sources[bit];
+    }
+    bound.native = native += reader.bits(native_bits);
+    bound.il = static_cast<int32_t>(reader.bits(il_bits) - il_bias);
+  }
+}
+
+Location decode_location(NibbleReader& reader, int32_t stack_offset_unit) {
+  const uint32_t kind = reader.number();
+  if (kind >= location_formats.size()) {
+    reader.fail("has the unknown location kind ", kind);
+  }
+  Location location{static_cast<LocationKind>(kind)};
+  for (const char operand : location_formats[kind].operands) {
+    switch (operand) {
+    case 'r': location.reg = reader.number(); break;
+    case 's': location.second_reg = reader.number(); break;
+    case 'b': location.base = reader.number(); break;
+    case 'o': location.offset = static_cast<int32_t>(int64_t{reader.signed_number()} * stack_offset_unit); break;
+    default: location.offset = static_cast<int32_t>(reader.number());
+    }
+  }
+  return location;
+}
+
+void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offset_unit,
+                      std::vector<Variable>& variables) {
+  NibbleReader reader(bytes);
+  const auto read_number = [&] { return static_cast<int32_t>(reader.number() - format.variable_bias); };
+  variables.resize(reader.count(20));
+  for (Variable& variable : variables) {
+    if (format.call_results) {
+      variable.number = read_number();
+    }
+    variable.start = reader.number();
+    const uint32_t length_or_call = reader.number();
+    if (!format.call_results) {
+      variable.number = read_number();
+    }
+    const bool call_result = is_call_result(variable.number, format);
+    variable.call_il = call_result ? length_or_call : 0;
+    variable.end = variable.start + (call_result ? 1 : length_or_call);
+    variable.location = decode_location(reader, stack_offset_unit);
+  }
+  // A layout other than the one we assumed would hardly end in the right place.
+  if (reader.bytes_used() != bytes.size()) {
+    reader.fail("has ", bytes.size() - reader.bytes_used(), " bytes left after its last variable");
+  }
+}
+
+} // namespace
+
+NameTable bound_source_names() {
+  static constexpr auto names = std::to_array<NamedValue>({
+      {0x01, "SequencePoint"},
+      {Bound::stack_empty, "StackEmpty"},
+      {0x04, "CallSite"},
+      {0x08, "NativeEndOffsetUnknown"},
+      {Bound::call_instruction, "CallInstruction"},
+      {Bound::async, "Async"},
+  });
+  return names;
+}
+
+std::string_view special_bound_name(int32_t il) {
+  switch (il) {
+  case Bound::no_mapping: return "NoMapping";
+  case Bound::prolog: return "Prolog";
+  case Bound::epilog: return "Epilog";
+  default: return {};
+  }
+}
+
+std::string_view location_kind_name(LocationKind kind) { return location_formats.at(static_cast<size_t>(kind)).name; }
+
+std::string_view location_operands(LocationKind kind) {
+  return location_formats.at(static_cast<size_t>(kind)).operands;
+}
+
+std::string_view special_variable_name(int32_t number, const DebugFormat& format) {
+  // Each version added its new numbers just above "unknown", which is always the lowest.
+  switch (number == -format.variable_bias ? 0 : number) {
+  case -1: return "<varargs handle>";
+  case -2: return "<return buffer>";
+  case -3: return "<generic context>";
+  case -4: return "<continuation>";
+  case call_result_number: return "<call result>";
+  default: return "<unknown>";
+  }
+}
+
+bool is_call_result(int32_t number, const DebugFormat& format) {
+  return format.call_results && number == call_result_number;
+}
+
+void DebugInfo::clear() {
+  bounds.clear();
+  variables.clear();
+  size = 0;
+}
+
+Bytes find_debug_blob(ByteReader element) {
+  // Methods with equal blobs share the first one. A distance of 0 means that the blob follows.
+  if (ByteReader own = element; read_native_unsigned(own) == 0) {
+    return own.bytes().from(own.position());
+  }
+  follow_back_reference(element);
+  return element.bytes().from(element.position());
+}
+
+void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info) {
+  info.clear();
+  NibbleReader header(blob.as("debug info"));
+  uint32_t bounds_size = header.number();
+  const bool fat = format.fat_header && bounds_size == 0;
+  if (fat) {
+    bounds_size = header.number();
+  }
+  const uint32_t variables_size = header.number();
+  // Uninstrumented bounds, patchpoints, rich info and async info: only the JIT writes these.
+  uint64_t other_parts_size = 0;
+  for (int part = 0; fat && part < 4; ++part) {
+    other_parts_size += header.number();
+  }
+
+  ByteReader parts(blob.as("debug info"), header.bytes_used());
+  const Bytes bounds = parts.take(bounds_size).as("debug bounds");
+  const Bytes variables = parts.take(variables_size).as("debug variables");
+  parts.take(other_parts_size);
+  info.size = parts.position();
+  if (!bounds.empty() && format.packed_flag_bits > 0) {
+    decode_packed_bounds(bounds, format.packed_flag_bits, info.bounds);
+  } else if (!bounds.empty()) {
+    decode_nibble_bounds(bounds, info.bounds);
+  }
+  if (!variables.empty()) {
+    decode_variables(variables, format, stack_offset_unit, info.variables);
+  }
+}
+
+} // namespace r2rscope

@@ -1,0 +1,20 @@
+#pragma once
+
+// Static fields whose initial bytes lie in the image, such as array initialisers. Code takes their addresses directly.
+
+#include "image/modules.h"
+
+#include <vector>
+
+namespace r2rscope {
+
+struct FieldData {
+  RvaRange range;
+  ModuleIndex module{};
+  Token field{};
+};
+
+/// Sorted by address. Only assemblies whose metadata lies in the image have addresses that mean anything in it.
+std::vector<FieldData> read_field_data(const Modules& modules);
+
+} // namespace r2rscope

@@ -1,0 +1,41 @@
+#pragma once
+
+// What a file is, from its headers alone.
+
+#include "base/diagnostics.h"
+#include "image/image_header.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace r2rscope {
+
+enum class FileKind : uint8_t {
+  ready_to_run,
+  il_only,
+  reference_assembly,
+  ngen,
+  /// Machine code that is not .NET's, or, with IL beside it, C++/CLI.
+  native,
+  other,
+  /// For callers to record that `identify` threw.
+  unreadable,
+};
+
+/// The stable name of a kind, as it appears in JSON.
+std::string_view file_kind_code(FileKind kind);
+
+struct Identity {
+  FileKind kind = FileKind::other;
+  /// Reads on from "this file is".
+  std::string description;
+  /// For a ReadyToRun image.
+  std::optional<ImageHeader> header;
+};
+
+/// Throws if the headers are damaged. Reports a file that is cut short, and a version that we do not know.
+Identity identify(Bytes file, Diagnostics& diagnostics);
+
+} // namespace r2rscope

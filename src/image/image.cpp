@@ -1,0 +1,76 @@
+#include "image/image.h"
+
+#include "base/escape.h"
+#include "image/identity.h"
+
+#include <utility>
+
+namespace r2rscope {
+namespace {
+
+std::string_view next_step(FileKind kind) {
+  switch (kind) {
+  case FileKind::il_only: return "; it has no native code until it is published with -p:PublishReadyToRun=true";
+  case FileKind::reference_assembly:
+    return "; it has no code, so use the assembly of that name that the app or the runtime ships";
+  case FileKind::ngen: return "; that is the older, fragile format, which r2rscope does not read";
+  default: return "";
+  }
+}
+
+ImageHeader read_header(const InputFile& file, Diagnostics& diagnostics) {
+  Identity identity = identify(file.bytes(), diagnostics);
+  if (!identity.header) {
+    fail(Problem::wrong_input, "is ", identity.description, ", not a ReadyToRun image", next_step(identity.kind));
+  }
+  if (identity.header->target.architecture == nullptr) {
+    fail(Problem::unsupported, "is a ReadyToRun image for machine ", Hex{identity.header->machine, 4},
+         ", which r2rscope cannot decode");
+  }
+  return std::move(*identity.header);
+}
+
+} // namespace
+
+std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOptions& options, Diagnostics& diagnostics) {
+  ImageHeader header = read_header(file, diagnostics);
+  if (!header.table.find(SectionId::owner_composite)) {
+    return std::make_unique<Image>(file, std::move(header), options, diagnostics);
+  }
+
+  const std::string_view owner = header.owner_composite();
+  const std::vector<std::filesystem::path> found = FileFinder(file.path(), options.references).nearby(owner);
+  if (found.empty()) {
+    fail(Problem::reference, "its code is in the composite ", Escaped{owner},
+         ", which is not beside it; pass that file's folder with --reference");
+  }
+  OpenOptions with_component = options;
+  with_component.references.insert(with_component.references.begin(), file.path());
+  with_component.references.push_back(file.path().has_parent_path() ? file.path().parent_path() : ".");
+  std::unique_ptr<Image> image;
+  try {
+    const InputFile composite = InputFile::open(found.front());
+    image = std::make_unique<Image>(composite, read_header(composite, diagnostics), with_component, diagnostics);
+  } catch (const Error& error) {
+    fail(error.problem(), "its composite ", Escaped{found.front().native()}, ": ", error.what());
+  }
+  const Metadata metadata(header.addresses.at(header.metadata, "metadata"));
+  image->chosen_component_ = image->modules().find_by_name(metadata.assembly_name());
+  if (!image->chosen_component_ ||
+      image->modules().required_mvid(*image->chosen_component_).value_or(metadata.mvid()) != metadata.mvid()) {
+    fail(Problem::reference, "the composite ", Escaped{found.front().native()},
+         " was not compiled from this build of the assembly");
+  }
+  return image;
+}
+
+Image::Image(InputFile file, ImageHeader header, const OpenOptions& options, Diagnostics& diagnostics)
+    : file_(std::move(file)), header_(std::move(header)), finder_(file_.path(), options.references),
+      modules_(header_, finder_, diagnostics), imports_(header_, modules_, diagnostics),
+      functions_(header_, diagnostics), methods_(header_, modules_, functions_, imports_, diagnostics) {}
+
+const std::vector<FieldData>& Image::field_data() const {
+  return field_data_.get([&] { return read_field_data(modules_); });
+}
+
+} // namespace r2rscope

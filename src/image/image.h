@@ -1,0 +1,62 @@
+#pragma once
+
+#include "base/diagnostics.h"
+#include "base/input_file.h"
+#include "base/lazy.h"
+#include "image/field_data.h"
+#include "image/file_finder.h"
+#include "image/function_table.h"
+#include "image/image_header.h"
+#include "image/imports.h"
+#include "image/method_table.h"
+#include "image/modules.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace r2rscope {
+
+struct OpenOptions {
+  /// Files and folders in which to look for the assemblies that an image needs for names.
+  std::vector<std::filesystem::path> references;
+};
+
+/// A ReadyToRun image, read-only and safe to share between threads. Method bodies, names and other assemblies are
+/// read only when asked for.
+class Image {
+public:
+  /// Throws if the file is not an image that we can read. Damage that leaves some of it readable is a diagnostic.
+  /// A component stands for its part of the composite that holds its code.
+  static std::unique_ptr<const Image> open(const InputFile& file, const OpenOptions& options, Diagnostics& diagnostics);
+
+  Image(InputFile file, ImageHeader header, const OpenOptions& options, Diagnostics& diagnostics);
+
+  const InputFile& file() const { return file_; }
+  const ImageHeader& header() const { return header_; }
+  const AddressMap& addresses() const { return header_.addresses; }
+  const Target& target() const { return header_.target; }
+  const Architecture& architecture() const { return *header_.target.architecture; }
+  const Modules& modules() const { return modules_; }
+  const Imports& imports() const { return imports_; }
+  const FunctionTable& functions() const { return functions_; }
+  const MethodTable& methods() const { return methods_; }
+  const std::vector<FieldData>& field_data() const;
+
+  /// False for the other assemblies of a composite that was opened through one of its components.
+  bool is_chosen(ModuleIndex module) const { return chosen_component_.value_or(module) == module; }
+
+private:
+  InputFile file_;
+  ImageHeader header_;
+  FileFinder finder_;
+  Modules modules_;
+  Imports imports_;
+  FunctionTable functions_;
+  MethodTable methods_;
+  Lazy<std::vector<FieldData>> field_data_;
+  std::optional<ModuleIndex> chosen_component_;
+};
+
+} // namespace r2rscope

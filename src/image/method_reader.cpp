@@ -1,0 +1,225 @@
+#include "image/method_reader.h"
+
+#include "base/escape.h"
+#include "codec/native_format.h"
+
+#include <algorithm>
+
+namespace r2rscope {
+
+std::string_view function_kind_name(FunctionKind kind) {
+  switch (kind) {
+  case FunctionKind::main: return "main";
+  case FunctionKind::funclet: return "funclet";
+  case FunctionKind::cold: break;
+  }
+  return "cold";
+}
+
+MethodReader::MethodReader(const Image& image) : image_(image), names_(image.modules()) {}
+
+void MethodReader::print_name(Text& out, const Method& method, MethodStyle style) {
+  out << (method.is_resumption_stub ? "[resume] " : "");
+  names_.method(out, image_.methods().reference(method, types_), types_, style);
+}
+
+const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Diagnostics& diagnostics) {
+  // Each table is emptied before it is read, and again if it turns out to be damaged.
+  const auto read_part = [&](bool wanted, const auto& empty, const auto& fill) {
+    empty();
+    if (wanted && !problems_.attempt(fill)) {
+      empty();
+    }
+  };
+  body_.module = method.module;
+  body_.token = method.token;
+  body_.texts.clear();
+  read_part(true, [&] { body_.name.clear(); }, [&] { print_name(body_.name, method, MethodStyle::declaration); });
+  if (body_.name.empty()) {
+    body_.name << "method " << method.token;
+  }
+  read_functions(method);
+  const bool has_code = !body_.functions.empty();
+  read_part(has_code, [&] { body_.clauses.clear(); }, [&] { read_clauses(); });
+  classify_functions();
+  read_part(
+      has_code && parts.debug,
+      [&] {
+        body_.debug.clear();
+        body_.debug_bytes = {};
+      },
+      [&] { read_debug_info(method); });
+  name_variables(method);
+  read_part(
+      has_code && parts.gc,
+      [&] {
+        body_.gc.clear();
+        body_.gc_bytes = {};
+      },
+      [&] { read_gc_info(); });
+  read_part(has_code && parts.fixups, [&] { body_.fixups.clear(); }, [&] { read_fixups(method); });
+  diagnostics.absorb(problems_, body_.name.view());
+  return has_code ? &body_ : nullptr;
+}
+
+void MethodReader::read_functions(const Method& method) {
+  body_.functions.clear();
+  body_.size = 0;
+  problems_.attempt([&] {
+    add_function(method.function);
+    body_.rva = body_.functions.front().rva;
+    // Only the GC info's length says how many functions are the method's own. Without it, all are, up to the next
+    // method.
+    uint32_t length = UINT32_MAX;
+    const bool knows_length = body_.functions.front().has_unwind && problems_.attempt([&] {
+      length = image_.architecture().gc_code_length(gc_blob(), image_.target());
+    });
+    const FunctionRange hot{method.function + 1, image_.methods().function_limit(method)};
+    for (const FunctionRange range : {hot, image_.functions().cold_functions(method.function)}) {
+      for (uint32_t index = range.first; index < range.end && body_.size < length; ++index) {
+        add_function(index);
+      }
+    }
+    if (knows_length && length != body_.size) {
+      gc_blob().fail(0, "covers ", length, " bytes of code, but the method's functions have ", body_.size);
+    }
+  });
+}
+
+void MethodReader::add_function(uint32_t index) {
+  const FunctionEntry entry = image_.functions()[index];
+  if (!body_.functions.empty() &&
+      entry.code.rva < body_.functions.back().rva + static_cast<uint32_t>(body_.functions.back().code.size())) {
+    image_.header().section(SectionId::runtime_functions).fail(0, "has function ", index, " out of order");
+  }
+  const Bytes code = image_.addresses().at(entry.code, "code");
+  Function& function = body_.functions.emplace_back();
+  function.index = index;
+  function.rva = entry.code.rva;
+  function.code = code;
+  function.offset = body_.size;
+  function.unwind_rva = entry.unwind;
+  body_.size += entry.code.size;
+  function.has_unwind = problems_.attempt([&] {
+    const Bytes record = image_.addresses().at(entry.unwind, "unwind info");
+    function.unwind = image_.architecture().decode_unwind(record, image_.target());
+    function.unwind_bytes = record.slice(0, function.unwind.size);
+  });
+}
+
+Bytes MethodReader::gc_blob() const {
+  const Function& first = body_.functions.front();
+  return image_.addresses().at(first.unwind_rva + first.unwind.size, "GC info");
+}
+
+void MethodReader::read_clauses() {
+  const Rva stored = body_.rva + image_.architecture().traits().code_address_bits;
+  const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), stored);
+  const Bytes clauses = image_.addresses().at(range, "exception clauses");
+  body_.caught_types.clear();
+  for (size_t index = 0; index < clauses.count<ExceptionClause>(); ++index) {
+    const auto clause = clauses.element<ExceptionClause>(index);
+    if (clause.try_start > clause.try_end || clause.handler_start > clause.handler_end ||
+        std::max(clause.try_end, clause.handler_end) > body_.size) {
+      clauses.fail(index * sizeof clause, "has a clause that does not lie in the method");
+    }
+    const size_t start = body_.texts.size();
+    if (clause.has(ExceptionClause::catches_system_exception)) {
+      body_.texts << "System.Exception";
+    } else if (clause.is_typed_catch()) {
+      problems_.attempt([&] { names_.type(body_.texts, body_.module, Token{clause.type_or_filter}, body_.token); });
+    }
+    body_.clauses.push_back(clause);
+    body_.caught_types.push_back(body_.texts.since(start));
+  }
+}
+
+/// A further function need not be a funclet: it can be cold code, or the next fragment of something very long.
+void MethodReader::classify_functions() {
+  std::vector<uint32_t> funclet_starts;
+  for (const ExceptionClause& clause : body_.clauses) {
+    if (clause.try_start != clause.try_end) {
+      funclet_starts.push_back(clause.handler_start);
+      funclet_starts.push_back(clause.has(ExceptionClause::filter) ? clause.type_or_filter : clause.handler_start);
+    }
+  }
+  std::ranges::sort(funclet_starts);
+  FunctionKind kind = FunctionKind::main;
+  for (Function& function : body_.functions) {
+    if (function.offset > 0 && std::ranges::binary_search(funclet_starts, function.offset)) {
+      kind = FunctionKind::funclet;
+    } else if (kind == FunctionKind::main && function.index >= image_.functions().first_cold()) {
+      kind = FunctionKind::cold;
+    }
+    function.kind = kind;
+  }
+}
+
+void MethodReader::read_debug_info(const Method& method) {
+  const Bytes section = image_.header().section(SectionId::debug_info);
+  if (const std::optional<ByteReader> element =
+          section.empty() ? std::nullopt : NativeArray(section).find(method.function)) {
+    const Bytes blob = find_debug_blob(*element);
+    decode_debug_info(blob, image_.target().features.debug, image_.architecture().traits().debug_stack_offset_unit,
+                      body_.debug);
+    body_.debug_bytes = blob.slice(0, body_.debug.size);
+  }
+}
+
+void MethodReader::name_variables(const Method& method) {
+  Text& texts = body_.texts;
+  const auto keep = [&](const auto&... parts) {
+    const size_t start = texts.size();
+    (texts << ... << parts);
+    return texts.since(start);
+  };
+  body_.variable_names.clear();
+  argument_names_.clear();
+  bool knows_arguments = false;
+  problems_.attempt([&] {
+    const bool has_own_arguments =
+        !body_.debug.variables.empty() && !method.is_resumption_stub && method.token != Token{};
+    if (const Assembly* assembly = has_own_arguments ? image_.modules().find(method.module) : nullptr) {
+      const MethodSignature signature =
+          read_method_signature(assembly->member_signature(method.token), method.module, types_);
+      if (signature.has_this) {
+        argument_names_.push_back(keep("this"));
+      }
+      for (uint32_t index = 0; index < signature.parameters.count; ++index) {
+        const std::string_view name = assembly->parameter(method.token, index).name;
+        argument_names_.push_back(name.empty() ? keep("arg", argument_names_.size()) : keep(Escaped{name}));
+      }
+      knows_arguments = true;
+    }
+  });
+  for (const Variable& variable : body_.debug.variables) {
+    const auto number = static_cast<size_t>(variable.number);
+    if (variable.number < 0) {
+      body_.variable_names.push_back(keep(special_variable_name(variable.number, image_.target().features.debug)));
+    } else if (number < argument_names_.size()) {
+      body_.variable_names.push_back(argument_names_[number]);
+    } else {
+      body_.variable_names.push_back(knows_arguments ? keep("loc", number - argument_names_.size())
+                                                     : keep("var", number));
+    }
+  }
+}
+
+void MethodReader::read_gc_info() {
+  if (body_.functions.front().has_unwind) {
+    const Bytes blob = gc_blob();
+    image_.architecture().decode_gc(blob, image_.target(), body_.gc);
+    body_.gc_bytes = blob.clip(0, body_.gc.size);
+  }
+}
+
+void MethodReader::read_fixups(const Method& method) {
+  if (method.fixups != Rva{}) {
+    decode_fixup_list(image_.addresses().at(method.fixups, "fixup list"), body_.fixups);
+    for (const CellIndex cell : body_.fixups) {
+      image_.imports().require(cell);
+    }
+  }
+}
+
+} // namespace r2rscope

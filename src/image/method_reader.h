@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "image/method_body.h"
+#include "metadata/name_printer.h"
+
+namespace r2rscope {
+
+/// The optional tables of a method.
+struct MethodParts {
+  bool debug = true;
+  bool gc = true;
+  bool fixups = true;
+};
+
+/// Decodes methods, reusing its buffers. Not shared between threads.
+class MethodReader {
+public:
+  explicit MethodReader(const Image& image);
+
+  /// Lasts until the next call. A damaged table is left empty, with a diagnostic that names the method.
+  /// Null if not even the method's code can be found.
+  const MethodBody* read(const Method& method, MethodParts parts, Diagnostics& diagnostics);
+
+  void print_name(Text& out, const Method& method, MethodStyle style);
+
+private:
+  void read_functions(const Method& method);
+  void add_function(uint32_t index);
+  void read_clauses();
+  void classify_functions();
+  void read_debug_info(const Method& method);
+  void name_variables(const Method& method);
+  void read_gc_info();
+  void read_fixups(const Method& method);
+  Bytes gc_blob() const;
+
+  const Image& image_;
+  NamePrinter names_;
+  TypeStore types_;
+  MethodBody body_;
+  Diagnostics problems_;
+  std::vector<TextSpan> argument_names_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,257 @@
+#include "image/method_search.h"
+
+#include "base/ascii.h"
+#include "base/escape.h"
+#include "image/method_reader.h"
+#include "image/name_pattern.h"
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <set>
+
+namespace r2rscope {
+namespace {
+
+constexpr size_t most_suggestions = 8;
+
+/// Matches methods by their definitions, which is far cheaper than printing every instance's signature.
+class PathMatcher {
+public:
+  PathMatcher(const Image& image, const NamePattern& pattern) : image_(image), pattern_(pattern) {}
+
+  bool matches(const Method& method) {
+    const Assembly* assembly = image_.modules().find(method.module);
+    if (assembly == nullptr || table_of(method.token) != Table::method_def) {
+      return pattern_.matches_path(path_of(method));
+    }
+    candidates_.resize(std::max<size_t>(candidates_.size(), raw(method.module) + 1));
+    std::vector<bool>& rows = candidates_[raw(method.module)];
+    if (rows.empty()) {
+      rows = matching_rows(*assembly);
+    }
+    return row_of(method.token) < rows.size() && rows[row_of(method.token)];
+  }
+
+  /// `Namespace.Type.Method`, without generics.
+  std::string path_of(const Method& method) {
+    const Assembly* assembly = image_.modules().find(method.module);
+    if (assembly != nullptr && table_of(method.token) == Table::method_def) {
+      return path_of(*assembly, assembly->owner_of(method.token), method.token);
+    }
+    Text name;
+    MethodReader(image_).print_name(name, method, MethodStyle::reference);
+    return NamePattern(name.view()).path();
+  }
+
+private:
+  static std::string path_of(const Assembly& assembly, Token type, Token method) {
+    return without_generics(concat(assembly.type_name(type).text, '.', Escaped{assembly.member_name(method)}));
+  }
+
+  std::vector<bool> matching_rows(const Assembly& assembly) const {
+    const Metadata& metadata = assembly.metadata();
+    std::vector<bool> rows(size_t{metadata.rows(Table::method_def)} + 1);
+    std::vector<std::string_view> missing_words;
+    Diagnostics reported_when_read;
+    for (uint32_t type_row = 1; type_row <= metadata.rows(Table::type_def); ++type_row) {
+      reported_when_read.attempt([&] {
+        const Token type = make_token(Table::type_def, type_row);
+        missing_words.clear();
+        std::ranges::copy_if(pattern_.words(), std::back_inserter(missing_words), [&](std::string_view word) {
+          return !pattern_.contains(assembly.type_name(type).text, word);
+        });
+        const RowRange methods = metadata.list(column::type_def_methods, type_row);
+        for (uint32_t row = methods.first; row < methods.end; ++row) {
+          const std::string_view name = metadata.string(column::method_name, row);
+          const bool is_likely =
+              std::ranges::all_of(missing_words, [&](std::string_view word) { return pattern_.contains(name, word); });
+          rows[row] = is_likely && pattern_.matches_path(path_of(assembly, type, make_token(Table::method_def, row)));
+        }
+      });
+    }
+    return rows;
+  }
+
+  const Image& image_;
+  const NamePattern& pattern_;
+  /// By module and row.
+  std::vector<std::vector<bool>> candidates_;
+};
+
+std::optional<Token> parse_token(std::string_view text) {
+  const std::optional<uint32_t> number = parse_hex(text);
+  return number && table_of(Token{*number}) == Table::method_def ? std::optional(Token{*number}) : std::nullopt;
+}
+
+/// Keeps the methods that pass a test which may throw.
+template <class Test>
+std::vector<Method> select(std::span<const Method> methods, Diagnostics& diagnostics, const Test& test) {
+  std::vector<Method> selected;
+  for (const Method& method : methods) {
+    diagnostics.attempt([&] {
+      if (test(method)) {
+        selected.push_back(method);
+      }
+    });
+  }
+  return selected;
+}
+
+std::vector<Method> match_pattern(const Image& image, std::span<const Method> methods, const MethodQuery& query,
+                                  Diagnostics& diagnostics) {
+  MethodReader reader(image);
+  Text text;
+  const auto signature = [&](const Method& method, MethodStyle style = MethodStyle::declaration) {
+    text.clear();
+    reader.print_name(text, method, style);
+    return text.view();
+  };
+  if (query.is_regex) {
+    const NameRegex regex(query.pattern);
+    return select(methods, diagnostics, [&](const Method& method) { return regex.search(signature(method)); });
+  }
+  if (const std::optional<Token> token = parse_token(query.pattern)) {
+    return select(methods, diagnostics, [&](const Method& method) { return method.token == *token; });
+  }
+  const NamePattern pattern(query.pattern);
+  PathMatcher paths(image, pattern);
+  std::vector<Method> named = select(methods, diagnostics, [&](const Method& method) { return paths.matches(method); });
+  if (!pattern.has_detail()) {
+    return named;
+  }
+  const auto is_exact = [&](const Method& method) { return pattern.equals(signature(method)); };
+  if (std::vector<Method> exact = select(named, diagnostics, is_exact); !exact.empty()) {
+    return exact;
+  }
+  std::vector<Method> loose =
+      select(named, diagnostics, [&](const Method& method) { return pattern.matches_detail(signature(method)); });
+  // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
+  return loose.empty() ? select(methods, diagnostics, is_exact) : loose;
+}
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> costs(to.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char character : from) {
+    size_t diagonal = costs[0]++;
+    for (size_t index = 1; index <= to.size(); ++index) {
+      const size_t replaced = diagonal + (to_lower(character) == to_lower(to[index - 1]) ? 0 : 1);
+      diagonal = costs[index];
+      costs[index] = std::min({replaced, costs[index] + 1, costs[index - 1] + 1});
+    }
+  }
+  return costs.back();
+}
+
+/// The last `count` dotted parts of a path.
+std::string_view last_parts(std::string_view path, size_t count) {
+  size_t start = path.size();
+  for (; count > 0 && start != std::string_view::npos; --count) {
+    start = start == 0 ? std::string_view::npos : path.rfind('.', start - 1);
+  }
+  return path.substr(start + 1);
+}
+
+std::vector<std::string> nearest_names(const Image& image, const NamePattern& pattern) {
+  constexpr size_t longest_compared = 200;
+  Diagnostics ignored;
+  PathMatcher paths(image, pattern);
+  const std::string_view typed = std::string_view(pattern.path()).substr(0, longest_compared);
+  const auto part_count = static_cast<size_t>(std::ranges::count(typed, '.') + 1);
+  std::set<std::pair<size_t, std::string>> best;
+  for (const Method& method : find_methods(image, {}, ignored)) {
+    ignored.attempt([&] {
+      std::string path = paths.path_of(method);
+      if (pattern.has_detail() && paths.matches(method)) {
+        // The name is right, so show the overloads and instances that there are.
+        Text signature;
+        MethodReader(image).print_name(signature, method, MethodStyle::declaration);
+        best.emplace(0, signature.str());
+      } else {
+        const std::string_view compared = last_parts(path, part_count).substr(0, longest_compared);
+        const size_t distance = edit_distance(typed, compared);
+        const bool is_part = pattern.contains(compared, typed);
+        best.emplace(is_part ? distance : distance * 8, std::move(path));
+      }
+    });
+    if (best.size() > most_suggestions) {
+      best.erase(std::prev(best.end()));
+    }
+  }
+  std::vector<std::string> names;
+  for (const auto& [score, name] : best) {
+    if (score == 0 || best.begin()->first > 0) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+} // namespace
+
+std::optional<uint32_t> parse_hex(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  text.remove_suffix(text.size() - (text.find_last_not_of(" \t\r\n") + 1));
+  text.remove_prefix(text.starts_with("0x") || text.starts_with("0X") ? 2 : 0);
+  uint32_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, 16);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::vector<Method> find_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+  std::span<const Method> methods = image.methods().all();
+  std::vector<Method> at_addresses;
+  if (!query.addresses.empty()) {
+    std::set<uint32_t> seen;
+    for (const Rva rva : std::set(query.addresses.begin(), query.addresses.end())) {
+      const std::optional<uint32_t> function = image.functions().find(rva);
+      const std::span<const Method> owners =
+          function ? image.methods().owners_of(*function) : std::span<const Method>();
+      if (!owners.empty() && seen.insert(owners.front().function).second) {
+        at_addresses.insert(at_addresses.end(), owners.begin(), owners.end());
+      }
+    }
+    methods = at_addresses;
+  }
+  std::vector<Method> found = query.pattern.empty() ? std::vector(methods.begin(), methods.end())
+                                                    : match_pattern(image, methods, query, diagnostics);
+  std::erase_if(found,
+                [&](const Method& method) { return query.addresses.empty() && !image.is_chosen(method.module); });
+  return found;
+}
+
+NoMatch explain_no_match(const Image& image, const MethodQuery& query) {
+  NoMatch explanation;
+  if (query.pattern.empty() || !query.addresses.empty()) {
+    return explanation;
+  }
+  std::set<std::pair<ModuleIndex, Token>> compiled;
+  for (const Method& method : image.methods().all()) {
+    compiled.emplace(method.module, method.token);
+  }
+  std::vector<Method> others;
+  for (const Component& component : image.modules().components()) {
+    const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
+    for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
+      if (const Token token = make_token(Table::method_def, row); !compiled.contains({component.module, token})) {
+        others.push_back({.module = component.module, .token = token});
+      }
+    }
+  }
+  Diagnostics ignored;
+  MethodReader reader(image);
+  for (const Method& method : match_pattern(image, others, query, ignored)) {
+    Text name;
+    if (explanation.not_precompiled.size() < most_suggestions &&
+        ignored.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); })) {
+      explanation.not_precompiled.push_back(name.str());
+    }
+  }
+  if (explanation.not_precompiled.empty() && !query.is_regex && !parse_token(query.pattern)) {
+    explanation.nearest = nearest_names(image, NamePattern(query.pattern));
+  }
+  return explanation;
+}
+
+} // namespace r2rscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/diagnostics.h"
+#include "image/image.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope {
+
+/// Which methods are meant. An empty query means all.
+struct MethodQuery {
+  /// A name, a signature or a token.
+  std::string pattern;
+  /// The pattern is a regular expression, to be found in the whole signature.
+  bool is_regex = false;
+  /// Methods that hold one of these addresses.
+  std::vector<Rva> addresses;
+
+  bool empty() const { return pattern.empty() && addresses.empty(); }
+};
+
+/// A hexadecimal number as people type it, with or without `0x`.
+std::optional<uint32_t> parse_hex(std::string_view text);
+
+/// In address order.
+std::vector<Method> find_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics);
+
+/// Why a query found nothing.
+struct NoMatch {
+  /// Signatures of methods that match but have no native code.
+  std::vector<std::string> not_precompiled;
+  /// Names of precompiled methods, the likeliest first.
+  std::vector<std::string> nearest;
+};
+
+NoMatch explain_no_match(const Image& image, const MethodQuery& query);
+
+} // namespace r2rscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "image/method_reader.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace r2rscope {
+
+/// Names the addresses that code refers to. Not shared between threads.
+class Symbols {
+public:
+  explicit Symbols(const Image& image) : image_(image), methods_(image) {}
+
+  /// Of an import cell, a method, a thunk or a static field's data; empty if it is none of these.
+  /// Nothing marks a thunk, so an address is taken for one only if it `may_be_code`. Lasts as long as this object.
+  std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
+
+private:
+  struct Thunk {
+    std::optional<CellIndex> cell;
+    std::string name;
+  };
+
+  std::string method_name(uint32_t function, Rva rva);
+  std::string field_name(Rva rva) const;
+  std::optional<CellIndex> cell_behind_thunk(Rva thunk);
+
+  const Image& image_;
+  MethodReader methods_;
+  std::unique_ptr<Disassembler> disassembler_;
+  std::unordered_map<Rva, std::string> names_;
+  std::unordered_map<Rva, Thunk> thunks_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,78 @@
+#pragma once
+
+// What the tables of one assembly say about its types and methods.
+
+#include "base/lazy.h"
+#include "metadata/metadata.h"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope {
+
+/// The name of a TypeDef, TypeRef or ExportedType, escaped and ready to print.
+struct TypeName {
+  /// Where a list of generic arguments belongs: ``Outer`1.Inner`2`` has one after each part.
+  struct Arity {
+    uint32_t position = 0;
+    uint32_t count = 0;
+  };
+
+  /// `Namespace.Outer.Inner`, without the arity suffixes.
+  std::string text;
+  std::vector<Arity> arities;
+};
+
+struct Parameter {
+  /// Not escaped. Empty if the metadata gives none.
+  std::string_view name;
+  bool is_in = false;
+  bool is_out = false;
+};
+
+class Assembly {
+public:
+  explicit Assembly(Bytes root);
+
+  const Metadata& metadata() const { return metadata_; }
+
+  /// Made once and kept.
+  const TypeName& type_name(Token type) const;
+  /// The TypeDef of a MethodDef or Field; the parent of a MemberRef.
+  Token owner_of(Token member) const;
+  /// Not escaped.
+  std::string_view member_name(Token member) const;
+  Bytes member_signature(Token member) const;
+  /// Of a MethodDef, counting from 0 without `this`.
+  Parameter parameter(Token method, uint32_t index) const;
+  /// The GenericParam rows of a TypeDef or MethodDef; none for any other token.
+  RowRange generic_parameters(Token owner) const;
+  bool has_attribute(Token parent, std::string_view attribute_type) const;
+
+private:
+  TypeName make_type_name(Token type) const;
+
+  Metadata metadata_;
+  /// TypeDef rows, then TypeRef rows, then ExportedType rows.
+  std::vector<Lazy<TypeName>> type_names_;
+};
+
+/// Finds the assemblies that a signature's module indices stand for.
+class AssemblySet {
+public:
+  AssemblySet() = default;
+  AssemblySet(const AssemblySet&) = delete;
+  AssemblySet(AssemblySet&&) = delete;
+  AssemblySet& operator=(const AssemblySet&) = delete;
+  AssemblySet& operator=(AssemblySet&&) = delete;
+  virtual ~AssemblySet() = default;
+
+  /// Null if the assembly cannot be had. Throws for an index that means nothing.
+  virtual const Assembly* find(ModuleIndex module) const = 0;
+  /// Known even when the assembly is missing. Not escaped.
+  virtual std::string_view name(ModuleIndex module) const = 0;
+};
+
+} // namespace r2rscope

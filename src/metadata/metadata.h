@@ -1,0 +1,104 @@
+#pragma once
+
+// The physical layout of ECMA-335 metadata (II.24): its streams, heaps and table cells. Opening reads only headers.
+
+#include "base/bytes.h"
+#include "base/readers.h"
+#include "metadata/schema.h"
+#include "metadata/token.h"
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace r2rscope {
+
+/// The unsigned integers of blobs and signatures (II.23.2).
+inline uint32_t read_compressed(ByteReader& reader) {
+  const uint8_t first = reader.byte();
+  if (first < 0x80) [[likely]] {
+    return first;
+  }
+  if (first >= 0xe0) {
+    reader.bytes().fail(reader.position() - 1, "has a compressed integer that starts with ", Hex{first});
+  }
+  return static_cast<uint32_t>(reader.big_endian(first < 0xc0 ? 1 : 3, first & 0x3f));
+}
+
+struct Guid {
+  std::array<uint8_t, 16> bytes{};
+  bool operator==(const Guid&) const = default;
+};
+
+Text& operator<<(Text& out, const Guid& guid);
+
+/// Rows `first` up to but not including `end`.
+struct RowRange {
+  uint32_t first = 0;
+  uint32_t end = 0;
+
+  uint32_t size() const { return end - first; }
+};
+
+class Metadata {
+public:
+  /// `root` starts at the BSJB signature.
+  explicit Metadata(Bytes root);
+
+  uint32_t rows(Table table) const { return layout(table).rows; }
+
+  uint32_t value(Column column, uint32_t row) const {
+    const TableLayout& table = layout(column.table);
+    if (row - 1 >= table.rows) [[unlikely]] {
+      table.bytes.fail(0, "has no row ", row);
+    }
+    const uint8_t offset = table.offsets[column.index];
+    const size_t at = (size_t{row - 1} * table.offsets.back()) + offset;
+    return table.offsets[column.index + 1U] - offset == 2 ? table.bytes.read<uint16_t>(at)
+                                                          : table.bytes.read<uint32_t>(at);
+  }
+
+  /// Not escaped.
+  std::string_view string(Column column, uint32_t row) const;
+  Bytes blob(Column column, uint32_t row) const;
+  Guid guid(Column column, uint32_t row) const;
+  Token token(Column column, uint32_t row) const;
+  /// UTF-16.
+  Bytes user_string(uint32_t offset) const;
+
+  /// The run of rows that a list column such as TypeDef.MethodList starts.
+  RowRange list(Column column, uint32_t row) const;
+  /// The row whose list holds `member`.
+  uint32_t list_owner(Column column, uint32_t member) const;
+  /// The rows that point at `key`, in a table that is sorted by `column`.
+  RowRange find_rows(Column column, Token key) const;
+
+  /// Empty for a module that is not an assembly.
+  std::string_view assembly_name() const;
+  Guid mvid() const { return guid(column::module_mvid, 1); }
+
+  /// For a token that should name a `wanted` ("type", "member") and does not.
+  [[noreturn]] void fail_token(Token token, std::string_view wanted) const;
+
+private:
+  struct TableLayout {
+    Bytes bytes;
+    uint32_t rows = 0;
+    /// Where each column starts. The last is the size of a row.
+    std::array<uint8_t, max_columns + 1> offsets{};
+  };
+
+  const TableLayout& layout(Table table) const { return tables_[static_cast<size_t>(table) % table_slots]; }
+  void lay_out_tables(Bytes stream);
+  unsigned column_size(const ColumnType& type, uint8_t heap_flags) const;
+  /// The first row whose value is at least `bound`.
+  uint32_t lower_bound(Column column, uint64_t bound) const;
+
+  Bytes strings_;
+  Bytes user_strings_;
+  Bytes blobs_;
+  Bytes guids_;
+  std::array<TableLayout, table_slots> tables_;
+};
+
+} // namespace r2rscope

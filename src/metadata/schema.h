@@ -1,0 +1,84 @@
+#pragma once
+
+// The columns of each metadata table (ECMA-335 II.22) and the coded indices among them (II.24.2.6).
+
+#include "metadata/token.h"
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace r2rscope {
+
+constexpr size_t table_slots = 64;
+constexpr size_t max_columns = 9;
+
+struct ColumnType {
+  enum class Kind : uint8_t { absent, u16, u32, string, guid, blob, index };
+  Kind kind = Kind::absent;
+  /// For an index: the table that each tag selects. A plain index has one.
+  std::span<const Table> targets;
+};
+
+struct TableSchema {
+  /// A literal; null for a table that we do not know.
+  const char* name = nullptr;
+  std::array<ColumnType, max_columns> columns;
+};
+
+const TableSchema& schema_of(Table table);
+
+struct Column {
+  Table table;
+  uint8_t index;
+};
+
+namespace column {
+
+constexpr Column module_mvid{Table::module, 2};
+constexpr Column type_ref_scope{Table::type_ref, 0};
+constexpr Column type_ref_name{Table::type_ref, 1};
+constexpr Column type_ref_namespace{Table::type_ref, 2};
+constexpr Column type_def_flags{Table::type_def, 0};
+constexpr Column type_def_name{Table::type_def, 1};
+constexpr Column type_def_namespace{Table::type_def, 2};
+constexpr Column type_def_base{Table::type_def, 3};
+constexpr Column type_def_fields{Table::type_def, 4};
+constexpr Column type_def_methods{Table::type_def, 5};
+constexpr Column field_name{Table::field, 1};
+constexpr Column field_signature{Table::field, 2};
+constexpr Column method_rva{Table::method_def, 0};
+constexpr Column method_impl_flags{Table::method_def, 1};
+constexpr Column method_flags{Table::method_def, 2};
+constexpr Column method_name{Table::method_def, 3};
+constexpr Column method_signature{Table::method_def, 4};
+constexpr Column method_params{Table::method_def, 5};
+constexpr Column param_flags{Table::param, 0};
+constexpr Column param_sequence{Table::param, 1};
+constexpr Column param_name{Table::param, 2};
+constexpr Column member_ref_parent{Table::member_ref, 0};
+constexpr Column member_ref_name{Table::member_ref, 1};
+constexpr Column member_ref_signature{Table::member_ref, 2};
+constexpr Column attribute_parent{Table::custom_attribute, 0};
+constexpr Column attribute_constructor{Table::custom_attribute, 1};
+constexpr Column class_layout_size{Table::class_layout, 1};
+constexpr Column class_layout_type{Table::class_layout, 2};
+constexpr Column module_ref_name{Table::module_ref, 0};
+constexpr Column type_spec_signature{Table::type_spec, 0};
+constexpr Column field_rva_address{Table::field_rva, 0};
+constexpr Column field_rva_field{Table::field_rva, 1};
+constexpr Column assembly_name{Table::assembly, 7};
+constexpr Column assembly_ref_name{Table::assembly_ref, 6};
+constexpr Column exported_type_name{Table::exported_type, 2};
+constexpr Column exported_type_namespace{Table::exported_type, 3};
+constexpr Column exported_type_scope{Table::exported_type, 4};
+constexpr Column nested_class{Table::nested_class, 0};
+constexpr Column enclosing_class{Table::nested_class, 1};
+constexpr Column generic_param_number{Table::generic_param, 0};
+constexpr Column generic_param_owner{Table::generic_param, 2};
+constexpr Column generic_param_name{Table::generic_param, 3};
+
+} // namespace column
+
+} // namespace r2rscope

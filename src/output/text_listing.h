@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/listing.h"
+#include "output/sink.h"
+
+namespace r2rscope {
+
+void print_listing(Text& out, const Listing& listing, const SinkOptions& options);
+
+} // namespace r2rscope

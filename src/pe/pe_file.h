@@ -1,0 +1,67 @@
+#pragma once
+
+// The PE envelope of a .NET image: headers, sections and directories (Microsoft's "PE Format"), and the CLI header
+// (ECMA-335 II.25.3.3).
+
+#include "base/address_map.h"
+#include "base/bytes.h"
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace r2rscope {
+
+enum class PeDirectory : uint8_t {
+  exports = 0,
+  imports = 1,
+  resources = 2,
+  exceptions = 3,
+  certificates = 4,
+  relocations = 5,
+  debug = 6,
+  cli = 14,
+};
+
+struct CliHeader {
+  uint32_t size = 0;
+  uint16_t runtime_major = 0;
+  uint16_t runtime_minor = 0;
+  RvaRange metadata;
+  uint32_t flags = 0;
+  uint32_t entry_point = 0;
+  RvaRange resources;
+  RvaRange strong_name;
+  RvaRange code_manager_table;
+  RvaRange vtable_fixups;
+  RvaRange export_jumps;
+  RvaRange native_header;
+
+  static constexpr uint32_t il_only = 1;
+};
+
+class PeFile {
+public:
+  /// Whether the file starts as a PE file does. It may still be damaged.
+  static bool has_signature(Bytes file);
+  /// Reads the headers only.
+  explicit PeFile(Bytes file);
+
+  uint16_t machine() const { return machine_; }
+  const AddressMap& addresses() const { return addresses_; }
+  /// The size that the section table implies. A smaller file was cut short.
+  uint64_t expected_size() const { return expected_size_; }
+
+  /// Empty if the file has no such directory.
+  RvaRange directory(PeDirectory which) const;
+  std::optional<CliHeader> cli_header() const;
+  std::optional<Rva> find_export(std::string_view name) const;
+
+private:
+  uint16_t machine_ = 0;
+  uint64_t expected_size_ = 0;
+  Bytes directories_;
+  AddressMap addresses_;
+};
+
+} // namespace r2rscope

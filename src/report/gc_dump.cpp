@@ -1,0 +1,134 @@
+#include "report/gc_dump.h"
+
+#include "analysis/places.h"
+#include "report/keys.h"
+
+#include <array>
+
+namespace r2rscope {
+namespace {
+
+constexpr Key offset_key{"offset", "Offset", Style::hex};
+constexpr Key plain_offset_key{"", "", Style::hex};
+
+/// Each slot's name, made once for the many places that mention it.
+class SlotNames {
+public:
+  SlotNames(const GcInfo& gc, const Architecture& architecture) {
+    spans_.reserve(gc.slots.size());
+    for (const GcSlot& slot : gc.slots) {
+      const size_t start = text_.size();
+      print_gc_slot(text_, slot, architecture);
+      text_ << (slot.interior ? "(interior)" : "");
+      spans_.push_back(text_.since(start));
+    }
+  }
+
+  std::string_view operator[](size_t slot) const { return text_.view(spans_[slot]); }
+
+private:
+  Text text_;
+  std::vector<TextSpan> spans_;
+};
+
+void dump_slots(Sink& sink, const GcInfo& gc, const Architecture& architecture) {
+  static constexpr Key slots_key{"slots", "Slots"};
+  static constexpr Key number_key{"", "Slot"};
+  static constexpr Key register_key{"register", "Register", Style::upper};
+  static constexpr Key stack_offset_key{"offset", "SpOffset"};
+  static constexpr Key interior_key{"interior", "Interior"};
+  static constexpr Key pinned_key{"pinned", "Pinned"};
+  static constexpr Key untracked_key{"untracked", "Untracked"};
+  static constexpr std::array<std::string_view, 4> kinds{"caller_sp", "sp", "frame", "register"};
+  const auto flag_if_set = [&](const Key& key, bool value) {
+    if (value) {
+      sink.flag(key, true);
+    }
+  };
+  const Sink::Scope list = sink.list(slots_key);
+  int64_t number = 0;
+  for (const GcSlot& slot : gc.slots) {
+    const Sink::Scope line = sink.item(Layout::line);
+    sink.number(number_key, number++);
+    sink.string(key::kind, kinds.at(static_cast<size_t>(slot.base)));
+    if (slot.reg != Register::none) {
+      sink.string(register_key, architecture.register_name(slot.reg));
+    }
+    if (slot.base != GcSlot::Base::reg) {
+      sink.number(stack_offset_key, slot.offset);
+    }
+    flag_if_set(interior_key, slot.interior);
+    flag_if_set(pinned_key, slot.pinned);
+    flag_if_set(untracked_key, slot.untracked);
+  }
+}
+
+void dump_safepoints(Sink& sink, const GcInfo& gc, const SlotNames& names) {
+  static constexpr Key offsets_key{"safepoints", "", Style::hidden};
+  static constexpr Key liveness_key{"safepoint_liveness", "SafePoints"};
+  static constexpr Key live_key{"live", "Live"};
+  {
+    const Sink::Scope list = sink.list(offsets_key);
+    for (const Safepoint& safepoint : gc.safepoints) {
+      sink.number(plain_offset_key, safepoint.offset);
+    }
+  }
+  const Sink::Scope list = sink.list(liveness_key);
+  for (const Safepoint& safepoint : gc.safepoints) {
+    const Sink::Scope line = sink.item(Layout::line);
+    sink.number(offset_key, safepoint.offset);
+    const Sink::Scope live = sink.list(live_key);
+    for (const uint32_t slot : gc.live_at(safepoint)) {
+      sink.described(Sink::no_key, slot, names[slot]);
+    }
+  }
+}
+
+void dump_interruptible(Sink& sink, const GcInfo& gc, const SlotNames& names) {
+  static constexpr Key ranges_key{"interruptible", "InterruptibleRanges"};
+  static constexpr Key transitions_key{"transitions", "Transitions"};
+  static constexpr Key slot_key{"slot", "Slot"};
+  static constexpr Key live_key{"live", "Live"};
+  {
+    const Sink::Scope list = sink.list(ranges_key);
+    for (const OffsetRange& range : gc.interruptible) {
+      const Sink::Scope pair = sink.list(Sink::no_key, Layout::line);
+      sink.number(plain_offset_key, range.start);
+      sink.number(plain_offset_key, range.end);
+    }
+  }
+  const Sink::Scope list = sink.list(transitions_key);
+  for (const GcTransition& transition : gc.transitions) {
+    const Sink::Scope line = sink.item(Layout::line);
+    sink.number(offset_key, transition.offset);
+    sink.described(slot_key, transition.slot, names[transition.slot]);
+    sink.flag(live_key, transition.live);
+  }
+}
+
+} // namespace
+
+void dump_gc_info(Sink& sink, const MethodBody& body, const Architecture& architecture, bool raw) {
+  static constexpr Key gc_key{"gc", "GC Info"};
+  static constexpr Key length_key{"code_length", "CodeLength"};
+  static constexpr Key frame_register_key{"frame_register", "StackBaseRegister", Style::upper};
+  const GcInfo& gc = body.gc;
+  const Sink::Scope record = sink.record(gc_key, Layout::paragraph);
+  sink.number(length_key, gc.code_length);
+  sink.number(key::size, static_cast<int64_t>(gc.size));
+  if (gc.frame_register != Register::none) {
+    sink.string(frame_register_key, architecture.register_name(gc.frame_register));
+  }
+  for (const Property& property : gc.header) {
+    sink.property(property);
+  }
+  const SlotNames names(gc, architecture);
+  dump_slots(sink, gc, architecture);
+  dump_safepoints(sink, gc, names);
+  dump_interruptible(sink, gc, names);
+  if (raw) {
+    sink.bytes(key::raw, body.gc_bytes);
+  }
+}
+
+} // namespace r2rscope

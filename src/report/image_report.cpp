@@ -1,0 +1,99 @@
+#include "report/image_report.h"
+
+#include "report/keys.h"
+
+#include <array>
+
+namespace r2rscope {
+namespace {
+
+constexpr Key files_key{"files", ""};
+constexpr Key path_key{"path", "File"};
+constexpr Key kind_code_key{"kind", "", Style::hidden};
+constexpr Key description_key{"description", "Kind"};
+constexpr Key version_key{"r2r_version", "R2R"};
+constexpr Key release_key{"release", "Release"};
+constexpr Key architecture_key{"architecture", "Architecture"};
+constexpr Key os_key{"os", "OS"};
+constexpr Key machine_key{"machine", "Machine", Style::hex4};
+constexpr Key base_key{"image_base", "ImageBase", Style::hex};
+constexpr Key compiler_key{"compiler", "Compiler"};
+constexpr Key composite_key{"composite", "Composite"};
+constexpr Key sections_key{"sections", "Sections"};
+constexpr Key section_id_key{"id", "Id"};
+
+void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnostics) {
+  sink.text(version_key, header.version);
+  if (const std::string_view release = release_of(header.version); !release.empty()) {
+    sink.string(release_key, release);
+  }
+  const bool is_known = header.target.architecture != nullptr;
+  sink.string(architecture_key, is_known ? header.target.architecture->traits().name : "unknown");
+  sink.string(os_key, is_known ? header.target.os->name : "unknown");
+  sink.number(machine_key, header.machine);
+  sink.number(base_key, static_cast<int64_t>(header.addresses.preferred_base()));
+  diagnostics.attempt([&] {
+    sink.string(compiler_key, header.compiler());
+    if (const std::string_view owner = header.owner_composite(); !owner.empty()) {
+      sink.string(composite_key, owner);
+    }
+  });
+  sink.flags(key::flags, {header_flag_names(), header.table.flags});
+
+  const Sink::Scope sections = sink.list(sections_key);
+  for (const SectionEntry& section : header.table.sections) {
+    const Sink::Scope row = sink.item(Layout::line);
+    sink.number(section_id_key, static_cast<uint32_t>(section.id));
+    sink.address(key::rva, section.range.rva);
+    sink.number(key::size, section.range.size);
+    sink.string(key::title, section_name(section.id));
+  }
+}
+
+} // namespace
+
+Sink::Scope begin_files(Sink& sink, bool brief) {
+  static constexpr auto columns = std::to_array<TableColumn>({{&description_key, -24},
+                                                              {&version_key, -5},
+                                                              {&os_key, -7},
+                                                              {&architecture_key, -12},
+                                                              {&compiler_key, -26},
+                                                              {&path_key, 0}});
+  return brief ? sink.table(files_key, columns) : sink.list(files_key);
+}
+
+void describe_file(Sink& sink, const std::filesystem::path& path, const Identity& identity, Diagnostics& diagnostics) {
+  const Sink::Scope file = sink.item(Layout::paragraph);
+  sink.string(path_key, path.native());
+  sink.string(kind_code_key, file_kind_code(identity.kind));
+  std::string_view description = identity.description;
+  for (const std::string_view article : {"a ", "an "}) {
+    description.remove_prefix(description.starts_with(article) ? article.size() : 0);
+  }
+  sink.string(description_key, description);
+  if (identity.header) {
+    describe_header(sink, *identity.header, diagnostics);
+  }
+}
+
+void describe_image(Sink& sink, const Image& image, bool visible, Diagnostics& diagnostics) {
+  static constexpr Key shown{"image", ""};
+  static constexpr Key hidden{"image", "", Style::hidden};
+  const Sink::Scope record = sink.record(visible ? shown : hidden, Layout::paragraph);
+  sink.string(path_key, image.file().path().native());
+  describe_header(sink, image.header(), diagnostics);
+}
+
+void describe_diagnostics(Sink& sink, std::span<const Diagnostic> diagnostics) {
+  static constexpr Key list_key{"diagnostics", "", Style::hidden};
+  static constexpr Key code_key{"code", ""};
+  static constexpr Key message_key{"message", ""};
+  const Sink::Scope list = sink.list(list_key);
+  for (const Diagnostic& diagnostic : diagnostics) {
+    const Sink::Scope item = sink.item(Layout::paragraph);
+    sink.string(code_key, problem_code(diagnostic.problem));
+    sink.string(message_key, diagnostic.message);
+  }
+}
+
+} // namespace r2rscope

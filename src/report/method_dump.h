@@ -1,0 +1,13 @@
+#pragma once
+
+// One method's tables. The text keeps R2RDump's wording, which people already read and paste into bug reports.
+
+#include "image/method_body.h"
+#include "report/method_reports.h"
+
+namespace r2rscope {
+
+void dump_method(Sink& sink, const Image& image, const MethodBody& body, const DumpOptions& options,
+                 Diagnostics& diagnostics);
+
+} // namespace r2rscope

@@ -1,0 +1,38 @@
+#pragma once
+
+// The `methods` member of a document, in its three depths.
+
+#include "analysis/listing.h"
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "output/sink.h"
+
+#include <span>
+
+namespace r2rscope {
+
+struct MethodSelection {
+  const Image& image;
+  std::span<const Method> methods;
+  /// Threads to use; 0 for all.
+  unsigned jobs = 0;
+};
+
+struct DumpOptions {
+  bool unwind = true;
+  bool bounds = true;
+  bool variables = true;
+  bool gc = true;
+  bool clauses = true;
+  bool fixups = true;
+  /// Also the stored bytes of the code and of each table.
+  bool raw = false;
+};
+
+void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics);
+void describe_listings(Sink& sink, const MethodSelection& selection, const ListingOptions& options,
+                       Diagnostics& diagnostics);
+void describe_method_tables(Sink& sink, const MethodSelection& selection, const DumpOptions& options,
+                            Diagnostics& diagnostics);
+
+} // namespace r2rscope

@@ -1,0 +1,124 @@
+// The sections that tell the runtime what was inlined and what was hot.
+
+#include "codec/inlining.h"
+#include "codec/native_format.h"
+#include "codec/pgo.h"
+#include "metadata/name_printer.h"
+#include "report/keys.h"
+#include "report/section_writers.h"
+
+namespace r2rscope {
+namespace {
+
+constexpr Key il_key{"il", "IL Offset", Style::hex4};
+
+/// Compilers do not mark the import section of IL body checks, so it is known by its first cell.
+uint32_t il_body_section(const Imports& imports) {
+  for (uint32_t index = 0; index < imports.sections().size(); ++index) {
+    const FixupKind* kind = imports.sections()[index].cell_count > 0 ? imports.fixup({index, 0}).kind : nullptr;
+    if (kind != nullptr && kind->payload == FixupPayload::il_body) {
+      return index;
+    }
+  }
+  fail(Problem::damaged, "the inlining table refers to IL body checks, but no import section holds any");
+}
+
+void write_inlined_method(const SectionContext& context, const Key& key, const InlinedMethod& method) {
+  if (!method.is_cell) {
+    context.method_name(key, method.module.value_or(context.module), make_token(Table::method_def, method.index));
+    return;
+  }
+  context.name(key, [&](Text& out) {
+    const Fixup check = context.image.imports().fixup({il_body_section(context.image.imports()), method.index});
+    NamePrinter(context.image.modules()).method(out, check.member, check.types, MethodStyle::reference);
+  });
+}
+
+void write_inlinings(const SectionContext& context, const std::vector<Inlining>& all) {
+  static constexpr Key inlinee_key{"inlinee", "Inlinee"};
+  static constexpr Key inliners_key{"inliners", ""};
+  static constexpr Key inliner_key{"", "    Inliner"};
+  const Sink::Scope list = context.sink.list(key::entries);
+  for (const Inlining& inlining : all) {
+    context.sink.flush_if_large();
+    const Sink::Scope record = context.sink.item(Layout::block);
+    write_inlined_method(context, inlinee_key, inlining.inlinee);
+    const Sink::Scope inliners = context.sink.list(inliners_key);
+    for (const InlinedMethod& inliner : inlining.inliners) {
+      write_inlined_method(context, inliner_key, inliner);
+    }
+  }
+}
+
+void write_pgo_record(const SectionContext& context, const PgoRecord& record) {
+  static constexpr Key count_key{"count", "Count"};
+  static constexpr Key other_key{"other", "Other"};
+  static constexpr Key values_key{"values", "Values"};
+  const Sink::Scope line = context.line();
+  context.sink.number(il_key, record.il);
+  context.sink.text(key::kind, Named{pgo_kind_names(), record.kind});
+  context.sink.number(count_key, record.count);
+  context.sink.number(other_key, record.other);
+  const Sink::Scope values = context.sink.list(values_key);
+  for (const int64_t value : record.values) {
+    if (!record.holds_handles()) {
+      context.sink.number(Sink::no_key, value);
+    } else if (const std::optional<CellIndex> cell = pgo_handle_cell(value)) {
+      context.cell_name(Sink::no_key, *cell);
+    } else {
+      context.sink.string(Sink::no_key, value == 0 ? "null" : "unknown");
+    }
+  }
+}
+
+} // namespace
+
+void write_inlining(const SectionContext& context) { write_inlinings(context, decode_inlining(context.bytes)); }
+
+void write_inlining2(const SectionContext& context) { write_inlinings(context, decode_inlining2(context.bytes)); }
+
+void write_cross_module_inlining(const SectionContext& context) {
+  const bool multi_module = context.image.header().table.has_flag(header_flag::multi_module_bubble);
+  write_inlinings(context, decode_cross_module_inlining(context.bytes, multi_module));
+}
+
+void write_pgo_data(const SectionContext& context) {
+  static constexpr Key records_key{"records", ""};
+  NamePrinter names(context.image.modules());
+  TypeStore types;
+  const Sink::Scope list = context.sink.list(key::entries);
+  for (const uint32_t position : native_hashtable_entries(context.bytes)) {
+    context.diagnostics.attempt([&] {
+      ByteReader entry(context.bytes, position);
+      const MemberReference method = context.image.methods().read_key(entry, types);
+      const std::vector<PgoRecord> records = decode_pgo_records(entry);
+      const Sink::Scope record = context.sink.item(Layout::paragraph);
+      context.name(key::method, [&](Text& out) { names.method(out, method, types, MethodStyle::declaration); });
+      const Sink::Scope lines = context.sink.list(records_key);
+      for (const PgoRecord& each : records) {
+        write_pgo_record(context, each);
+      }
+    });
+  }
+}
+
+void write_block_counters(const SectionContext& context) {
+  static constexpr Key il_size_key{"il_size", "ILSize"};
+  static constexpr Key blocks_key{"blocks", ""};
+  static constexpr Key count_key{"count", "ExecutionCount"};
+  const unsigned pointer_size = context.image.architecture().traits().pointer_size;
+  const Sink::Scope list = context.sink.list(key::entries);
+  for (const BlockCounters& counters : decode_block_counters(context.image.addresses(), context.range, pointer_size)) {
+    const Sink::Scope record = context.sink.item(Layout::paragraph);
+    context.method_name(key::method, context.module, counters.method);
+    context.sink.number(il_size_key, counters.il_size);
+    const Sink::Scope blocks = context.sink.list(blocks_key);
+    for (const BlockCounters::Block& block : counters.blocks) {
+      const Sink::Scope line = context.line();
+      context.sink.number(il_key, block.il);
+      context.sink.number(count_key, block.count);
+    }
+  }
+}
+
+} // namespace r2rscope

@@ -1,0 +1,23 @@
+#pragma once
+
+// The image-wide tables.
+
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "output/sink.h"
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace r2rscope {
+
+/// The short names that `dump_sections` takes, for help texts.
+std::string section_aliases();
+
+/// The `sections` member of a document. Each of `wanted` is `all`, a section's number, its name or a short name.
+/// Throws for one that is none of these.
+void dump_sections(Sink& sink, const Image& image, std::span<const std::string> wanted, bool raw,
+                   Diagnostics& diagnostics);
+
+} // namespace r2rscope
