@@ -13,3 +13,8 @@ restore_package() {
   fi
   echo "$folder"
 }
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  cmake -S "$root" --preset "$@" --log-level=WARNING >/dev/null
+}

@@ -109,7 +109,9 @@ public:
 private:
   void grow(size_t extra);
 
-  std::unique_ptr<char[]> data_;
+  using Storage = char[]; // NOLINT(modernize-avoid-c-arrays): a vector would zero what is about to be overwritten.
+
+  std::unique_ptr<Storage> data_;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

@@ -24,9 +24,9 @@ struct Option {
   std::string names;
   std::string help;
   std::variant<bool*, unsigned*, std::string*, std::vector<std::string>*, std::function<void(bool)>> target;
-  std::string value_name = {};
+  std::string value_name;
   /// The only values allowed, in any letter case.
-  std::vector<std::string> choices = {};
+  std::vector<std::string> choices;
   bool required = false;
 };
 

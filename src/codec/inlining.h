@@ -28,6 +28,8 @@ struct Inlining {
   std::vector<InlinedMethod> inliners;
 };
 
+/// This form gives no module, yet the compiler lists the methods of CoreLib that it may inline anywhere, by their
+/// rows in CoreLib. So an inlinee's row may not be one of this assembly.
 std::vector<Inlining> decode_inlining(Bytes section);
 std::vector<Inlining> decode_inlining2(Bytes section);
 /// `multi_module` is the header's flag of that name.

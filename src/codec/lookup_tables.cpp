@@ -19,7 +19,8 @@ template <class ReadRest> std::vector<TypeMap> decode_groups(Bytes section, cons
     TypeMap& map = maps.emplace_back();
     map.group = read_cell(reader);
     read_rest(reader, map);
-    if ((entry_count += map.entries.size()) > section.size()) {
+    entry_count += map.entries.size();
+    if (entry_count > section.size()) {
       section.fail(position, "lists more types than its bytes can hold");
     }
   }

@@ -91,7 +91,8 @@ private:
 
   /// Counts work that the blob's size does not bound, since one stored vector can be used many times.
   void charge(uint64_t entries) {
-    if ((work_ += entries) > limits::gc_liveness_entries) {
+    work_ += entries;
+    if (work_ > limits::gc_liveness_entries) {
       throw reader_.bytes().error(Problem::limit, 0,
                                   concat("expands past the limit of ", limits::gc_liveness_entries, " entries"));
     }

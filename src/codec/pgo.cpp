@@ -120,7 +120,8 @@ std::vector<BlockCounters> decode_block_counters(const AddressMap& addresses, Rv
     for (uint32_t block = 0; block < header.block_count; ++block) {
       counters.blocks.push_back(reader.read<BlockCounters::Block>());
     }
-    if ((used += reader.position() - position) > bytes.size()) {
+    used += reader.position() - position;
+    if (used > bytes.size()) {
       reader.fail("has a list that runs in a circle");
     }
     if (next == 0) {

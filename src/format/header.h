@@ -17,6 +17,8 @@ constexpr std::string_view ngen_signature{"NGE\0", 4};
 /// A composite has no CLI header of its own, and exports its header under this name.
 constexpr std::string_view composite_header_export = "RTR_HEADER";
 
+constexpr std::string_view core_library_name = "System.Private.CoreLib";
+
 namespace header_flag {
 constexpr uint32_t embedded_il = 0x10;
 constexpr uint32_t component = 0x20;

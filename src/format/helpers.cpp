@@ -124,7 +124,7 @@ constexpr auto helpers = std::to_array<NamedValue>({
 /// What two numbers meant before they were reused.
 constexpr auto former_helpers = std::to_array<NamedValue>({{0x40, "MemSet"}, {0x5d, "NewMultiDimArr_NonVarArg"}});
 
-constexpr auto instruction_sets = std::to_array<NamedValue>({
+constexpr auto instruction_set_names = std::to_array<NamedValue>({
     {1, "Sse"},
     {2, "Sse2"},
     {3, "Sse3"},
@@ -186,6 +186,6 @@ Named helper_name(uint32_t number, const Features& features) {
   return {is_former ? NameTable(former_helpers) : NameTable(helpers), number};
 }
 
-Named instruction_set_name(uint32_t number) { return {instruction_sets, number}; }
+Named instruction_set_name(uint32_t number) { return {instruction_set_names, number}; }
 
 } // namespace r2rscope

@@ -55,9 +55,9 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
     fail(error.problem(), "its composite ", Escaped{found.front().native()}, ": ", error.what());
   }
   const Metadata metadata(header.addresses.at(header.metadata, "metadata"));
-  image->chosen_component_ = image->modules().find_by_name(metadata.assembly_name());
-  if (!image->chosen_component_ ||
-      image->modules().required_mvid(*image->chosen_component_).value_or(metadata.mvid()) != metadata.mvid()) {
+  const std::optional<ModuleIndex> component = image->modules().find_by_name(metadata.assembly_name());
+  image->chosen_component_ = component;
+  if (!component || image->modules().required_mvid(*component).value_or(metadata.mvid()) != metadata.mvid()) {
     fail(Problem::reference, "the composite ", Escaped{found.front().native()},
          " was not compiled from this build of the assembly");
   }

@@ -124,7 +124,7 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
   if (std::vector<Method> exact = select(named, diagnostics, is_exact); !exact.empty()) {
     return exact;
   }
-  std::vector<Method> loose =
+  const std::vector<Method> loose =
       select(named, diagnostics, [&](const Method& method) { return pattern.matches_detail(signature(method)); });
   // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
   return loose.empty() ? select(methods, diagnostics, is_exact) : loose;

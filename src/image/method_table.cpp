@@ -12,7 +12,7 @@ namespace r2rscope {
 MethodTable::MethodTable(const ImageHeader& header, const Modules& modules, const FunctionTable& functions,
                          const Imports& imports, Diagnostics& diagnostics)
     : header_(header), functions_(functions),
-      core_library_(header.is_composite() ? modules.find_by_name("System.Private.CoreLib") : std::nullopt) {
+      core_library_(header.is_composite() ? modules.find_by_name(core_library_name) : std::nullopt) {
   methods_.reserve(functions.size());
   for (const Component& component : modules.components()) {
     diagnostics.attempt([&] { read_definitions(component, diagnostics); });

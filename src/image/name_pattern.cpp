@@ -20,12 +20,15 @@ bool is_word_character(char character) {
          static_cast<uint8_t>(character) >= 0x80;
 }
 
+int depth_change(char character) {
+  return (character == '<' || character == '[' ? 1 : 0) - (character == '>' || character == ']' ? 1 : 0);
+}
+
 /// Where the group that opens at `open` ends, counting one past its bracket; `nowhere` if it does not.
 size_t end_of_group(std::string_view text, size_t open) {
   int depth = 0;
   for (size_t at = open; at < text.size(); ++at) {
-    depth += text[at] == '<' || text[at] == '[' ? 1 : 0;
-    depth -= text[at] == '>' || text[at] == ']' ? 1 : 0;
+    depth += depth_change(text[at]);
     if (depth == 0) {
       return at + 1;
     }
@@ -49,13 +52,24 @@ size_t start_of_parameters(std::string_view text) { return std::min(text.find('(
 size_t start_of_name(std::string_view head) {
   size_t start = 0;
   for (size_t at = 0; at + 1 < head.size(); ++at) {
-    if (const size_t end = head[at] == '<' || head[at] == '[' ? end_of_group(head, at) : nowhere; end != nowhere) {
+    if (const size_t end = depth_change(head[at]) > 0 ? end_of_group(head, at) : nowhere; end != nowhere) {
       at = end - 1;
     } else if (head[at] == ' ') {
       start = at + 1;
     }
   }
   return start;
+}
+
+/// Generic arguments may follow a word, and a namespace may come before one.
+std::string_view omissible_between(char previous, char next) {
+  if (is_word_character(previous) == is_word_character(next) || previous == '*' || next == '*') {
+    return "";
+  }
+  if (is_word_character(previous)) {
+    return next == '<' ? "" : "(?:<.*>)?";
+  }
+  return previous == '.' ? "" : R"((?:[^ ,(]*\.)?)";
 }
 
 /// An expression for signatures that have all that `text` says, in order. Namespaces, parameter names and whole
@@ -70,13 +84,8 @@ std::string detail_expression(std::string_view text) {
     const char previous = at == 0 ? ' ' : text[at - 1];
     const bool ends_parameter =
         at > parameters && depth == 0 && (character == ',' || character == ')') && previous != '(';
-    depth += (character == '<' || character == '[' ? 1 : 0) - (character == '>' || character == ']' ? 1 : 0);
-    if (is_word_character(previous) && !is_word_character(character) && character != '<' && character != '*') {
-      out << "(?:<.*>)?";
-    }
-    if (is_word_character(character) && !is_word_character(previous) && previous != '.' && previous != '*') {
-      out << R"((?:[^ ,(]*\.)?)";
-    }
+    depth += depth_change(character);
+    out << omissible_between(previous, character);
     out << (ends_parameter ? R"((?: [^ ,<>]+)?)" : "");
     if (character == '*') {
       out << ".*";
@@ -108,7 +117,7 @@ std::string without_generics(std::string_view name) {
   std::string plain;
   for (size_t at = 0; at < name.size();) {
     const bool follows_word = at > 0 && (is_word_character(name[at - 1]) || name[at - 1] == '*');
-    const size_t group_end = follows_word && (name[at] == '<' || name[at] == '[') ? end_of_group(name, at) : nowhere;
+    const size_t group_end = follows_word && depth_change(name[at]) > 0 ? end_of_group(name, at) : nowhere;
     if (group_end != nowhere && (group_end == name.size() || name[group_end] == '.' || name[group_end] == '*')) {
       at = group_end;
     } else if (name[at] == '`' && at + 1 < name.size() && is_digit(name[at + 1])) {

@@ -29,9 +29,9 @@ std::string_view Symbols::name(Rva rva, bool may_be_code, Diagnostics& diagnosti
   if (is_new) {
     thunk->second.cell = cell_behind_thunk(rva);
   }
-  if (thunk->second.cell) {
+  if (const std::optional<CellIndex> cell = thunk->second.cell) {
     // Asked each time, so that which method reports a damaged cell does not depend on which thread came first.
-    const std::string_view cell_name = image_.imports().name(*thunk->second.cell, diagnostics);
+    const std::string_view cell_name = image_.imports().name(*cell, diagnostics);
     if (is_new) {
       thunk->second.name = concat("thunk to ", cell_name);
     }

@@ -61,7 +61,7 @@ public:
     out_ << R"(,"token":")" << listing.token << R"(","rva":)" << raw(listing.rva) << R"(,"size":)" << listing.size;
     const std::span<const Line> lines = listing.lines;
     const auto last_code =
-        std::find_if(lines.rbegin(), lines.rend(), [](const Line& line) { return line.kind < LineKind::data; });
+        std::ranges::find_if(lines.rbegin(), lines.rend(), [](const Line& line) { return line.kind < LineKind::data; });
     const auto end_of_code = std::find_if(last_code.base(), lines.end(), [](const Line& line) {
       return line.kind == LineKind::label || line.kind == LineKind::raw;
     });

@@ -104,7 +104,7 @@ private:
     out_ << HexDigits{raw(line.rva), 8} << "  ";
     if (options_.instruction_bytes) {
       out_ << HexBytes{{line.bytes, line.size}};
-      out_.spaces(bytes_width + 2 - std::min<size_t>(line.size * 2U, bytes_width));
+      out_.spaces(bytes_width + 2 - std::min(size_t{line.size} * 2, bytes_width));
     }
     paint(ansi::plain);
   }

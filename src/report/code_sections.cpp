@@ -143,7 +143,7 @@ void write_exception_info(const SectionContext& context) {
     const Sink::Scope line = context.line();
     context.sink.address(key::rva, method);
     context.sink.address(clauses_key, entry.clauses.rva);
-    context.sink.number(count_key, entry.clauses.size / sizeof(ExceptionClause));
+    context.sink.number(count_key, entry.clauses.size / uint32_t{sizeof(ExceptionClause)});
     write_owner(context, reader, context.image.functions().find(method));
   }
 }

@@ -34,15 +34,30 @@ void write_inlined_method(const SectionContext& context, const Key& key, const I
   });
 }
 
-void write_inlinings(const SectionContext& context, const std::vector<Inlining>& all) {
+void write_inlinee(const SectionContext& context, const InlinedMethod& inlinee) {
   static constexpr Key inlinee_key{"inlinee", "Inlinee"};
+  write_inlined_method(context, inlinee_key, inlinee);
+}
+
+void write_ambiguous_inlinee(const SectionContext& context, const InlinedMethod& inlinee) {
+  static constexpr Key token_key{"inlinee_token", "Inlinee, of this assembly or of CoreLib"};
+  static constexpr Key local_key{"inlinee_if_local", "    If of this assembly"};
+  context.sink.text(token_key, make_token(Table::method_def, inlinee.index));
+  const Assembly* assembly = context.image.modules().find(context.module);
+  if (assembly != nullptr && inlinee.index <= assembly->metadata().rows(Table::method_def)) {
+    write_inlined_method(context, local_key, inlinee);
+  }
+}
+
+void write_inlinings(const SectionContext& context, const std::vector<Inlining>& all,
+                     decltype(write_inlinee) write_heading = write_inlinee) {
   static constexpr Key inliners_key{"inliners", ""};
   static constexpr Key inliner_key{"", "    Inliner"};
   const Sink::Scope list = context.sink.list(key::entries);
   for (const Inlining& inlining : all) {
     context.sink.flush_if_large();
     const Sink::Scope record = context.sink.item(Layout::block);
-    write_inlined_method(context, inlinee_key, inlining.inlinee);
+    write_heading(context, inlining.inlinee);
     const Sink::Scope inliners = context.sink.list(inliners_key);
     for (const InlinedMethod& inliner : inlining.inliners) {
       write_inlined_method(context, inliner_key, inliner);
@@ -73,7 +88,10 @@ void write_pgo_record(const SectionContext& context, const PgoRecord& record) {
 
 } // namespace
 
-void write_inlining(const SectionContext& context) { write_inlinings(context, decode_inlining(context.bytes)); }
+void write_inlining(const SectionContext& context) {
+  const bool is_core_library = context.image.modules().name(context.module) == core_library_name;
+  write_inlinings(context, decode_inlining(context.bytes), is_core_library ? write_inlinee : write_ambiguous_inlinee);
+}
 
 void write_inlining2(const SectionContext& context) { write_inlinings(context, decode_inlining2(context.bytes)); }
 

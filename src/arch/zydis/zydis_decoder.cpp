@@ -5,6 +5,8 @@
 #include <Zycore/String.h>
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace r2rscope {
 namespace {
@@ -14,6 +16,7 @@ struct Marks {
   Syntax syntax = Syntax::intel;
   size_t name = InstructionForm::no_position;
   size_t first_operand = 0;
+  ZydisFormatterFunc print_mnemonic = nullptr;
 };
 
 ZyanString* open_token(ZydisFormatterBuffer* buffer, ZydisTokenType type) {
@@ -61,9 +64,29 @@ ZyanStatus before_operand(const ZydisFormatter* /*formatter*/, ZydisFormatterBuf
   return append(string, needs_star ? "*" : "");
 }
 
-void set_hook(ZydisFormatter& formatter, ZydisFormatterFunction which, ZydisFormatterFunc hook) {
-  const void* pointer = reinterpret_cast<const void*>(hook);
+/// Spells conditions as the JIT's own listings and objdump do: `je` and `jg`, where Zydis has `jz` and `jnle`.
+ZyanStatus print_mnemonic(const ZydisFormatter* formatter, ZydisFormatterBuffer* buffer,
+                          ZydisFormatterContext* context) {
+  using Synonym = std::pair<std::string_view, std::string_view>;
+  constexpr auto synonyms =
+      std::to_array<Synonym>({{"z", "e"}, {"nz", "ne"}, {"nb", "ae"}, {"nbe", "a"}, {"nl", "ge"}, {"nle", "g"}});
+  const std::string_view mnemonic = ZydisMnemonicGetString(context->instruction->mnemonic);
+  for (const std::string_view stem : {"j", "set", "cmov"}) {
+    const auto* synonym = mnemonic.starts_with(stem)
+                              ? std::ranges::find(synonyms, mnemonic.substr(stem.size()), &Synonym::first)
+                              : synonyms.end();
+    if (synonym != synonyms.end()) {
+      return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), concat(stem, synonym->second).c_str());
+    }
+  }
+  return static_cast<Marks*>(context->user_data)->print_mnemonic(formatter, buffer, context);
+}
+
+/// Returns the function that the hook replaces.
+ZydisFormatterFunc set_hook(ZydisFormatter& formatter, ZydisFormatterFunction which, ZydisFormatterFunc hook) {
+  const void* pointer = std::bit_cast<const void*>(hook);
   ZydisFormatterSetHook(&formatter, which, &pointer);
+  return std::bit_cast<ZydisFormatterFunc>(pointer);
 }
 
 Register register_of(ZydisRegister reg) {
@@ -127,6 +150,7 @@ ZydisFormDecoder::ZydisFormDecoder(Syntax syntax) : syntax_(syntax) {
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED);
   set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_ADDRESS_ABS, leave_room_for_name);
   set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRE_OPERAND, before_operand);
+  print_mnemonic_ = set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_MNEMONIC, print_mnemonic);
 }
 
 bool ZydisFormDecoder::decode(std::span<const uint8_t> bytes, ZydisInstruction& instruction) const {
@@ -176,15 +200,14 @@ InstructionForm ZydisFormDecoder::make_form(const ZydisInstruction& instruction,
   form.reads = is_zeroing(instruction) ? 0 : form.reads;
 
   std::array<char, InstructionForm::no_position> buffer{};
-  Marks marks{syntax_};
+  Marks marks{.syntax = syntax_, .print_mnemonic = print_mnemonic_};
   ZydisFormatterFormatInstruction(&formatter_, &instruction.decoded, instruction.operands.data(),
                                   instruction.decoded.operand_count_visible, buffer.data(), buffer.size(), 0, &marks);
   const size_t start = text.size();
   text << std::string_view(buffer.data());
   form.text = text.since(start);
   form.name_position = static_cast<uint8_t>(marks.name);
-  // The hook runs before the space that follows the mnemonic is printed.
-  form.mnemonic_size = static_cast<uint8_t>(marks.first_operand != 0 ? marks.first_operand : form.text.size);
+  form.mnemonic_size = static_cast<uint8_t>(marks.first_operand != 0 ? marks.first_operand - 1 : form.text.size);
   return form;
 }
 

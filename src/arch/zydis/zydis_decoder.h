@@ -47,6 +47,7 @@ private:
   Syntax syntax_;
   ZydisDecoder decoder_{};
   ZydisFormatter formatter_{};
+  ZydisFormatterFunc print_mnemonic_ = nullptr;
 };
 
 } // namespace r2rscope

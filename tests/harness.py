@@ -1,0 +1,71 @@
+"""Runs the built command, and finds the samples and the corpus."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("R2RSCOPE_BUILD", ROOT / "build/release"))
+TOOL = BUILD / "r2rscope"
+CACHE = Path(os.environ.get("R2RSCOPE_CACHE", ROOT / ".cache"))
+SAMPLES = ROOT / "tests/samples"
+DEMO = SAMPLES / "linux-x64/Demo.dll"
+CORELIB = "System.Private.CoreLib.dll"
+
+FRAMEWORKS = [
+    "-".join(line.split()[1:])
+    for line in (ROOT / "tests/corpus.txt").read_text().splitlines()
+    if line and not line.startswith("#")
+]
+
+
+def frameworks_for(architecture):
+    return [name for name in FRAMEWORKS if name.split("-")[1] == architecture]
+
+
+def unavailable(reason):
+    """Skips the test, except in CI, where everything must be available."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def framework(name):
+    folder = CACHE / "corpus" / name
+    if not folder.is_dir():
+        unavailable(f"the corpus lacks {name}; scripts/fetch-corpus needs the .NET SDK, and micromamba for 2.1")
+    return folder
+
+
+def run(*arguments, status=0, **options):
+    """The finished process. Its exit status must be `status`, unless that is None."""
+    process = subprocess.run([TOOL, *map(str, arguments)], capture_output=True, timeout=120, **options)
+    process.stdout, process.stderr = process.stdout.decode(), process.stderr.decode()
+    assert status is None or process.returncode == status, process.stderr
+    return process
+
+
+def text(*arguments, **options):
+    return run(*arguments, **options).stdout
+
+
+def document(*arguments, **options):
+    return json.loads(text(*arguments, "--format", "json", **options))
+
+
+def only_method(command, image, *arguments):
+    (method,) = document(command, image, *arguments)["methods"]
+    return method
+
+
+def images_in(folder):
+    return [Path(file["path"]) for file in document("info", folder)["files"] if file["kind"] == "r2r"]
+
+
+def other_tool(*command, **options):
+    """The output of a program that we did not write."""
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True, timeout=300,
+                          **options).stdout
