@@ -20,6 +20,8 @@ constexpr size_t literal_length = 4096;
 constexpr size_t gc_liveness_entries = size_t{1} << 24;
 /// Bytes of text in the listing of one method.
 constexpr size_t listing_size = size_t{1} << 28;
+/// Bytes in one compressed item, once it is unpacked.
+constexpr size_t inflated_size = size_t{1} << 30;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

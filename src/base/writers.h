@@ -1,0 +1,106 @@
+#pragma once
+
+// The counterparts of readers.h.
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace r2rscope {
+
+class ByteWriter {
+public:
+  size_t size() const { return bytes_.size(); }
+  const std::vector<uint8_t>& bytes() const { return bytes_; }
+  std::vector<uint8_t> take() { return std::exchange(bytes_, {}); }
+  void reserve(size_t capacity) { bytes_.reserve(capacity); }
+
+  void byte(uint8_t value) { bytes_.push_back(value); }
+  void append(std::span<const uint8_t> bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+  void zeros(size_t count) { bytes_.resize(bytes_.size() + count); }
+  void align(size_t alignment) { zeros((alignment - (size() % alignment)) % alignment); }
+
+  template <class Value> void write(const Value& value) {
+    zeros(sizeof(Value));
+    patch(size() - sizeof(Value), value);
+  }
+
+  /// Replaces what was written at `offset`.
+  template <class Value> void patch(size_t offset, const Value& value) {
+    static_assert(std::is_trivially_copyable_v<Value>);
+    std::memcpy(bytes_.data() + offset, &value, sizeof(Value));
+  }
+
+  /// The low `count` bytes of `value`, most significant first.
+  void big_endian(uint64_t value, unsigned count) {
+    while (count-- > 0) {
+      byte(static_cast<uint8_t>(value >> (8 * count)));
+    }
+  }
+
+private:
+  std::vector<uint8_t> bytes_;
+};
+
+/// Writes bits, lowest first. The last byte is padded with zeros.
+class BitWriter {
+public:
+  uint64_t position() const { return position_; }
+  const std::vector<uint8_t>& bytes() const { return bytes_; }
+
+  /// The low `width` bits of `value`; `width` is at most 32.
+  void bits(uint32_t value, unsigned width) {
+    uint64_t pending = (value & ((uint64_t{1} << width) - 1)) << (position_ % 8);
+    size_t at = position_ / 8;
+    position_ += width;
+    bytes_.resize((position_ + 7) / 8);
+    for (; pending != 0; pending >>= 8) {
+      bytes_[at++] |= static_cast<uint8_t>(pending);
+    }
+  }
+
+  void bit(bool value) { bits(value ? 1 : 0, 1); }
+
+  void append(const BitWriter& other) {
+    for (uint64_t done = 0; done < other.position_; done += 8) {
+      bits(other.bytes_[done / 8], other.position_ - done < 8 ? static_cast<unsigned>(other.position_ - done) : 8);
+    }
+  }
+
+  void align_to_byte() { position_ = bytes_.size() * 8; }
+
+private:
+  std::vector<uint8_t> bytes_;
+  uint64_t position_ = 0;
+};
+
+/// Writes the numbers that NibbleReader reads.
+class NibbleWriter {
+public:
+  const std::vector<uint8_t>& bytes() const { return bits_.bytes(); }
+
+  void number(uint32_t value) {
+    unsigned shift = 0;
+    while ((value >> shift) > 7) {
+      shift += 3;
+    }
+    for (; shift > 0; shift -= 3) {
+      bits_.bits(8 | ((value >> shift) & 7), 4);
+    }
+    bits_.bits(value & 7, 4);
+  }
+
+  /// Any value but the lowest, whose magnitude does not fit.
+  void signed_number(int32_t value) {
+    const auto bits = static_cast<uint32_t>(value);
+    number(value < 0 ? ((0 - bits) << 1) | 1 : bits << 1);
+  }
+
+private:
+  BitWriter bits_;
+};
+
+} // namespace r2rscope
