@@ -50,4 +50,7 @@ if(R2RSCOPE_TESTS)
   target_compile_options(unit_tests PRIVATE -O0)
   target_link_libraries(unit_tests PRIVATE r2rscope_library r2rscope_options GTest::gmock GTest::gtest_main)
   target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
+
+  add_executable(check_images tests/check_images.cpp)
+  target_link_libraries(check_images PRIVATE r2rscope_library r2rscope_options)
 endif()

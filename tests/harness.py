@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -69,3 +70,27 @@ def other_tool(*command, **options):
     """The output of a program that we did not write."""
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True, timeout=300,
                           **options).stdout
+
+
+def build_oracle(name, folder):
+    """Builds one of the C# programs in tests/oracles, and returns its dll."""
+    if shutil.which("dotnet") is None:
+        unavailable("the .NET SDK is not installed")
+    other_tool("dotnet", "build", ROOT / "tests/oracles/Oracle.csproj", f"-p:Program={name}", "--disable-build-servers",
+               "--artifacts-path", folder / "artifacts", "--output", folder)
+    return folder / f"{name}.dll"
+
+
+def cached(relative_path):
+    """Something that scripts/fetch-corpus fetched."""
+    found = sorted(CACHE.glob(relative_path))
+    if not found:
+        unavailable(f"the cache lacks {relative_path}; scripts/fetch-corpus needs the .NET SDK")
+    return found[0]
+
+
+def crossgen2(*arguments, version="10.0.12", rid="linux-x64"):
+    system, architecture = rid.split("-")
+    compiler = cached(f"nuget/microsoft.netcore.app.crossgen2.linux-x64/{version}/tools/crossgen2")
+    return other_tool(compiler, "--optimize", "--targetos", {"win": "windows"}.get(system, system), "--targetarch",
+                      architecture, "--reference", framework(f"{rid}-{version}") / "*.dll", *arguments)

@@ -36,6 +36,14 @@ void add_constant_lines(Listing& listing, Rva rva, Bytes constant, DataKind kind
   }
 }
 
+void add_unsized_data_line(Listing& listing, Rva rva, Bytes rest, Syntax syntax) {
+  Line& line = add_value_line(listing, rva, rest.slice(0, std::bit_floor(std::min(rest.size(), sizeof(uint64_t)))),
+                              DataKind::integer, syntax);
+  const size_t comment = listing.text.size();
+  listing.text << "the start of data of unknown size";
+  line.comment = listing.text.since(comment);
+}
+
 void add_raw_lines(Listing& listing, std::string_view title, Bytes bytes) {
   constexpr size_t row = 32;
   for (size_t offset = 0; offset < bytes.size(); offset += row) {

@@ -16,6 +16,9 @@ Line& add_value_line(Listing& listing, Rva rva, Bytes value, DataKind kind, Synt
 /// Adds the lines for a constant of any size.
 void add_constant_lines(Listing& listing, Rva rva, Bytes constant, DataKind kind, Syntax syntax);
 
+/// Adds a line for the start of data whose size nothing records.
+void add_unsized_data_line(Listing& listing, Rva rva, Bytes rest, Syntax syntax);
+
 /// Adds stored bytes in rows of hexadecimal, under a title.
 void add_raw_lines(Listing& listing, std::string_view title, Bytes bytes);
 

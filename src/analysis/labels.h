@@ -28,6 +28,12 @@ public:
     return found != addresses_.end() && *found == rva ? static_cast<size_t>(found - addresses_.begin()) + 1 : 0;
   }
 
+  /// Both ends count.
+  bool any_within(Rva first, Rva last) const {
+    const auto found = std::ranges::lower_bound(addresses_, first);
+    return found != addresses_.end() && *found <= last;
+  }
+
 private:
   std::vector<Rva> addresses_;
 };

@@ -1,6 +1,7 @@
 #include "analysis/lister.h"
 
 #include "analysis/data_lines.h"
+#include "analysis/indirect_calls.h"
 #include "analysis/places.h"
 #include "base/limits.h"
 
@@ -97,10 +98,11 @@ void Lister::find_labels() {
       if (form.flow != Flow::call || instruction.target != body_->rva) {
         code_labels_.add(instruction.target);
       }
-    } else if (options_.data && instruction.use == TargetUse::memory && !image_.imports().find(instruction.target) &&
-               image_.addresses().find(instruction.target).contains(0, form.data_size) &&
-               symbols_.name(instruction.target, false, *diagnostics_).empty()) {
-      constants_.push_back({instruction.target, form.data_size, form.data_kind});
+    } else if (options_.data && instruction.use != TargetUse::code && !image_.imports().find(instruction.target) &&
+               image_.addresses().find(instruction.target).contains(0, std::max<uint8_t>(form.data_size, 1)) &&
+               symbols_.name(instruction.target, instruction.use == TargetUse::address, *diagnostics_).empty()) {
+      constants_.push_back(
+          {instruction.target, instruction.use == TargetUse::memory ? form.data_size : uint8_t{0}, form.data_kind});
       data_labels_.add(instruction.target);
     }
   }
@@ -181,6 +183,9 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
     text << comma;
     print_target(instruction, line);
   }
+  if (!line.has_target && options_.names && (form.flow == Flow::call || form.flow == Flow::jump)) {
+    name_indirect_call(instruction, line, comma);
+  }
   if (form.flow == Flow::undecoded) {
     text << comma << "not an instruction that r2rscope knows";
   }
@@ -191,6 +196,16 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
     variables_.annotate(text, comma, form, function.offset + position, is_joined);
   }
   line.comment = text.since(comment);
+}
+
+void Lister::name_indirect_call(const Instruction& call, Line& line, Separator& comma) {
+  const std::optional<Rva> source = source_of_indirect_call(*code_, call, code_labels_);
+  if (source && image_.imports().find(*source)) {
+    line.has_target = true;
+    line.target = *source;
+    listing_.text << comma;
+    print_target({call.rva, *source, call.form, TargetUse::memory}, line);
+  }
 }
 
 void Lister::print_code_label(Rva rva) {
@@ -235,7 +250,8 @@ void Lister::list_data() {
     const auto table = std::ranges::lower_bound(tables, rva, {}, &JumpTable::rva);
     if (table == tables.end() || (*table)->rva != rva) {
       const Constant& constant = *std::ranges::lower_bound(constants_, rva, {}, &Constant::rva);
-      add_constant_lines(listing_, rva, bytes.slice(0, constant.size), constant.kind, syntax);
+      constant.size > 0 ? add_constant_lines(listing_, rva, bytes.slice(0, constant.size), constant.kind, syntax)
+                        : add_unsized_data_line(listing_, rva, bytes, syntax);
       continue;
     }
     for (uint32_t index = 0; index < (*table)->targets.size(); ++index) {

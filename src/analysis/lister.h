@@ -26,6 +26,7 @@ public:
 private:
   struct Constant {
     Rva rva{};
+    /// 0 if the code only takes its address.
     uint8_t size = 0;
     DataKind kind = DataKind::integer;
   };
@@ -35,6 +36,7 @@ private:
   void list_function(const Function& function, std::span<const Instruction>& remaining);
   void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
   void print_target(const Instruction& instruction, Line& line);
+  void name_indirect_call(const Instruction& call, Line& line, Separator& comma);
   void print_code_label(Rva rva);
   void list_data();
   void list_raw_bytes();

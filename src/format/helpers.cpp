@@ -124,6 +124,7 @@ constexpr auto helpers = std::to_array<NamedValue>({
 /// What two numbers meant before they were reused.
 constexpr auto former_helpers = std::to_array<NamedValue>({{0x40, "MemSet"}, {0x5d, "NewMultiDimArr_NonVarArg"}});
 
+/// From 53 on, each is named for the --instruction-set option with which crossgen2 asks for it.
 constexpr auto instruction_set_names = std::to_array<NamedValue>({
     {1, "Sse"},
     {2, "Sse2"},
@@ -176,6 +177,21 @@ constexpr auto instruction_set_names = std::to_array<NamedValue>({
     {50, "Pclmulqdq_V512"},
     {51, "Avx10v2"},
     {52, "Avx10v2_V512"},
+    {53, "Gfni"},
+    {54, "Gfni_V256"},
+    {55, "Gfni_V512"},
+    {60, "AvxVnniInt"},
+    {61, "AvxVnniInt_V512"},
+    {64, "Aes_V256"},
+    {65, "Aes_V512"},
+    {66, "AvxIfma"},
+    {68, "Sha"},
+    {69, "WaitPkg"},
+    {70, "Avx512v3"},
+    {72, "Avx10v1"},
+    {76, "Avx512v2"},
+    {80, "Avx512Vp2intersect"},
+    {85, "Avx512Bmm"},
 });
 
 } // namespace

@@ -24,7 +24,12 @@ public:
     case FixupPayload::slot_and_type:
     case FixupPayload::il_body: method(fixup_.member); break;
     case FixupPayload::field: names_.field(out_, fixup_.member, fixup_.types); break;
-    case FixupPayload::helper: out_ << helper_name(fixup_.number, features_); break;
+    case FixupPayload::helper:
+      out_ << helper_name(fixup_.number, features_);
+      if (fixup_.number == module_helper && fixup_.module != ModuleIndex{0}) {
+        out_ << " of " << Escaped{assemblies_.name(fixup_.module)};
+      }
+      break;
     case FixupPayload::string: string_literal(); break;
     case FixupPayload::type_layout: type_layout(); break;
     case FixupPayload::offset_and_field:

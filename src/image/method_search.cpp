@@ -102,9 +102,9 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
                                   Diagnostics& diagnostics) {
   MethodReader reader(image);
   Text text;
-  const auto signature = [&](const Method& method, MethodStyle style = MethodStyle::declaration) {
+  const auto signature = [&](const Method& method) {
     text.clear();
-    reader.print_name(text, method, style);
+    reader.print_name(text, method, MethodStyle::declaration);
     return text.view();
   };
   if (query.is_regex) {
@@ -124,8 +124,11 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
   if (std::vector<Method> exact = select(named, diagnostics, is_exact); !exact.empty()) {
     return exact;
   }
-  const std::vector<Method> loose =
-      select(named, diagnostics, [&](const Method& method) { return pattern.matches_detail(signature(method)); });
+  // `List<T>.Add` means every instance.
+  const std::vector<Method> loose = select(named, diagnostics, [&](const Method& method) {
+    return pattern.matches_detail(signature(method)) ||
+           pattern.matches_detail(signature({.module = method.module, .token = method.token}));
+  });
   // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
   return loose.empty() ? select(methods, diagnostics, is_exact) : loose;
 }

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/error.h"
 #include "base/escape.h"
+#include "metadata/name_printer.h"
 
 #include <re2/re2.h>
 
@@ -36,11 +37,12 @@ size_t end_of_group(std::string_view text, size_t open) {
   return nowhere;
 }
 
-/// Other tools write `Type::Method`, `Type:Method`, `Outer+Inner` and `Outer/Inner`.
+/// Other tools write `Type::Method`, `Type:Method`, `Outer+Inner` and `Outer/Inner`, and the JIT ends with `:int:this`.
 std::string normalised(std::string_view typed) {
   std::string text(typed);
   RE2::GlobalReplace(&text, R"((?:\s|\x{a0}|\x{feff})+)", " ");
   RE2::GlobalReplace(&text, "^ | $", "");
+  RE2::Replace(&text, R"(\):[^()]*$)", ")");
   RE2::GlobalReplace(&text, "::|[:+/]", ".");
   return text;
 }
@@ -59,6 +61,19 @@ size_t start_of_name(std::string_view head) {
     }
   }
   return start;
+}
+
+/// Spells the primitive types among generic arguments and parameters as signatures do.
+std::string with_keywords(std::string_view text) {
+  std::string result;
+  for (size_t at = 0; at < text.size();) {
+    const size_t end = std::max(at + 1, std::min(text.find_first_of("<>[](),*? ", at), text.size()));
+    const std::string_view word = text.substr(at, end - at);
+    const bool is_argument = at > text.find_first_of("<(") && !keyword_for(word).empty();
+    result += is_argument ? keyword_for(word) : word;
+    at = end;
+  }
+  return result;
 }
 
 /// Generic arguments may follow a word, and a namespace may come before one.
@@ -143,7 +158,7 @@ NamePattern::NamePattern(std::string_view typed)
     at = end;
   }
   if (name.size() != text_.size() || std::ranges::count(name, '<') != std::ranges::count(path_, '<')) {
-    detail_ = compile(detail_expression(text_), typed, ignore_case_);
+    detail_ = compile(detail_expression(with_keywords(text_)), typed, ignore_case_);
   }
 }
 

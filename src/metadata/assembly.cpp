@@ -141,6 +141,22 @@ RowRange Assembly::generic_parameters(Token owner) const {
   return can_have ? metadata_.find_rows(column::generic_param_owner, owner) : RowRange{};
 }
 
+std::optional<Token> Assembly::interface_method(Token type, uint32_t slot) const {
+  constexpr uint32_t interface_flag = 0x20;
+  constexpr uint32_t virtual_flag = 0x40;
+  if (table_of(type) != Table::type_def ||
+      (metadata_.value(column::type_def_flags, row_of(type)) & interface_flag) == 0) {
+    return std::nullopt;
+  }
+  const RowRange methods = metadata_.list(column::type_def_methods, row_of(type));
+  for (uint32_t row = methods.first; row < methods.end; ++row) {
+    if ((metadata_.value(column::method_flags, row) & virtual_flag) != 0 && slot-- == 0) {
+      return make_token(Table::method_def, row);
+    }
+  }
+  return std::nullopt;
+}
+
 bool Assembly::has_attribute(Token parent, std::string_view attribute_type) const {
   const RowRange rows = metadata_.find_rows(column::attribute_parent, parent);
   for (uint32_t row = rows.first; row < rows.end; ++row) {

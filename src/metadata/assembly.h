@@ -6,7 +6,9 @@
 #include "metadata/metadata.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
+
 #include <string_view>
 #include <vector>
 
@@ -49,6 +51,8 @@ public:
   Parameter parameter(Token method, uint32_t index) const;
   /// The GenericParam rows of a TypeDef or MethodDef; none for any other token.
   RowRange generic_parameters(Token owner) const;
+  /// The MethodDef in a slot of an interface. A class's slots depend on its bases, so it gives none.
+  std::optional<Token> interface_method(Token type, uint32_t slot) const;
   bool has_attribute(Token parent, std::string_view attribute_type) const;
 
 private:

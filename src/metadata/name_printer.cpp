@@ -70,6 +70,13 @@ struct Context {
 
 } // namespace
 
+std::string_view keyword_for(std::string_view type_name) {
+  const auto* found = std::ranges::find_if(primitives, [&](const Primitive& each) {
+    return each.full_name == type_name || each.full_name.substr(each.full_name.find('.') + 1) == type_name;
+  });
+  return found != primitives.end() ? found->keyword : "";
+}
+
 /// Prints one name.
 class NamePrinter::Walk {
 public:
@@ -113,7 +120,8 @@ public:
     }
   }
 
-  void method(const MemberReference& method, const TypeStore& types, MethodStyle style) {
+  void method(const MemberReference& given, const TypeStore& types, MethodStyle style) {
+    const MemberReference method = with_slot_resolved(given, types);
     const Assembly* assembly = method.slot ? nullptr : find(method.module);
     const Owner owner = owner_of(method, types, assembly);
     const Context context{owner.generics, {types[method.arguments], assembly, method.token}};
@@ -157,6 +165,22 @@ private:
   };
 
   const Assembly* find(ModuleIndex module) const { return printer_.assemblies_->find(module); }
+
+  MemberReference with_slot_resolved(MemberReference method, const TypeStore& types) const {
+    if (!method.slot || method.owner.count == 0) {
+      return method;
+    }
+    const TypeNode& owner = types[method.owner].front();
+    const TypeNode& definition = owner.element == Element::generic_instance ? first_child(owner) : owner;
+    const Assembly* assembly = is_named(definition) ? find(definition.module) : nullptr;
+    if (const std::optional<Token> token =
+            assembly != nullptr ? assembly->interface_method(definition.token(), *method.slot) : std::nullopt) {
+      method.module = definition.module;
+      method.token = *token;
+      method.slot.reset();
+    }
+    return method;
+  }
 
   void check_length() const {
     if (out_.size() - start_ > limits::name_length) {

@@ -6,8 +6,12 @@
 #include "metadata/signature.h"
 
 #include <cstdint>
+#include <string_view>
 
 namespace r2rscope {
+
+/// `int` for `System.Int32` or `Int32`; empty for a type that C# has no keyword for.
+std::string_view keyword_for(std::string_view type_name);
 
 enum class MethodStyle : uint8_t {
   /// `int Demo.Bag.Count(string label)`

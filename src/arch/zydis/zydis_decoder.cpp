@@ -64,7 +64,7 @@ ZyanStatus before_operand(const ZydisFormatter* /*formatter*/, ZydisFormatterBuf
   return append(string, needs_star ? "*" : "");
 }
 
-/// Spells conditions as the JIT's own listings and objdump do: `je` and `jg`, where Zydis has `jz` and `jnle`.
+/// Spells mnemonics as the JIT's own listings and objdump do: `je` and `jg`, where Zydis has `jz` and `jnle`.
 ZyanStatus print_mnemonic(const ZydisFormatter* formatter, ZydisFormatterBuffer* buffer,
                           ZydisFormatterContext* context) {
   using Synonym = std::pair<std::string_view, std::string_view>;
@@ -79,7 +79,23 @@ ZyanStatus print_mnemonic(const ZydisFormatter* formatter, ZydisFormatterBuffer*
       return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), concat(stem, synonym->second).c_str());
     }
   }
-  return static_cast<Marks*>(context->user_data)->print_mnemonic(formatter, buffer, context);
+  const auto& marks = *static_cast<Marks*>(context->user_data);
+  if (marks.syntax == Syntax::att && context->instruction->mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
+    return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), "movslq");
+  }
+  // Zydis would add a size suffix to vector instructions too, where AT&T has one only if the size can vary.
+  const bool is_vector = context->instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+                         context->instruction->meta.category == ZYDIS_CATEGORY_CONVERT ||
+                         std::any_of(context->operands, context->operands + context->instruction->operand_count_visible,
+                                     [](const ZydisDecodedOperand& operand) {
+                                       return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                                              ZydisRegisterGetClass(operand.reg.value) == ZYDIS_REGCLASS_XMM;
+                                     });
+  const auto has = [&](std::string_view part) { return mnemonic.find(part) != std::string_view::npos; };
+  if (is_vector && !has("si2s") && !(mnemonic.starts_with('v') && (has("pd2") || has("fpclassp")))) {
+    return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), ZydisMnemonicGetString(context->instruction->mnemonic));
+  }
+  return marks.print_mnemonic(formatter, buffer, context);
 }
 
 /// Returns the function that the hook replaces.
@@ -140,6 +156,16 @@ bool is_zeroing(const ZydisInstruction& instruction) {
          std::ranges::all_of(visible_operands(instruction), is_first_register);
 }
 
+/// Zydis leaves out the size of a memory operand in `inc [rax]` and `cvtsi2ss xmm0, [rax]`, where nothing implies it.
+bool needs_operand_size(const ZydisInstruction& instruction) {
+  constexpr std::array conversions{ZYDIS_MNEMONIC_CVTSI2SS, ZYDIS_MNEMONIC_VCVTSI2SS};
+  const ZydisDecodedInstruction& decoded = instruction.decoded;
+  const bool is_pointer =
+      decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE || decoded.meta.category == ZYDIS_CATEGORY_PUSH;
+  return (decoded.operand_count_visible == 1 && !is_pointer) || decoded.meta.category == ZYDIS_CATEGORY_SHIFT ||
+         decoded.meta.category == ZYDIS_CATEGORY_ROTATE || std::ranges::count(conversions, decoded.mnemonic) > 0;
+}
+
 } // namespace
 
 ZydisFormDecoder::ZydisFormDecoder(Syntax syntax) : syntax_(syntax) {
@@ -151,6 +177,8 @@ ZydisFormDecoder::ZydisFormDecoder(Syntax syntax) : syntax_(syntax) {
   set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_ADDRESS_ABS, leave_room_for_name);
   set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRE_OPERAND, before_operand);
   print_mnemonic_ = set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_MNEMONIC, print_mnemonic);
+  sizing_formatter_ = formatter_;
+  ZydisFormatterSetProperty(&sizing_formatter_, ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE);
 }
 
 bool ZydisFormDecoder::decode(std::span<const uint8_t> bytes, ZydisInstruction& instruction) const {
@@ -201,7 +229,8 @@ InstructionForm ZydisFormDecoder::make_form(const ZydisInstruction& instruction,
 
   std::array<char, InstructionForm::no_position> buffer{};
   Marks marks{.syntax = syntax_, .print_mnemonic = print_mnemonic_};
-  ZydisFormatterFormatInstruction(&formatter_, &instruction.decoded, instruction.operands.data(),
+  ZydisFormatterFormatInstruction(needs_operand_size(instruction) ? &sizing_formatter_ : &formatter_,
+                                  &instruction.decoded, instruction.operands.data(),
                                   instruction.decoded.operand_count_visible, buffer.data(), buffer.size(), 0, &marks);
   const size_t start = text.size();
   text << std::string_view(buffer.data());

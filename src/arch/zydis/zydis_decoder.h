@@ -47,6 +47,7 @@ private:
   Syntax syntax_;
   ZydisDecoder decoder_{};
   ZydisFormatter formatter_{};
+  ZydisFormatter sizing_formatter_{};
   ZydisFormatterFunc print_mnemonic_ = nullptr;
 };
 

@@ -1,0 +1,111 @@
+"""Output, exit statuses, ordinary mistakes, and `info`."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import CORELIB, DEMO, ROOT, SAMPLES, TOOL, cached, document, framework, run, text
+
+
+@pytest.mark.parametrize("arguments", [["disasm"], ["dump"], ["methods"], ["disasm", "--format", "json"],
+                                       ["dump", "--format", "json"]])
+def test_output_is_the_same_for_any_number_of_jobs(arguments):
+    image = framework("linux-x64-5.0.17") / "System.Linq.dll"
+    assert text(*arguments, image, "--jobs", 1) == text(*arguments, image, "--jobs", 7) == text(*arguments, image)
+
+
+def test_a_closed_pipe_ends_the_run_quietly():
+    image = framework("linux-x64-10.0.12") / CORELIB
+    process = subprocess.run(f"trap '' PIPE; '{TOOL}' disasm '{image}' | head -n 1", shell=True, capture_output=True)
+    assert (process.stdout.count(b"\n"), process.stderr) == (1, b"")
+
+
+def test_input_can_come_from_a_pipe():
+    assert text("disasm", "-", input=DEMO.read_bytes()) == text("disasm", DEMO)
+
+
+def test_an_output_file_is_written_whole_or_not_at_all(tmp_path):
+    output = tmp_path / "listing"
+    assert text("disasm", DEMO, "-o", output) == ""
+    run("disasm", SAMPLES / "il/Demo.dll", "-o", output, status=2)
+    assert output.read_text() == text("disasm", DEMO)
+    assert os.listdir(tmp_path) == ["listing"]
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    image = shutil.copy(DEMO, tmp_path)
+    assert "will not be overwritten" in run("disasm", image, "-o", tmp_path / "." / "Demo.dll", status=2).stderr
+    assert (tmp_path / "Demo.dll").read_bytes() == DEMO.read_bytes()
+
+
+def test_a_full_disk_is_an_error():
+    assert run("disasm", DEMO, "-o", "/dev/full", status=2).stderr == (
+        "r2rscope: cannot write /dev/full: No space left on device\n")
+
+
+@pytest.mark.parametrize("arguments", [[], ["disasm"], ["disassemble", DEMO], ["disasm", DEMO, "--no-such-option"],
+                                       ["dump", DEMO, "--format", "xml"], ["dump", DEMO, "--jobs", "-1"],
+                                       ["dump", DEMO, "--reference", "/no/such/folder"]])
+def test_wrong_usage_exits_with_2(arguments):
+    process = run(*arguments, status=2)
+    assert process.stdout == ""
+    assert process.stderr != ""
+
+
+@pytest.mark.parametrize("command", ["info", "methods", "disasm", "dump"])
+def test_help_has_options_and_examples(command):
+    result = text(command, "--help")
+    assert "--format" in result
+    assert f"Examples:\n  r2rscope {command} " in result
+
+
+@pytest.mark.parametrize("path, cause", [
+    (SAMPLES / "il/Demo.dll", "PublishReadyToRun"),
+    (SAMPLES, "is a folder"),
+    (SAMPLES / "absent.dll", "No such file"),
+    (ROOT / "LICENSE", "not an executable"),
+    ("/dev/null", "is empty"),
+    (TOOL, "native ELF"),
+])
+def test_the_wrong_kind_of_file_gets_one_line_and_whole_json(path, cause):
+    (line,) = run("disasm", path, status=2).stderr.splitlines()
+    assert line.startswith(f"r2rscope: {path}: ") and cause in line
+    (diagnostic,) = document("dump", path, status=2)["diagnostics"]
+    assert cause in diagnostic["message"]
+
+
+def test_info_gives_target_version_and_compiler():
+    files = {os.path.relpath(file["path"], SAMPLES): file for file in document("info", SAMPLES)["files"]}
+    assert [(files[name]["os"], files[name]["architecture"], files[name]["r2r_version"], files[name]["compiler"][:12])
+            for name in ("linux-x64/Demo.dll", "win-x64/Demo.dll", "osx-x64/Demo.dll", "net11/Demo.dll")] == [
+        ("linux", "x64", "16.0", "Crossgen2 10"), ("windows", "x64", "16.0", "Crossgen2 10"),
+        ("osx", "x64", "16.0", "Crossgen2 10"), ("linux", "x64", "26.1", "Crossgen2 11")]
+    assert (files["il/Demo.dll"]["kind"], files["src/Demo.cs"]["kind"]) == ("il", "other")
+    assert "RuntimeFunctions" in text("info", DEMO)
+    assert len(text("info", SAMPLES).splitlines()) == 1 + len(files)
+
+
+def test_info_knows_the_other_kinds_of_dll():
+    paths = [framework("linux-x64-2.1.30") / CORELIB, framework("win-x64-10.0.12") / "coreclr.dll",
+             cached("nuget/microsoft.netcore.app.ref/10.0.12/ref/*/System.Linq.dll")]
+    assert [file["kind"] for file in document("info", *paths)["files"]] == ["ngen", "native", "reference"]
+
+
+def test_info_survives_link_loops_odd_names_and_bad_files(tmp_path):
+    shutil.copy(DEMO, tmp_path / "Größe und\x1b[2J.DLL")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "dangling").symlink_to(tmp_path / "nothing")
+    (tmp_path / "cut.dll").write_bytes(DEMO.read_bytes()[:100])
+    os.mkfifo(tmp_path / "pipe")
+    assert [file["kind"] for file in document("info", tmp_path, status=2)["files"]] == ["r2r", "unreadable"]
+    assert r"Größe und\u001b[2J.DLL" in text("info", tmp_path, status=2)
+
+
+def test_the_layer_check_fails_on_an_include_from_above(tmp_path):
+    (tmp_path / "layers.txt").write_text("low\nhigh\n")
+    (tmp_path / "low").mkdir()
+    for included, status in [("low", 0), ("high", 1), ("unlisted", 1)]:
+        (tmp_path / "low/part.h").write_text(f'#include "{included}/other.h"\n')
+        assert subprocess.run([ROOT / "scripts/check-layers", tmp_path], capture_output=True).returncode == status

@@ -1,0 +1,29 @@
+"""Every image of every real framework."""
+
+import subprocess
+
+import pytest
+
+from harness import BUILD, FRAMEWORKS, TOOL, document, framework, other_tool
+
+DECODED = [name for name in FRAMEWORKS if name.split("-")[1] == "x64"]
+
+
+@pytest.mark.parametrize("name", DECODED)
+def test_every_image_dumps_and_lists_and_agrees_with_itself(name):
+    system, architecture, _ = name.split("-")
+    files = [file for file in document("info", framework(name))["files"] if file["kind"] == "r2r"]
+    assert len(files) > 70
+    assert {(file["os"][:3], file["architecture"]) for file in files} == {
+        (system[:3], {"arm": "arm32"}.get(architecture, architecture))}
+
+    for file in files:
+        has_code = any(section["name"] == "RuntimeFunctions" and section["size"] for section in file["sections"])
+        for arguments in [["dump", "--section", "all"]] + [["dump"], ["disasm"]] * has_code:
+            process = subprocess.run([TOOL, *arguments, "--jobs=1", file["path"]], stdout=subprocess.DEVNULL,
+                                     stderr=subprocess.PIPE, text=True)
+            assert (process.returncode, process.stderr) == (0, "")
+
+    *faults, instructions = other_tool(BUILD / "check_images", *(file["path"] for file in files)).splitlines()
+    assert faults[:10] == []
+    assert int(instructions) > 2_000_000
