@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,7 @@ def methods(*arguments: str | Path) -> Any:
 def code_range(image: Path) -> tuple[int, int]:
     """The file offsets of the first method's start and the last one's end."""
     listed = methods("methods", image)
-    largest = max(listed, key=lambda method: method["size"])
+    largest = max(listed, key=itemgetter("size"))
     code = methods("dump", image, "--rva", f"{largest['rva']:x}", "--raw")[0]["functions"][0]["raw"]
     shift = image.read_bytes().index(bytes.fromhex(code)) - largest["rva"]
     return listed[0]["rva"] + shift, listed[-1]["rva"] + listed[-1]["size"] + shift
