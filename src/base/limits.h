@@ -14,6 +14,8 @@ constexpr size_t import_sections = 64;
 constexpr unsigned signature_depth = 128;
 /// Bytes in one printed name. Substituting generic arguments can grow a name exponentially.
 constexpr size_t name_length = size_t{1} << 20;
+/// Bytes in the path of a source file in a PDB, which is stored as parts that can repeat.
+constexpr size_t path_length = size_t{1} << 15;
 /// Characters shown of a string literal.
 constexpr size_t literal_length = 4096;
 /// Live slots summed over a method's safepoints, which can all share one stored vector.

@@ -89,6 +89,7 @@ Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
     print_message(input_ + ": the image has no precompiled methods");
   }
   image->modules().report_missing(diagnostics);
+  image->sources().report_unused(diagnostics);
   return found_nothing ? Exit::finding : Exit::done;
 }
 

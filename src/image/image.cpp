@@ -67,7 +67,8 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
 Image::Image(InputFile file, ImageHeader header, const OpenOptions& options, Diagnostics& diagnostics)
     : file_(std::move(file)), header_(std::move(header)), finder_(file_.path(), options.references),
       modules_(header_, finder_, diagnostics), imports_(header_, modules_, diagnostics),
-      functions_(header_, diagnostics), methods_(header_, modules_, functions_, imports_, diagnostics) {}
+      functions_(header_, diagnostics), methods_(header_, modules_, functions_, imports_, diagnostics),
+      sources_(file_, header_, modules_, options.pdbs, diagnostics) {}
 
 const std::vector<FieldData>& Image::field_data() const {
   return field_data_.get([&] { return read_field_data(modules_); });

@@ -10,6 +10,7 @@
 #include "image/imports.h"
 #include "image/method_table.h"
 #include "image/modules.h"
+#include "image/sources.h"
 
 #include <filesystem>
 #include <memory>
@@ -21,6 +22,7 @@ namespace r2rscope {
 struct OpenOptions {
   /// Files and folders in which to look for the assemblies that an image needs for names.
   std::vector<std::filesystem::path> references;
+  PdbOptions pdbs;
 };
 
 /// A ReadyToRun image, read-only and safe to share between threads. Method bodies, names and other assemblies are
@@ -42,6 +44,7 @@ public:
   const Imports& imports() const { return imports_; }
   const FunctionTable& functions() const { return functions_; }
   const MethodTable& methods() const { return methods_; }
+  const Sources& sources() const { return sources_; }
   const std::vector<FieldData>& field_data() const;
 
   /// False for the other assemblies of a composite that was opened through one of its components.
@@ -55,6 +58,7 @@ private:
   Imports imports_;
   FunctionTable functions_;
   MethodTable methods_;
+  Sources sources_;
   Lazy<std::vector<FieldData>> field_data_;
   std::optional<ModuleIndex> chosen_component_;
 };

@@ -8,6 +8,7 @@
 #include "codec/entry_point.h"
 #include "codec/exception_info.h"
 #include "codec/gc_info.h"
+#include "metadata/portable_pdb.h"
 #include "metadata/token.h"
 
 #include <cstdint>
@@ -27,6 +28,8 @@ struct Function {
   /// From the method's start. Cold code counts as if it followed the hot.
   uint32_t offset = 0;
   FunctionKind kind = FunctionKind::main;
+  /// False for a funclet's further fragments.
+  bool starts_funclet = false;
   Rva unwind_rva{};
   /// False if the record is damaged.
   bool has_unwind = false;
@@ -51,6 +54,8 @@ struct MethodBody {
   Bytes debug_bytes;
   /// For each of the debug info's variables, its name in `texts`.
   std::vector<TextSpan> variable_names;
+  /// Read with the debug info.
+  MethodSource source;
 
   GcInfo gc;
   Bytes gc_bytes;

@@ -49,6 +49,9 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         body_.debug_bytes = {};
       },
       [&] { read_debug_info(method); });
+  read_part(
+      has_code && parts.debug, [&] { body_.source.clear(); },
+      [&] { image_.sources().read_source(method, body_.source); });
   name_variables(method);
   read_part(
       has_code && parts.gc,
@@ -146,7 +149,8 @@ void MethodReader::classify_functions() {
   std::ranges::sort(funclet_starts);
   FunctionKind kind = FunctionKind::main;
   for (Function& function : body_.functions) {
-    if (function.offset > 0 && std::ranges::binary_search(funclet_starts, function.offset)) {
+    function.starts_funclet = function.offset > 0 && std::ranges::binary_search(funclet_starts, function.offset);
+    if (function.starts_funclet) {
       kind = FunctionKind::funclet;
     } else if (kind == FunctionKind::main && function.index >= image_.functions().first_cold()) {
       kind = FunctionKind::cold;
@@ -198,11 +202,24 @@ void MethodReader::name_variables(const Method& method) {
       body_.variable_names.push_back(keep(special_variable_name(variable.number, image_.target().features.debug)));
     } else if (number < argument_names_.size()) {
       body_.variable_names.push_back(argument_names_[number]);
+    } else if (const LocalVariable* local =
+                   knows_arguments ? named_local(number - argument_names_.size(), variable.start) : nullptr) {
+      body_.variable_names.push_back(keep(Escaped{local->name}));
     } else {
       body_.variable_names.push_back(knows_arguments ? keep("loc", number - argument_names_.size())
                                                      : keep("var", number));
     }
   }
+}
+
+const LocalVariable* MethodReader::named_local(size_t slot, uint32_t native) const {
+  if (body_.source.locals.empty()) {
+    return nullptr;
+  }
+  const std::vector<Bound>& bounds = body_.debug.bounds;
+  const auto after = std::ranges::upper_bound(bounds, native, {}, &Bound::native);
+  const int32_t il = after == bounds.begin() ? 0 : std::max((after - 1)->il, 0);
+  return body_.source.local_at(static_cast<uint32_t>(slot), static_cast<uint32_t>(il));
 }
 
 void MethodReader::read_gc_info() {

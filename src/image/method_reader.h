@@ -32,6 +32,7 @@ private:
   void classify_functions();
   void read_debug_info(const Method& method);
   void name_variables(const Method& method);
+  const LocalVariable* named_local(size_t slot, uint32_t native) const;
   void read_gc_info();
   void read_fixups(const Method& method);
   Bytes gc_blob() const;

@@ -36,6 +36,11 @@ public:
   const Assembly* find(ModuleIndex module) const override;
   std::string_view name(ModuleIndex module) const override { return slot(module).name; }
 
+  /// Every index is below this.
+  size_t size() const { return slots_.size(); }
+  /// The file that an assembly was read from. Empty if it is embedded or missing.
+  const InputFile& file(ModuleIndex module) const { return loaded(module).file; }
+
   const std::vector<Component>& components() const { return components_; }
   /// The assemblies that the manifest lists, in its order.
   std::vector<ModuleIndex> manifest_references() const;
@@ -64,6 +69,7 @@ private:
   };
 
   const Slot& slot(ModuleIndex module) const;
+  const Loaded& loaded(ModuleIndex module) const;
   void add_references(RvaRange metadata);
   void read_manifest();
   void read_components();

@@ -20,6 +20,8 @@ public:
   /// Of an import cell, a method, a thunk or a static field's data; empty if it is none of these.
   /// Nothing marks a thunk, so an address is taken for one only if it `may_be_code`. Lasts as long as this object.
   std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
+  /// None if the code at the address is not a thunk.
+  std::optional<CellIndex> cell_behind_thunk(Rva thunk);
 
 private:
   struct Thunk {
@@ -29,7 +31,6 @@ private:
 
   std::string method_name(uint32_t function, Rva rva);
   std::string field_name(Rva rva) const;
-  std::optional<CellIndex> cell_behind_thunk(Rva thunk);
 
   const Image& image_;
   MethodReader methods_;

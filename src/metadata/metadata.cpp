@@ -51,6 +51,7 @@ Metadata::Metadata(Bytes root) {
   reader.take(uint64_t{reader.read<uint32_t>()} + 2); // The version string and the flags.
   Bytes tables = root.slice(0, 0);
   strings_ = user_strings_ = blobs_ = guids_ = tables;
+  pdb_ = tables.as("PDB stream");
   for (auto streams = reader.read<uint16_t>(); streams > 0; --streams) {
     const auto offset = reader.read<uint32_t>();
     const Bytes stream = root.as("metadata stream").slice(offset, reader.read<uint32_t>());
@@ -66,9 +67,19 @@ Metadata::Metadata(Bytes root) {
       guids_ = stream.as("GUID heap");
     } else if (name == "#~" || name == "#-") {
       tables = stream;
+    } else if (name == "#Pdb") {
+      pdb_ = stream.as("PDB stream");
+      read_assembly_rows();
     }
   }
   lay_out_tables(tables.as("metadata tables"));
+}
+
+void Metadata::read_assembly_rows() {
+  ByteReader reader(pdb_, 24); // After the id and the entry point.
+  for (auto present = reader.read<uint64_t>(); present != 0; present &= present - 1) {
+    tables_[static_cast<size_t>(std::countr_zero(present))].assembly_rows = reader.read<uint32_t>();
+  }
 }
 
 void Metadata::lay_out_tables(Bytes stream) {
@@ -111,8 +122,9 @@ unsigned Metadata::column_size(const ColumnType& type, uint8_t heap_flags) const
   case ColumnType::Kind::blob: return size((heap_flags & wide_blobs) != 0);
   case ColumnType::Kind::index: break;
   }
-  return size(std::ranges::any_of(type.targets,
-                                  [&](Table target) { return rows(target) >> (16 - tag_bits(type.targets)) != 0; }));
+  return size(std::ranges::any_of(type.targets, [&](Table target) {
+    return std::max(rows(target), layout(target).assembly_rows) >> (16 - tag_bits(type.targets)) != 0;
+  }));
 }
 
 std::string_view Metadata::string(Column column, uint32_t row) const {
@@ -126,6 +138,8 @@ std::string_view Metadata::string(Column column, uint32_t row) const {
 }
 
 Bytes Metadata::blob(Column column, uint32_t row) const { return heap_blob(blobs_, value(column, row)); }
+
+Bytes Metadata::blob_at(uint32_t offset) const { return heap_blob(blobs_, offset); }
 
 Guid Metadata::guid(Column column, uint32_t row) const {
   const uint32_t index = value(column, row);

@@ -61,6 +61,7 @@ public:
   /// Not escaped.
   std::string_view string(Column column, uint32_t row) const;
   Bytes blob(Column column, uint32_t row) const;
+  Bytes blob_at(uint32_t offset) const;
   Guid guid(Column column, uint32_t row) const;
   Token token(Column column, uint32_t row) const;
   /// UTF-16.
@@ -77,6 +78,9 @@ public:
   std::string_view assembly_name() const;
   Guid mvid() const { return guid(column::module_mvid, 1); }
 
+  /// Empty unless this is a portable PDB.
+  Bytes pdb_stream() const { return pdb_; }
+
   /// For a token that should name a `wanted` ("type", "member") and does not.
   [[noreturn]] void fail_token(Token token, std::string_view wanted) const;
 
@@ -84,11 +88,14 @@ private:
   struct TableLayout {
     Bytes bytes;
     uint32_t rows = 0;
+    /// In a PDB: those that the table has in the assembly, which decide the size of an index.
+    uint32_t assembly_rows = 0;
     /// Where each column starts. The last is the size of a row.
     std::array<uint8_t, max_columns + 1> offsets{};
   };
 
   const TableLayout& layout(Table table) const { return tables_[static_cast<size_t>(table) % table_slots]; }
+  void read_assembly_rows();
   void lay_out_tables(Bytes stream);
   unsigned column_size(const ColumnType& type, uint8_t heap_flags) const;
   /// The first row whose value is at least `bound`.
@@ -98,6 +105,7 @@ private:
   Bytes user_strings_;
   Bytes blobs_;
   Bytes guids_;
+  Bytes pdb_;
   std::array<TableLayout, table_slots> tables_;
 };
 

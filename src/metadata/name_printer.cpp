@@ -91,8 +91,12 @@ public:
     case Element::class_type:
     case Element::value_type: type_token(node.module, node.token(), context); break;
     case Element::generic_instance: generic_instance(node, context); break;
-    case Element::type_parameter: generic_argument(context.of_type, node.value, "!", {}); break;
-    case Element::method_parameter: generic_argument(context.of_method, node.value, "!!", {}); break;
+    case Element::type_parameter:
+      generic_argument(or_scope(context.of_type, printer_.scope_type_), node.value, "!", {});
+      break;
+    case Element::method_parameter:
+      generic_argument(or_scope(context.of_method, printer_.scope_method_), node.value, "!!", {});
+      break;
     case Element::parameter_row: parameter_row(node); break;
     case Element::pointer: wrapped("", node, "*", context); break;
     case Element::by_ref: wrapped("ref ", node, "", context); break;
@@ -180,6 +184,11 @@ private:
       method.slot.reset();
     }
     return method;
+  }
+
+  Generics or_scope(const Generics& generics, Token scope) const {
+    const bool is_unset = generics.arguments.empty() && generics.assembly == nullptr;
+    return is_unset ? Generics{{}, printer_.scope_assembly_, scope} : generics;
   }
 
   void check_length() const {
@@ -385,6 +394,12 @@ private:
   size_t start_;
   unsigned depth_ = 0;
 };
+
+void NamePrinter::set_scope(const Assembly& assembly, Token method) {
+  scope_type_ = assembly.owner_of(method);
+  scope_method_ = method;
+  scope_assembly_ = &assembly;
+}
 
 void NamePrinter::type(Text& out, const TypeNode& type) { Walk(*this, out).type(type, {}); }
 

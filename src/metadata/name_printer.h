@@ -32,10 +32,16 @@ public:
   void method(Text& out, const MemberReference& method, const TypeStore& types, MethodStyle style);
   void field(Text& out, const MemberReference& field, const TypeStore& types);
 
+  /// From now on, generic parameters that nothing else names take the names that this MethodDef gives them.
+  void set_scope(const Assembly& assembly, Token method);
+
 private:
   class Walk;
 
   const AssemblySet* assemblies_;
+  const Assembly* scope_assembly_ = nullptr;
+  Token scope_type_{};
+  Token scope_method_{};
   /// Kept between calls for their capacity.
   TypeStore signature_types_;
   TypeStore owner_types_;

@@ -22,6 +22,11 @@ constexpr ColumnType has_custom_attribute =
     index<method_def, field, type_ref, type_def, param, interface_impl, member_ref, Table::module, decl_security,
           property, event, stand_alone_sig, module_ref, type_spec, assembly, assembly_ref, file, exported_type,
           manifest_resource, generic_param, generic_param_constraint, method_spec>;
+constexpr ColumnType has_custom_debug_information =
+    index<method_def, field, type_ref, type_def, param, interface_impl, member_ref, Table::module, decl_security,
+          property, event, stand_alone_sig, module_ref, type_spec, assembly, assembly_ref, file, exported_type,
+          manifest_resource, generic_param, generic_param_constraint, method_spec, document, local_scope,
+          local_variable, local_constant, import_scope>;
 
 constexpr std::array<TableSchema, table_slots> schemas{{
     {"Module table", {u16, string, guid, guid, guid}},
@@ -69,6 +74,18 @@ constexpr std::array<TableSchema, table_slots> schemas{{
     {"GenericParam table", {u16, u16, index<type_def, method_def>, string}},
     {"MethodSpec table", {method_def_or_ref, blob}},
     {"GenericParamConstraint table", {index<generic_param>, type_def_or_ref}},
+    {},
+    {},
+    {},
+    {"Document table", {blob, guid, blob, guid}},
+    {"MethodDebugInformation table", {index<document>, blob}},
+    {"LocalScope table",
+     {index<method_def>, index<import_scope>, index<local_variable>, index<local_constant>, u32, u32}},
+    {"LocalVariable table", {u16, u16, string}},
+    {"LocalConstant table", {string, blob}},
+    {"ImportScope table", {index<import_scope>, blob}},
+    {"StateMachineMethod table", {index<method_def>, index<method_def>}},
+    {"CustomDebugInformation table", {has_custom_debug_information, guid, blob}},
 }};
 
 } // namespace

@@ -78,6 +78,28 @@ constexpr Column enclosing_class{Table::nested_class, 1};
 constexpr Column generic_param_number{Table::generic_param, 0};
 constexpr Column generic_param_owner{Table::generic_param, 2};
 constexpr Column generic_param_name{Table::generic_param, 3};
+constexpr Column method_spec_method{Table::method_spec, 0};
+constexpr Column method_spec_arguments{Table::method_spec, 1};
+constexpr Column stand_alone_signature{Table::stand_alone_sig, 0};
+constexpr Column attribute_value{Table::custom_attribute, 2};
+
+constexpr Column document_name{Table::document, 0};
+constexpr Column document_hash{Table::document, 1};
+constexpr Column document_checksum{Table::document, 2};
+constexpr Column method_document{Table::method_debug_information, 0};
+constexpr Column method_sequence_points{Table::method_debug_information, 1};
+constexpr Column scope_method{Table::local_scope, 0};
+constexpr Column scope_variables{Table::local_scope, 2};
+constexpr Column scope_start{Table::local_scope, 4};
+constexpr Column scope_length{Table::local_scope, 5};
+constexpr Column local_flags{Table::local_variable, 0};
+constexpr Column local_slot{Table::local_variable, 1};
+constexpr Column local_name{Table::local_variable, 2};
+constexpr Column state_machine_move_next{Table::state_machine_method, 0};
+constexpr Column state_machine_kickoff{Table::state_machine_method, 1};
+constexpr Column custom_debug_parent{Table::custom_debug_information, 0};
+constexpr Column custom_debug_kind{Table::custom_debug_information, 1};
+constexpr Column custom_debug_value{Table::custom_debug_information, 2};
 
 } // namespace column
 

@@ -53,6 +53,15 @@ enum class Table : uint8_t {
   generic_param = 0x2a,
   method_spec = 0x2b,
   generic_param_constraint = 0x2c,
+  /// This and the next seven are a portable PDB's.
+  document = 0x30,
+  method_debug_information = 0x31,
+  local_scope = 0x32,
+  local_variable = 0x33,
+  local_constant = 0x34,
+  import_scope = 0x35,
+  state_machine_method = 0x36,
+  custom_debug_information = 0x37,
   /// Fills the unused tags of a coded index.
   none = 0x3f,
   user_string = 0x70,

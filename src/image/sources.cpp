@@ -1,0 +1,204 @@
+#include "image/sources.h"
+
+#include "base/escape.h"
+#include "base/inflate.h"
+#include "codec/fixup.h"
+#include "image/identity.h"
+
+#include <algorithm>
+
+namespace r2rscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint32_t code_type_mask = 0x0003;
+constexpr uint32_t async_method_flag = 0x2000;
+
+/// The compilers have IL of their own for these, and ignore what the core library holds (crossgen2's
+/// ReadyToRunILProvider.cs, and the runtime's jitinterface.cpp).
+bool has_replaced_il(const Assembly& assembly, Token method) {
+  constexpr auto types =
+      std::to_array<std::string_view>({"System.Runtime.CompilerServices.Unsafe",
+                                       "Internal.Runtime.CompilerServices.Unsafe", "System.Threading.Volatile"});
+  return assembly.metadata().assembly_name() == core_library_name &&
+         std::ranges::count(types, assembly.type_name(assembly.owner_of(method)).text) > 0 &&
+         assembly.has_attribute(method, "System.Runtime.CompilerServices.IntrinsicAttribute");
+}
+
+void require_pdb_id(const PortablePdb& pdb, const DebugDirectory& directory) {
+  if (!directory.portable_pdb) {
+    fail(Problem::reference, "is not this assembly's, which was built without a portable PDB");
+  }
+  if (pdb.id() != directory.portable_pdb->id) {
+    fail(Problem::reference, "is of another build, with id ", HexBytes{pdb.id()}, " and not ",
+         HexBytes{directory.portable_pdb->id});
+  }
+}
+
+Diagnostic unused_pdb(const fs::path& path, const Error& error) {
+  return {error.problem(), concat("PDB ", Escaped{path.native()}, " was not used: ", error.what())};
+}
+
+InputFile unpack_pdb(const InputFile& assembly, Bytes stored) {
+  if (!stored.starts_with("MPDB")) {
+    stored.fail(0, "lacks the MPDB signature");
+  }
+  return {assembly.path(), inflate(stored.from(8), stored.read<uint32_t>(4))};
+}
+
+} // namespace
+
+Sources::Sources(const InputFile& file, const ImageHeader& header, const Modules& modules, const PdbOptions& options,
+                 Diagnostics& diagnostics)
+    : file_(file), header_(header), modules_(modules), reads_pdbs_(options.enabled), il_files_(modules.size()),
+      pdbs_(modules.size()) {
+  for (const fs::path& path : reads_pdbs_ ? std::span(options.paths) : std::span<const fs::path>()) {
+    if (std::error_code missing; fs::is_directory(path, missing)) {
+      folders_.push_back(path);
+      continue;
+    }
+    try {
+      given_.push_back(std::make_shared<const PortablePdb>(InputFile::open(path)));
+    } catch (const Error& error) {
+      diagnostics.add(error.problem(), unused_pdb(path, error).message);
+    }
+  }
+}
+
+const InputFile& Sources::file_of(ModuleIndex module) const {
+  return modules_.is_embedded(module) ? file_ : modules_.file(module);
+}
+
+const Sources::IlFile& Sources::il_file(ModuleIndex module) const {
+  const InputFile& file = file_of(module);
+  return il_files_[raw(module)].get([&] {
+    Diagnostics not_about_il;
+    const std::optional<ImageHeader> own = identify(file.bytes(), not_about_il).header;
+    return own ? IlFile{own->addresses, own->table.has_flag(header_flag::stripped_il)}
+               : IlFile{PeFile(file.bytes()).addresses()};
+  });
+}
+
+bool Sources::is_stripped(ModuleIndex module) const {
+  return modules_.find(module) != nullptr && il_file(module).is_stripped;
+}
+
+bool Sources::has_own_il(const Method& method) const {
+  const Assembly* assembly = modules_.find(method.module);
+  if (assembly == nullptr || method.is_resumption_stub || table_of(method.token) != Table::method_def) {
+    return false;
+  }
+  const uint32_t flags = assembly->metadata().value(column::method_impl_flags, row_of(method.token));
+  MemberReference key;
+  if (method.signature != Rva{}) {
+    TypeStore types;
+    ByteReader reader(header_.addresses.at(method.signature, "instance signature"));
+    key = read_method_reference(reader, ModuleIndex{0}, types);
+  }
+  // Of a method's two variants, one has its IL, and the other is a thunk to that one.
+  return (flags & code_type_mask) == 0 && !key.unboxing_stub && !key.instantiating_stub &&
+         key.async_variant == ((flags & async_method_flag) != 0) && !has_replaced_il(*assembly, method.token);
+}
+
+std::optional<IlBody> Sources::il(const Method& method) const {
+  if (!has_own_il(method) || is_stripped(method.module)) {
+    return std::nullopt;
+  }
+  const Rva rva{modules_.find(method.module)->metadata().value(column::method_rva, row_of(method.token))};
+  return rva == Rva{} ? std::nullopt : std::optional(IlBody::read(il_file(method.module).addresses.at(rva, "IL body")));
+}
+
+void Sources::read_source(const Method& method, MethodSource& source) const {
+  source.clear();
+  if (const PortablePdb* found = pdb(method.module); found != nullptr && has_own_il(method)) {
+    found->read_method(method.token, source);
+  }
+}
+
+const PortablePdb* Sources::pdb(ModuleIndex module) const {
+  if (!reads_pdbs_ || modules_.find(module) == nullptr) {
+    return nullptr;
+  }
+  return pdbs_[raw(module)].get([&] { return find_pdb(module); }).pdb.get();
+}
+
+Sources::FoundPdb Sources::find_pdb(ModuleIndex module) const {
+  const InputFile& assembly = file_of(module);
+  try {
+    const DebugDirectory directory = DebugDirectory::read(PeFile(assembly.bytes()));
+    for (const std::shared_ptr<const PortablePdb>& given : given_) {
+      if (directory.portable_pdb && given->id() == directory.portable_pdb->id) {
+        return {given};
+      }
+    }
+    if (directory.embedded_pdb.empty()) {
+      return search_folders(assembly, directory);
+    }
+    auto embedded = std::make_shared<const PortablePdb>(unpack_pdb(assembly, directory.embedded_pdb));
+    require_pdb_id(*embedded, directory);
+    return {embedded};
+  } catch (const Error& error) {
+    return {nullptr, Diagnostic{error.problem(), concat("the PDB of ", Escaped{modules_.name(module)},
+                                                        " was not used: ", error.what())}};
+  }
+}
+
+/// Of the path that the assembly records only the file name counts, so an input can lead to no other folder.
+Sources::FoundPdb Sources::search_folders(const InputFile& assembly, const DebugDirectory& directory) const {
+  std::error_code missing;
+  std::vector<fs::path> folders = folders_;
+  folders.push_back(assembly.path().parent_path());
+  if (fs::is_symlink(assembly.path(), missing)) {
+    folders.push_back(fs::canonical(assembly.path(), missing).parent_path());
+  }
+  std::vector<fs::path> names{assembly.path().filename().replace_extension(".pdb")};
+  if (directory.portable_pdb && Document::last_path_part(directory.portable_pdb->path) != names.front()) {
+    names.emplace_back(Document::last_path_part(directory.portable_pdb->path));
+  }
+  FoundPdb rejected;
+  for (const fs::path& folder : folders) {
+    for (const fs::path& name : names) {
+      if (!fs::is_regular_file(folder / name, missing)) {
+        continue;
+      }
+      try {
+        auto pdb = std::make_shared<const PortablePdb>(InputFile::open(folder / name));
+        require_pdb_id(*pdb, directory);
+        return {pdb};
+      } catch (const Error& error) {
+        rejected.failure = rejected.failure.value_or(unused_pdb(folder / name, error));
+      }
+    }
+  }
+  return rejected;
+}
+
+void Sources::report_unused(Diagnostics& diagnostics) const {
+  for (const Lazy<FoundPdb>& each : pdbs_) {
+    if (const FoundPdb* found = each.peek(); found != nullptr && found->failure) {
+      diagnostics.add(found->failure->problem, found->failure->message);
+    }
+  }
+  const std::vector<Component>& components = modules_.components();
+  for (const std::shared_ptr<const PortablePdb>& given : given_) {
+    const auto has_its_id = [&](const PortablePdb* used) { return used != nullptr && used->id() == given->id(); };
+    const auto used_it = [&](const Lazy<FoundPdb>& each) {
+      return each.peek() != nullptr && has_its_id(each.peek()->pdb.get());
+    };
+    const auto would_use_it = [&](const Component& each) { return has_its_id(pdb(each.module)); };
+    if (std::ranges::any_of(pdbs_, used_it) || std::ranges::any_of(components, would_use_it)) {
+      continue;
+    }
+    try {
+      if (!header_.is_composite()) {
+        require_pdb_id(*given, DebugDirectory::read(PeFile(file_.bytes())));
+      }
+      fail(Problem::reference, "has the id ", HexBytes{given->id()}, ", which none of the image's assemblies has");
+    } catch (const Error& error) {
+      diagnostics.add(error.problem(), unused_pdb(given->file().path(), error).message);
+    }
+  }
+}
+
+} // namespace r2rscope

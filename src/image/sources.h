@@ -1,0 +1,77 @@
+#pragma once
+
+// What an image's code was made from: the IL and the PDB of each of its modules. In a composite or a version bubble,
+// those belong to the module's own file.
+
+#include "base/diagnostics.h"
+#include "base/input_file.h"
+#include "base/lazy.h"
+#include "image/image_header.h"
+#include "image/method_table.h"
+#include "image/modules.h"
+#include "metadata/il_body.h"
+#include "metadata/portable_pdb.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace r2rscope {
+
+struct PdbOptions {
+  bool enabled = true;
+  /// PDBs, and folders in which to look for them.
+  std::vector<std::filesystem::path> paths;
+};
+
+/// Safe to share between threads. Nothing is looked for until it is asked for.
+class Sources {
+public:
+  /// The file, the header and the modules must outlive it.
+  Sources(const InputFile& file, const ImageHeader& header, const Modules& modules, const PdbOptions& options,
+          Diagnostics& diagnostics);
+
+  /// One that was given, or else embedded, or else beside the assembly. Null if none has the module's id.
+  const PortablePdb* pdb(ModuleIndex module) const;
+  /// Left empty if there is no PDB, or the code was not compiled from IL that the assembly holds.
+  void read_source(const Method& method, MethodSource& source) const;
+
+  /// The compiler replaced IL bodies with stubs.
+  bool is_stripped(ModuleIndex module) const;
+  /// The IL that a method's code was compiled from. There is none for a stub that the compiler made up, nor if the
+  /// assembly is missing or stripped.
+  std::optional<IlBody> il(const Method& method) const;
+
+  /// Adds a diagnostic for each PDB that was given or found and could not be used.
+  void report_unused(Diagnostics& diagnostics) const;
+
+private:
+  struct IlFile {
+    AddressMap addresses;
+    bool is_stripped = false;
+  };
+
+  struct FoundPdb {
+    std::shared_ptr<const PortablePdb> pdb;
+    std::optional<Diagnostic> failure;
+  };
+
+  const InputFile& file_of(ModuleIndex module) const;
+  const IlFile& il_file(ModuleIndex module) const;
+  bool has_own_il(const Method& method) const;
+  FoundPdb find_pdb(ModuleIndex module) const;
+  FoundPdb search_folders(const InputFile& assembly, const DebugDirectory& directory) const;
+
+  const InputFile& file_;
+  const ImageHeader& header_;
+  const Modules& modules_;
+  bool reads_pdbs_;
+  std::vector<std::shared_ptr<const PortablePdb>> given_;
+  std::vector<std::filesystem::path> folders_;
+  /// By module.
+  std::vector<Lazy<IlFile>> il_files_;
+  std::vector<Lazy<FoundPdb>> pdbs_;
+};
+
+} // namespace r2rscope
