@@ -8,7 +8,7 @@ namespace r2rscope {
 
 Line& add_value_line(Listing& listing, Rva rva, Bytes value, DataKind kind, Syntax syntax) {
   constexpr std::array<std::string_view, 4> intel{"db", "dw", "dd", "dq"};
-  constexpr std::array<std::string_view, 4> att{".byte", ".word", ".long", ".quad"};
+  constexpr std::array<std::string_view, 4> att{".byte", ".short", ".long", ".quad"};
   const std::string_view directive =
       (syntax == Syntax::att ? att : intel).at(static_cast<size_t>(std::countr_zero(value.size())));
   uint64_t bits = 0;

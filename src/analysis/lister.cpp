@@ -116,6 +116,22 @@ void Lister::find_labels() {
   data_labels_.number();
 }
 
+void Lister::queue_unwind_codes(const Unwind& unwind) {
+  unwind_codes_.clear();
+  const auto add_codes = [&](std::span<const UnwindCode> codes) {
+    for (const UnwindCode& code : options_.unwind ? codes : std::span<const UnwindCode>()) {
+      if (code.offset > 0 || !unwind.is_fragment) {
+        unwind_codes_.push_back(&code);
+      }
+    }
+  };
+  add_codes(unwind.codes);
+  std::ranges::for_each(unwind.epilogs, add_codes, &Epilog::codes);
+  std::ranges::sort(unwind_codes_, [](const UnwindCode* left, const UnwindCode* right) {
+    return std::tie(right->offset, left) < std::tie(left->offset, right);
+  });
+}
+
 void Lister::list_function(const Function& function, std::span<const Instruction>& remaining) {
   notes_.note_endings(function.offset);
   notes_.note_function(function);
@@ -125,13 +141,7 @@ void Lister::list_function(const Function& function, std::span<const Instruction
   if (function.offset == 0 && options_.variables) {
     variables_.note_arguments(listing_);
   }
-  unwind_codes_.clear();
-  for (const UnwindCode& code : options_.unwind ? std::span(function.unwind.codes) : std::span<const UnwindCode>()) {
-    unwind_codes_.push_back(&code);
-  }
-  std::ranges::sort(unwind_codes_, [](const UnwindCode* left, const UnwindCode* right) {
-    return std::tie(right->offset, left) < std::tie(left->offset, right);
-  });
+  queue_unwind_codes(function.unwind);
 
   const std::vector<Rva>& labels = code_labels_.addresses();
   for (; !remaining.empty() && remaining.front().rva - function.rva < function.code.size();
@@ -165,7 +175,7 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
     fail(Problem::limit, "its listing is longer than the limit of ", limits::listing_size >> 20, " MiB");
   }
   Line& line = listing_.lines.emplace_back();
-  line.kind = form.flow == Flow::undecoded ? LineKind::inline_data : LineKind::instruction;
+  line.kind = form.flow == Flow::undecoded || form.flow == Flow::data ? LineKind::inline_data : LineKind::instruction;
   line.size = form.size;
   line.mnemonic_size = form.mnemonic_size;
   line.has_target = instruction.use != TargetUse::none;
@@ -237,7 +247,7 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
 }
 
 void Lister::list_data() {
-  const Syntax syntax = options_.disassembler.syntax;
+  const Syntax syntax = image_.architecture().traits().has_intel_syntax ? options_.disassembler.syntax : Syntax::att;
   std::ranges::sort(constants_, {}, [](const Constant& each) { return std::tuple(each.rva, ~each.size, each.kind); });
   std::vector<const JumpTable*> tables;
   for (const JumpTable& table : code_->jump_tables()) {

@@ -33,6 +33,7 @@ private:
 
   void list_body(const MethodBody& body);
   void find_labels();
+  void queue_unwind_codes(const Unwind& unwind);
   void list_function(const Function& function, std::span<const Instruction>& remaining);
   void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
   void print_target(const Instruction& instruction, Line& line);

@@ -57,7 +57,12 @@ void VariableNotes::note_arguments(Listing& listing) const {
     if (variable.start == 0 && variable.number != previous) {
       listing.text << comma;
       const Place place = Place::of(variable.location, target_);
-      print_place(listing.text, place, *target_.architecture);
+      if (location_operands(variable.location.kind).starts_with('b') &&
+          !target_.architecture->traits().locates_stack_arguments) {
+        listing.text << "stack";
+      } else {
+        print_place(listing.text, place, *target_.architecture);
+      }
       listing.text << (place.indirect ? " = &" : " = ") << body_->texts.view(body_->variable_names[index]);
       previous = variable.number;
     }
@@ -116,8 +121,10 @@ void VariableNotes::annotate(Text& out, Separator& separator, const InstructionF
   const size_t sources = count;
   const uint32_t next = offset + form.size;
   enter_ranges_up_to(next);
-  for_each_register(form.writes & held_, [&](size_t reg) {
-    if (latest_[reg]->end > next || latest_[reg]->start == next) {
+  for_each_register(form.flow == Flow::stop ? 0 : form.writes & held_, [&](size_t reg) {
+    // An argument's range lasts to the end of the prolog, even if the prolog puts something else in its register.
+    const bool replaces_argument = latest_[reg]->start == 0 && ((form.reads >> reg) & 1) == 0;
+    if ((latest_[reg]->end > next && !replaces_argument) || latest_[reg]->start == next) {
       mention(latest_[reg]);
     }
   });

@@ -1,7 +1,12 @@
 #include "arch/architecture.h"
 
+#include "arch/arm32/arm32.h"
+#include "arch/arm64/arm64.h"
 #include "arch/x64/x64.h"
+#include "base/ascii.h"
+#include "base/names.h"
 
+#include <algorithm>
 #include <array>
 
 namespace r2rscope {
@@ -13,13 +18,24 @@ std::string_view Architecture::register_name(Register reg) const {
   return raw(reg) < traits_.register_names.size() ? traits_.register_names[raw(reg)] : "?";
 }
 
+Register Architecture::register_named(std::string_view name) const {
+  const auto found = std::ranges::find(traits_.register_names, lower_case(name));
+  return found == traits_.register_names.end()
+             ? Register::none
+             : make_register(static_cast<uint32_t>(found - traits_.register_names.begin()));
+}
+
 Target target_of_machine(uint16_t machine) {
-  const std::array architectures{&x64::architecture()};
+  const std::array architectures{&x64::architecture(), &arm64::architecture(), &arm32::architecture()};
+  constexpr auto undecoded = std::to_array<NamedValue>({{0x5064, "riscv64"}, {0x6264, "loongarch64"}});
   for (const OperatingSystem& os : operating_systems()) {
     for (const Architecture* architecture : architectures) {
       if ((architecture->traits().coff_machine ^ os.machine_mask) == machine) {
         return {architecture, &os, {}};
       }
+    }
+    if (const std::string_view name = find_name(undecoded, machine ^ os.machine_mask); !name.empty()) {
+      return {nullptr, &os, {}, name};
     }
   }
   return {};

@@ -24,6 +24,8 @@ struct Target {
   const Architecture* architecture = nullptr;
   const OperatingSystem* os = nullptr;
   Features features;
+  /// In place of `architecture`, the name of one that we know of but do not decode.
+  std::string_view undecoded_architecture;
 };
 
 struct ArchitectureTraits {
@@ -37,6 +39,10 @@ struct ArchitectureTraits {
   uint8_t debug_stack_offset_unit = 1;
   /// Arguments are pushed and the callee pops them, so the stack pointer moves within a method's body.
   bool pushes_arguments = false;
+  /// Debug info says truly where a stack argument is on entry. The Arm JITs store an offset that fits no register.
+  bool locates_stack_arguments = true;
+  /// Otherwise data is written as GNU's assembler has it, whatever syntax is asked for.
+  bool has_intel_syntax = true;
   Register stack_pointer{};
   std::span<const std::string_view> register_names;
 };
@@ -56,6 +62,8 @@ public:
   const ArchitectureTraits& traits() const { return traits_; }
   /// `?` for a register that the target lacks.
   std::string_view register_name(Register reg) const;
+  /// In either case of letters. `none` if the target has no such register.
+  Register register_named(std::string_view name) const;
   /// The address of the first byte of the code that a stored address stands for.
   Rva code_address(Rva stored) const { return Rva{raw(stored) & ~uint32_t{traits_.code_address_bits}}; }
 

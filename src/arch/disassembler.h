@@ -21,6 +21,8 @@ enum class Flow : uint8_t {
   stop,
   /// Bytes that are not an instruction that we know.
   undecoded,
+  /// A literal pool or a jump table among the instructions.
+  data,
 };
 
 enum class DataKind : uint8_t { integer, float32, float64 };
@@ -83,6 +85,10 @@ struct DisassemblerOptions {
   Syntax syntax = Syntax::intel;
   /// Off only to test that it changes nothing.
   bool reuse_forms = true;
+  /// An immediate that is part of an address reads `#addr`, so that two builds compare.
+  bool hides_addresses = false;
+  /// Constants that are used as pointers are addresses in the image. That is so in thunks, but not in methods.
+  bool follows_absolute_addresses = false;
 };
 
 /// Not shared between threads.
@@ -113,7 +119,11 @@ public:
       return false;
     }
     out << text.substr(0, known.name_position);
-    print_target();
+    if (instruction.use == TargetUse::none) {
+      out << instruction.target; // The page that an address starts from, which has no name.
+    } else {
+      print_target();
+    }
     out << text.substr(known.name_position);
     return true;
   }

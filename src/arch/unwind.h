@@ -26,10 +26,26 @@ struct UnwindCode {
   std::optional<int32_t> stack_offset;
 };
 
+struct Epilog {
+  /// From the start of its runtime function.
+  uint32_t start = 0;
+  uint32_t size = 0;
+  /// Where its codes start among the record's code bytes.
+  uint32_t code_index = 0;
+  /// The processor's number for the condition under which it runs.
+  std::optional<uint8_t> condition;
+  /// In the order that they run. Each reads as the step of a prolog that its instruction undoes.
+  std::vector<UnwindCode> codes;
+};
+
 struct Unwind {
   std::vector<Property> header;
-  /// In stored order.
+  /// The prolog's, in stored order, which has the last instruction first.
   std::vector<UnwindCode> codes;
+  /// In address order. Only Arm's records describe them.
+  std::vector<Epilog> epilogs;
+  /// The function continues the frame of an earlier one, whose codes it repeats with an offset of 0.
+  bool is_fragment = false;
   std::optional<Rva> personality;
   /// Bytes in the record. A method's GC info follows that of its first function.
   uint32_t size = 0;

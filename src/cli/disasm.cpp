@@ -31,6 +31,7 @@ class DisasmCommand final : public ImageCommand {
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
     switches_.apply();
     listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
+    listing_.disassembler.hides_addresses = sink_options().naked;
     describe_listings(sink, selection, listing_, diagnostics);
   }
 

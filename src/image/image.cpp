@@ -23,6 +23,10 @@ ImageHeader read_header(const InputFile& file, Diagnostics& diagnostics) {
   if (!identity.header) {
     fail(Problem::wrong_input, "is ", identity.description, ", not a ReadyToRun image", next_step(identity.kind));
   }
+  if (const std::string_view name = identity.header->target.undecoded_architecture; !name.empty()) {
+    fail(Problem::unsupported, "is a ReadyToRun image for ", name, ", whose code and tables r2rscope does not decode; ",
+         "`info` shows its header");
+  }
   if (identity.header->target.architecture == nullptr) {
     fail(Problem::unsupported, "is a ReadyToRun image for machine ", Hex{identity.header->machine, 4},
          ", which r2rscope cannot decode");

@@ -116,8 +116,8 @@ Bytes MethodReader::gc_blob() const {
 }
 
 void MethodReader::read_clauses() {
-  const Rva stored = body_.rva + image_.architecture().traits().code_address_bits;
-  const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), stored);
+  // Unlike the function table, this one leaves out Arm32's Thumb bit.
+  const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), body_.rva);
   const Bytes clauses = image_.addresses().at(range, "exception clauses");
   body_.caught_types.clear();
   for (size_t index = 0; index < clauses.count<ExceptionClause>(); ++index) {

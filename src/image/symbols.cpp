@@ -71,7 +71,7 @@ std::optional<CellIndex> Symbols::cell_behind_thunk(Rva thunk) {
   constexpr size_t longest_thunk = 64;
   constexpr int longest_chain = 3;
   if (disassembler_ == nullptr) {
-    disassembler_ = image_.architecture().make_disassembler(image_.addresses(), {});
+    disassembler_ = image_.architecture().make_disassembler(image_.addresses(), {.follows_absolute_addresses = true});
   }
   const auto is_module_handle = [&](CellIndex cell) {
     Fixup fixup;

@@ -165,7 +165,7 @@ void write_thunks(const SectionContext& context) {
   static constexpr Key text_key{"text", ""};
   static constexpr Key target_key{"target", "Target"};
   const std::unique_ptr<Disassembler> code =
-      context.image.architecture().make_disassembler(context.image.addresses(), {});
+      context.image.architecture().make_disassembler(context.image.addresses(), {.follows_absolute_addresses = true});
   code->decode(std::array{CodeRange{context.range.rva, context.bytes}});
   Symbols symbols(context.image);
   const Sink::Scope list = context.sink.list(key::entries);

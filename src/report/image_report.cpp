@@ -27,9 +27,10 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
   if (const std::string_view release = release_of(header.version); !release.empty()) {
     sink.string(release_key, release);
   }
-  const bool is_known = header.target.architecture != nullptr;
-  sink.string(architecture_key, is_known ? header.target.architecture->traits().name : "unknown");
-  sink.string(os_key, is_known ? header.target.os->name : "unknown");
+  const Target& target = header.target;
+  const std::string_view undecoded = target.undecoded_architecture.empty() ? "unknown" : target.undecoded_architecture;
+  sink.string(architecture_key, target.architecture != nullptr ? target.architecture->traits().name : undecoded);
+  sink.string(os_key, target.os != nullptr ? target.os->name : "unknown");
   sink.number(machine_key, header.machine);
   sink.number(base_key, static_cast<int64_t>(header.addresses.preferred_base()));
   diagnostics.attempt([&] {

@@ -41,11 +41,37 @@ void dump_unwind_code(Sink& sink, const UnwindCode& code, const Architecture& ar
   }
 }
 
+void dump_unwind_codes(Sink& sink, std::span<const UnwindCode> codes, const Architecture& architecture) {
+  static constexpr Key codes_key{"codes", ""};
+  const Sink::Scope list = sink.list(codes_key);
+  for (const UnwindCode& code : codes) {
+    dump_unwind_code(sink, code, architecture);
+  }
+}
+
+void dump_epilogs(Sink& sink, std::span<const Epilog> epilogs, const Architecture& architecture) {
+  static constexpr Key epilogs_key{"epilogs", ""};
+  static constexpr Key epilog_key{"", "Epilog"};
+  static constexpr Key start_key{"start", "EpilogStartOffset", Style::hex4};
+  static constexpr Key index_key{"code_index", "EpilogStartIndex"};
+  static constexpr Key condition_key{"condition", "Condition"};
+  const Sink::Scope list = sink.list(epilogs_key);
+  for (const Epilog& epilog : epilogs) {
+    const Sink::Scope record = sink.record(epilog_key);
+    sink.number(start_key, epilog.start);
+    sink.number(key::size, epilog.size);
+    sink.number(index_key, epilog.code_index);
+    if (epilog.condition) {
+      sink.number(condition_key, *epilog.condition);
+    }
+    dump_unwind_codes(sink, epilog.codes, architecture);
+  }
+}
+
 void dump_unwind(Sink& sink, const Function& function, const Architecture& architecture, bool raw) {
   static constexpr Key unwind_key{"unwind", "UnwindInfo"};
   static constexpr Key rva_key{"rva", "UnwindRVA", Style::address};
   static constexpr Key personality_key{"personality", "PersonalityRVA", Style::address};
-  static constexpr Key codes_key{"codes", ""};
   const Sink::Scope record = sink.record(unwind_key);
   sink.address(rva_key, function.unwind_rva);
   for (const Property& property : function.unwind.header) {
@@ -54,12 +80,8 @@ void dump_unwind(Sink& sink, const Function& function, const Architecture& archi
   if (function.unwind.personality) {
     sink.address(personality_key, *function.unwind.personality);
   }
-  {
-    const Sink::Scope codes = sink.list(codes_key);
-    for (const UnwindCode& code : function.unwind.codes) {
-      dump_unwind_code(sink, code, architecture);
-    }
-  }
+  dump_unwind_codes(sink, function.unwind.codes, architecture);
+  dump_epilogs(sink, function.unwind.epilogs, architecture);
   if (raw) {
     sink.bytes(key::raw, function.unwind_bytes);
   }

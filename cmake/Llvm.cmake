@@ -1,0 +1,32 @@
+# LLVM's Arm disassemblers, linked statically into a module that is loaded on first use. In the command itself their
+# tables would add 3 ms of relocation to every start.
+
+option(R2RSCOPE_LLVM "Decode Arm instructions, with LLVM" ON)
+
+set(llvm_module r2rscope-llvm${CMAKE_SHARED_MODULE_SUFFIX})
+target_compile_definitions(r2rscope_arch PRIVATE R2RSCOPE_LLVM_MODULE="${llvm_module}")
+target_link_libraries(r2rscope_dependencies INTERFACE ${CMAKE_DL_LIBS})
+if(NOT R2RSCOPE_LLVM)
+  return()
+endif()
+
+find_program(LLVM_CONFIG llvm-config REQUIRED DOC "llvm-config of LLVM 14 or later; or set R2RSCOPE_LLVM=OFF")
+execute_process(COMMAND ${LLVM_CONFIG} --includedir
+  OUTPUT_VARIABLE llvm_includes OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles --system-libs aarch64disassembler armdisassembler
+  OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
+
+add_library(r2rscope_arch_llvm MODULE src/arch/llvm/llvm_module.cpp)
+set_target_properties(r2rscope_arch_llvm PROPERTIES PREFIX "" OUTPUT_NAME r2rscope-llvm CXX_VISIBILITY_PRESET hidden)
+target_include_directories(r2rscope_arch_llvm SYSTEM PRIVATE ${llvm_includes})
+target_link_libraries(r2rscope_arch_llvm PRIVATE r2rscope_options ${llvm_libraries})
+target_link_options(r2rscope_arch_llvm PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
+add_dependencies(r2rscope_library r2rscope_arch_llvm)
+
+# Programs find the module beside themselves, or in lib/r2rscope once installed. The older kind of run path is the
+# one that still applies when a sanitizer makes the call.
+set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/../lib/r2rscope")
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(r2rscope_library INTERFACE LINKER:--disable-new-dtags)
+install(TARGETS r2rscope_arch_llvm DESTINATION lib/r2rscope)
