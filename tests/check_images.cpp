@@ -105,7 +105,7 @@ private:
 } // namespace
 } // namespace r2rscope
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): aborting fails the test, as it should.
   using namespace r2rscope;
   size_t instructions = 0;
   for (const char* path : std::span(argv, static_cast<size_t>(argc)).subspan(1)) {

@@ -92,5 +92,7 @@ def cached(relative_path):
 def crossgen2(*arguments, version="10.0.12", rid="linux-x64"):
     system, architecture = rid.split("-")
     compiler = cached(f"nuget/microsoft.netcore.app.crossgen2.linux-x64/{version}/tools/crossgen2")
+    release = version.split(".")[0]
+    references = framework(next(name for name in FRAMEWORKS if name.startswith(f"{rid}-{release}.")))
     return other_tool(compiler, "--optimize", "--targetos", {"win": "windows"}.get(system, system), "--targetarch",
-                      architecture, "--reference", framework(f"{rid}-{version}") / "*.dll", *arguments)
+                      architecture, "--reference", references / "*.dll", *arguments)

@@ -34,7 +34,9 @@ class Pe:
         return self.get("II", self.directories + 8 * index)
 
     def r2r_header(self):
-        return self.offset(self.get("I", self.offset(self.directory(14)[0]) + 64))
+        exports = self.directory(0)[0]  # A composite's only export is its header.
+        pointer = self.offset(self.get("I", self.offset(exports) + 28) if exports else self.directory(14)[0] + 64)
+        return self.offset(self.get("I", pointer))
 
     def r2r_section_entry(self, section_id):
         """The file offset of a section's id, address and size in the ReadyToRun header."""

@@ -41,4 +41,12 @@ Target target_of_machine(uint16_t machine) {
   return {};
 }
 
+uint16_t machine_of_macho_cpu(uint32_t cpu) {
+  switch (cpu) {
+  case 0x01000007: return 0xc020;
+  case 0x0100000c: return 0xec20;
+  default: return 0;
+  }
+}
+
 } // namespace r2rscope

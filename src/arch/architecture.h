@@ -85,5 +85,7 @@ private:
 
 /// The architecture and system that a COFF machine number stands for; both are null if we do not know it.
 Target target_of_machine(uint16_t machine);
+/// The COFF machine number for Apple's systems on a Mach-O processor; 0 if .NET has none.
+uint16_t machine_of_macho_cpu(uint32_t cpu);
 
 } // namespace r2rscope

@@ -68,4 +68,11 @@ InputFile::InputFile(fs::path path, std::vector<uint8_t> contents) : path_(std::
   owner_ = std::move(owned);
 }
 
+InputFile InputFile::part(fs::path path, Bytes bytes) const {
+  InputFile file = *this;
+  file.path_ = std::move(path);
+  file.bytes_ = bytes.as("file");
+  return file;
+}
+
 } // namespace r2rscope

@@ -17,6 +17,9 @@ public:
   /// Contents that are already in memory.
   InputFile(std::filesystem::path path, std::vector<uint8_t> contents);
 
+  /// Some of this file's bytes, as a file of another name.
+  InputFile part(std::filesystem::path path, Bytes bytes) const;
+
   const std::filesystem::path& path() const { return path_; }
   Bytes bytes() const { return bytes_; }
 

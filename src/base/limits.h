@@ -24,6 +24,8 @@ constexpr size_t gc_liveness_entries = size_t{1} << 24;
 constexpr size_t listing_size = size_t{1} << 28;
 /// Bytes in one compressed item, once it is unpacked.
 constexpr size_t inflated_size = size_t{1} << 30;
+/// Bytes in all the members of a bundle, once they are unpacked.
+constexpr size_t bundle_contents = size_t{1} << 32;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

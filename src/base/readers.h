@@ -41,6 +41,19 @@ public:
     return high;
   }
 
+  /// Seven bits a byte, lowest first, with bit 7 set on all but the last.
+  uint64_t leb128() {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const uint8_t group = byte();
+      value |= uint64_t{group & 0x7fU} << shift;
+      if (group < 0x80) {
+        return value;
+      }
+    }
+    fail("has a number wider than 64 bits");
+  }
+
   /// Returns `count` if that many items, of a byte or more each, can follow.
   uint32_t checked_count(uint32_t count) const {
     if (count > remaining()) {

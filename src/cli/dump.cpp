@@ -31,7 +31,7 @@ class DumpCommand final : public ImageCommand {
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
     switches_.apply();
-    dump_sections(sink, selection.image, sections_, dump_.raw, diagnostics);
+    dump_sections(sink, selection, sections_, dump_.raw, diagnostics);
     describe_method_tables(sink, selection, dump_, diagnostics);
   }
 

@@ -8,7 +8,7 @@
 namespace r2rscope::cli {
 namespace {
 
-void print_no_match(const Image& image, const MethodQuery& query) {
+void print_no_match(std::span<const InputImage> images, const MethodQuery& query) {
   Text message;
   message << "no precompiled method";
   if (!query.pattern.empty()) {
@@ -19,7 +19,7 @@ void print_no_match(const Image& image, const MethodQuery& query) {
     message << (comma.used() ? "" : " holds RVA ") << comma << rva;
   }
   print_message(message.view());
-  const NoMatch explanation = explain_no_match(image, query);
+  const NoMatch explanation = explain_no_match(images, query);
   for (const std::string& name : explanation.not_precompiled) {
     print_message("  exists but was not precompiled: " + name);
   }
@@ -32,11 +32,17 @@ void print_no_match(const Image& image, const MethodQuery& query) {
 
 std::vector<Option> ImageCommand::options() {
   std::vector<Option> options{
-      {"INPUT", "A ReadyToRun image, or - for standard input", &input_, "", {}, true},
+      {"INPUT",
+       "A ReadyToRun image, composite, component or single-file bundle; - for standard input",
+       &input_,
+       "",
+       {},
+       true},
       {"PATTERN", "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
        &query_.pattern},
       {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
       {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
+      {"--member", "Of a single-file bundle, read only this assembly (default: all)", &members_, "NAME"},
       {"-r,--reference", "A file or folder with assemblies that the image needs for names", &references_, "PATH"},
   };
   add_options(options);
@@ -76,20 +82,30 @@ Exit ImageCommand::run() {
 }
 
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
-  const std::unique_ptr<const Image> image =
-      Image::open(InputFile::open(input_), {{references_.begin(), references_.end()}}, diagnostics);
-  const std::vector<Method> methods =
-      has_query() || selects_all() ? find_methods(*image, query_, diagnostics) : std::vector<Method>();
-  describe_image(sink, *image, shows_header(), diagnostics);
-  describe(sink, {*image, methods, document_.jobs}, diagnostics);
-  const bool found_nothing = methods.empty() && has_query();
+  const std::vector<InputImage> images =
+      open_input(InputFile::open(input_), {{references_.begin(), references_.end()}}, members_, diagnostics);
+  MethodSelection selection{{}, document_.jobs};
+  bool is_empty = true;
+  for (const auto& [member, image] : images) {
+    Diagnostics of_image;
+    selection.images.push_back(
+        {image.get(), member,
+         has_query() || selects_all() ? find_methods(*image, query_, of_image) : std::vector<Method>()});
+    is_empty = is_empty && selection.images.back().methods.empty();
+    diagnostics.absorb(of_image, member);
+  }
+  describe_images(sink, images, shows_header(), diagnostics);
+  describe(sink, selection, diagnostics);
+  const bool found_nothing = is_empty && has_query();
   if (found_nothing) {
-    print_no_match(*image, query_);
-  } else if (methods.empty() && selects_all() && diagnostics.empty()) {
+    print_no_match(images, query_);
+  } else if (is_empty && selects_all() && diagnostics.empty()) {
     print_message(input_ + ": the image has no precompiled methods");
   }
-  image->modules().report_missing(diagnostics);
-  image->sources().report_unused(diagnostics);
+  for (const InputImage& each : images) {
+    each.image->modules().report_missing(diagnostics);
+    each.image->sources().report_unused(diagnostics);
+  }
   return found_nothing ? Exit::finding : Exit::done;
 }
 

@@ -35,6 +35,7 @@ private:
   std::string input_;
   MethodQuery query_;
   std::vector<std::string> addresses_;
+  std::vector<std::string> members_;
   std::vector<std::string> references_;
   DocumentArguments document_;
 };

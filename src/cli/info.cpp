@@ -1,5 +1,4 @@
 #include "base/folders.h"
-#include "base/input_file.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "report/image_report.h"
@@ -13,19 +12,6 @@ namespace {
 bool is_folder(const std::string& path) {
   std::error_code reported_when_opened;
   return std::filesystem::is_directory(path, reported_when_opened);
-}
-
-void identify_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics) {
-  Diagnostics problems;
-  InputFile file;
-  Identity identity{FileKind::unreadable, "unreadable", {}};
-  problems.attempt([&] {
-    file = InputFile::open(path);
-    identity = identify(file.bytes(), problems);
-  });
-  describe_file(sink, path, identity, problems);
-  diagnostics.absorb(problems, path.native());
-  sink.flush_if_large();
 }
 
 class InfoCommand final : public Command {
@@ -49,7 +35,7 @@ class InfoCommand final : public Command {
         const std::vector<std::filesystem::path> found =
             is_folder(path) ? files_below(path) : std::vector<std::filesystem::path>{path};
         for (const std::filesystem::path& file : found) {
-          identify_file(sink, file, diagnostics);
+          describe_file(sink, file, diagnostics);
         }
         if (found.empty()) {
           print_message(path + ": the folder has no files");

@@ -81,7 +81,7 @@ TEST(Fixups, NestingIsLimited) {
   EXPECT_THAT(error_of([&] { decode_fixup(Blob(bytes), {}, 8); }), HasSubstr("past the limit of 128"));
 }
 
-Blob debug_blob(std::initializer_list<uint32_t> variable_numbers) {
+static Blob debug_blob(std::initializer_list<uint32_t> variable_numbers) {
   NibbleWriter variables;
   for (const uint32_t number : variable_numbers) {
     variables.number(number);

@@ -12,8 +12,7 @@ namespace fs = std::filesystem;
 
 using Paths = std::vector<fs::path>;
 
-template <class Index> Index index_of(const Paths& places) {
-  Index index;
+template <class Index> Index index_of(const Paths& places, Index index = {}) {
   for (const fs::path& place : places) {
     std::error_code missing;
     for (const fs::path& file : fs::is_directory(place, missing) ? entries_of(place) : Paths{place}) {
@@ -46,16 +45,36 @@ Paths installed_frameworks() {
 
 } // namespace
 
-FileFinder::FileFinder(const fs::path& image, Paths references) : places_(std::move(references)) {
-  places_.push_back(image.has_parent_path() ? image.parent_path() : ".");
+FileFinder::FileFinder(const fs::path& image, Paths references, std::shared_ptr<const Bundle> bundle)
+    : bundle_(std::move(bundle)), places_(std::move(references)) {
+  const fs::path& file = bundle_ != nullptr ? bundle_->file.path() : image;
+  places_.push_back(file.has_parent_path() ? file.parent_path() : ".");
   std::error_code unresolved;
-  if (fs::is_symlink(image, unresolved)) {
-    places_.push_back(fs::canonical(image, unresolved).parent_path());
+  if (fs::is_symlink(file, unresolved)) {
+    places_.push_back(fs::canonical(file, unresolved).parent_path());
   }
 }
 
 Paths FileFinder::nearby(std::string_view file_name) const {
-  return look_up(nearby_.get([&] { return index_of<Index>(places_); }), file_name);
+  const auto make_index = [&] {
+    Index members;
+    for (size_t each = 0; bundle_ != nullptr && each < bundle_->manifest.members.size(); ++each) {
+      const BundleMember& member = bundle_->manifest.members[each];
+      members.emplace(lower_case(member.name), member_path(bundle_->file, member));
+    }
+    return index_of(places_, std::move(members));
+  };
+  return look_up(nearby_.get(make_index), file_name);
+}
+
+InputFile FileFinder::open(const fs::path& path) const {
+  for (size_t each = 0; bundle_ != nullptr && each < bundle_->manifest.members.size(); ++each) {
+    const BundleMember& member = bundle_->manifest.members[each];
+    if (path.native().ends_with(member.name) && member_path(bundle_->file, member) == path) {
+      return open_member(bundle_->file, member);
+    }
+  }
+  return InputFile::open(path);
 }
 
 Paths FileFinder::installed(std::string_view file_name) const {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "base/input_file.h"
 #include "base/lazy.h"
+#include "image/bundle.h"
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,17 +17,22 @@ namespace r2rscope {
 /// compared with those in the searched folders, so a name from an image can lead nowhere else.
 class FileFinder {
 public:
-  /// Each of `references` is a file or a folder.
-  FileFinder(const std::filesystem::path& image, std::vector<std::filesystem::path> references);
+  /// Each of `references` is a file or a folder. `bundle` is the one that holds the image, if any.
+  FileFinder(const std::filesystem::path& image, std::vector<std::filesystem::path> references,
+             std::shared_ptr<const Bundle> bundle);
 
-  /// Those of the references, then those beside the image.
+  /// Those of the image's bundle, then of the references, then those beside the image.
   std::vector<std::filesystem::path> nearby(std::string_view file_name) const;
   /// Those in the shared frameworks of any installed .NET.
   std::vector<std::filesystem::path> installed(std::string_view file_name) const;
 
+  /// A path that one of the above gave.
+  InputFile open(const std::filesystem::path& path) const;
+
 private:
   using Index = std::multimap<std::string, std::filesystem::path>;
 
+  std::shared_ptr<const Bundle> bundle_;
   std::vector<std::filesystem::path> places_;
   Lazy<Index> nearby_;
   Lazy<Index> installed_;

@@ -1,6 +1,8 @@
 #include "image/identity.h"
 
 #include "metadata/assembly.h"
+#include "native/elf_file.h"
+#include "native/macho_file.h"
 #include "pe/pe_file.h"
 
 #include <array>
@@ -19,19 +21,19 @@ struct Magic {
 
 constexpr auto magics = std::to_array<Magic>({
     {"\177ELF", FileKind::native, "a native ELF file"},
-    {"\xcf\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
     {"\xce\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
     {"!<arch>\n", FileKind::native, "a native static library"},
-    {"\0asm"sv, FileKind::other, "a WebAssembly module"},
+    {"WbIL", FileKind::webcil, "a Webcil assembly"},
     {"BSJB", FileKind::other, "a portable PDB"},
     {"Microsoft C/C++ MSF", FileKind::other, "a Windows PDB"},
     {"PK\3\4", FileKind::other, "a zip archive"},
 });
 
-Identity identify_image(const PeFile& pe, Rva header_rva, RvaRange metadata, Diagnostics& diagnostics) {
-  ImageHeader header = ImageHeader::read(pe.addresses(), pe.machine(), header_rva);
+Identity identify_image(const AddressMap& addresses, uint16_t machine, Rva header_rva, RvaRange metadata,
+                        Diagnostics& diagnostics) {
+  ImageHeader header = ImageHeader::read(addresses, machine, header_rva);
   header.metadata = header.is_composite() ? RvaRange{} : metadata;
-  const Bytes stored = pe.addresses().at(header_rva, "ReadyToRun header");
+  const Bytes stored = addresses.at(header_rva, "ReadyToRun header");
   if (!is_known(header.version)) {
     diagnostics.add(
         stored.error(Problem::newer_version, r2r_signature.size(),
@@ -40,21 +42,40 @@ Identity identify_image(const PeFile& pe, Rva header_rva, RvaRange metadata, Dia
   }
   std::string_view description = header.is_composite() ? "a ReadyToRun composite" : "a ReadyToRun image";
   if (header.table.find(SectionId::owner_composite)) {
-    description = "a component of a ReadyToRun composite";
+    description = "a ReadyToRun component";
   }
-  return {FileKind::ready_to_run, std::string(description), std::move(header)};
+  return {.kind = FileKind::ready_to_run, .description = description, .header = std::move(header)};
 }
 
 Identity identify_il(const PeFile& pe, const CliHeader& cli) {
   if ((cli.flags & CliHeader::il_only) == 0) {
-    return {FileKind::native, "a mixed-mode (C++/CLI) assembly", {}};
+    return {FileKind::native, "a mixed-mode (C++/CLI) assembly"};
   }
   const Assembly assembly(pe.addresses().at(cli.metadata, "metadata"));
   if (assembly.has_attribute(make_token(Table::assembly, 1),
                              "System.Runtime.CompilerServices.ReferenceAssemblyAttribute")) {
-    return {FileKind::reference_assembly, "a reference assembly", {}};
+    return {FileKind::reference_assembly, "a reference assembly",
+            "it has no code, so use the assembly of that name that the app or the runtime ships"};
   }
-  return {FileKind::il_only, "an IL-only assembly", {}};
+  return {FileKind::il_only, "an IL-only assembly",
+          "it has no native code until it is published with -p:PublishReadyToRun=true"};
+}
+
+/// Only a program can be a host, which spares libraries a search of all their bytes.
+Identity identify_native(Bytes file, std::string_view description, bool is_native_aot, bool is_program) {
+  if (is_native_aot) {
+    return {FileKind::native_aot, "a NativeAOT binary", "it is ordinary native code, which objdump and debuggers read"};
+  }
+  const std::optional<uint64_t> manifest = is_program ? find_bundle_manifest(file) : std::nullopt;
+  if (!manifest) {
+    return {FileKind::native, description};
+  }
+  if (*manifest == 0) {
+    return {FileKind::app_host, "a .NET app host",
+            "it only starts the app, whose code is in the .dll of the same name beside it"};
+  }
+  return {
+      .kind = FileKind::bundle, .description = "a single-file bundle", .bundle = read_bundle_manifest(file, *manifest)};
 }
 
 Identity identify_pe(Bytes file, Diagnostics& diagnostics) {
@@ -67,14 +88,46 @@ Identity identify_pe(Bytes file, Diagnostics& diagnostics) {
   const std::optional<CliHeader> cli = pe.cli_header();
   if (cli && cli->native_header.size > 0) {
     if (pe.addresses().at(cli->native_header.rva, "native header").starts_with(ngen_signature)) {
-      return {FileKind::ngen, "an NGen image", {}};
+      return {FileKind::ngen, "an NGen image", "that is the older, fragile format, which r2rscope does not read"};
     }
-    return identify_image(pe, cli->native_header.rva, cli->metadata, diagnostics);
+    return identify_image(pe.addresses(), pe.machine(), cli->native_header.rva, cli->metadata, diagnostics);
   }
   if (const std::optional<Rva> exported = pe.find_export(composite_header_export)) {
-    return identify_image(pe, *exported, {}, diagnostics);
+    return identify_image(pe.addresses(), pe.machine(), *exported, {}, diagnostics);
   }
-  return cli ? identify_il(pe, *cli) : Identity{FileKind::native, "a native PE file", {}};
+  return cli ? identify_il(pe, *cli)
+             : identify_native(file, "a native PE file", pe.find_export("DotNetRuntimeDebugHeader").has_value(),
+                               !pe.is_library());
+}
+
+/// Where NativeAOT lists its modules, outside Windows.
+constexpr std::string_view native_aot_section = "__modules";
+
+Identity identify_macho(Bytes file, Diagnostics& diagnostics) {
+  const MachOFile macho(file);
+  const std::optional<Rva> header =
+      macho.has_section("__managedcode") ? macho.find_symbol(composite_header_export) : std::nullopt;
+  if (header && macho.is_object()) {
+    return {FileKind::native, "an unlinked Mach-O composite",
+            "its addresses are not set until it is linked into a .dylib"};
+  }
+  if (header) {
+    return identify_image(macho.addresses(), machine_of_macho_cpu(macho.cpu()), *header, {}, diagnostics);
+  }
+  return identify_native(file, "a native Mach-O file", macho.has_section(native_aot_section), macho.is_program());
+}
+
+/// A Webcil assembly is a data segment of a small module, so its magic number stands after that segment's length.
+Identity identify_wasm(Bytes file) {
+  constexpr uint8_t data_section = 11;
+  for (ByteReader reader(file.as("WebAssembly section"), 8); !reader.at_end();) {
+    const uint8_t id = reader.byte();
+    const Bytes contents = reader.take(reader.leb128());
+    if (id == data_section && contents.clip(0, 64).chars().find("WbIL") != std::string_view::npos) {
+      return {FileKind::webcil, "a Webcil assembly", "r2rscope does not read WebAssembly code"};
+    }
+  }
+  return {FileKind::other, "a WebAssembly module"};
 }
 
 } // namespace
@@ -85,6 +138,10 @@ std::string_view file_kind_code(FileKind kind) {
   case FileKind::il_only: return "il";
   case FileKind::reference_assembly: return "reference";
   case FileKind::ngen: return "ngen";
+  case FileKind::bundle: return "bundle";
+  case FileKind::app_host: return "apphost";
+  case FileKind::native_aot: return "nativeaot";
+  case FileKind::webcil: return "webcil";
   case FileKind::native: return "native";
   case FileKind::other: return "other";
   case FileKind::unreadable: break;
@@ -96,12 +153,22 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   if (PeFile::has_signature(file)) {
     return identify_pe(file, diagnostics);
   }
+  if (MachOFile::has_signature(file)) {
+    return identify_macho(file, diagnostics);
+  }
+  if (ElfFile::has_signature(file)) {
+    const ElfFile elf(file);
+    return identify_native(file, "a native ELF file", elf.has_section(native_aot_section), elf.is_program());
+  }
+  if (file.starts_with("\0asm"sv)) {
+    return identify_wasm(file);
+  }
   for (const Magic& magic : magics) {
     if (file.starts_with(magic.bytes)) {
-      return {magic.kind, std::string(magic.description), {}};
+      return {magic.kind, magic.description};
     }
   }
-  return {FileKind::other, file.empty() ? "empty" : "not an executable", {}};
+  return {FileKind::other, file.empty() ? "empty" : "not an executable"};
 }
 
 } // namespace r2rscope

@@ -3,11 +3,12 @@
 // What a file is, from its headers alone.
 
 #include "base/diagnostics.h"
+#include "image/bundle.h"
 #include "image/image_header.h"
 
 #include <cstdint>
 #include <optional>
-#include <string>
+
 #include <string_view>
 
 namespace r2rscope {
@@ -17,6 +18,12 @@ enum class FileKind : uint8_t {
   il_only,
   reference_assembly,
   ngen,
+  bundle,
+  /// The native program that starts a .NET app.
+  app_host,
+  native_aot,
+  webcil,
+
   /// Machine code that is not .NET's, or, with IL beside it, C++/CLI.
   native,
   other,
@@ -30,9 +37,12 @@ std::string_view file_kind_code(FileKind kind);
 struct Identity {
   FileKind kind = FileKind::other;
   /// Reads on from "this file is".
-  std::string description;
+  std::string_view description;
+  /// What to do about its not being an image that we read, if there is anything.
+  std::string_view advice;
   /// For a ReadyToRun image.
   std::optional<ImageHeader> header;
+  std::optional<BundleManifest> bundle;
 };
 
 /// Throws if the headers are damaged. Reports a file that is cut short, and a version that we do not know.

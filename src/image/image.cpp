@@ -8,20 +8,11 @@
 namespace r2rscope {
 namespace {
 
-std::string_view next_step(FileKind kind) {
-  switch (kind) {
-  case FileKind::il_only: return "; it has no native code until it is published with -p:PublishReadyToRun=true";
-  case FileKind::reference_assembly:
-    return "; it has no code, so use the assembly of that name that the app or the runtime ships";
-  case FileKind::ngen: return "; that is the older, fragile format, which r2rscope does not read";
-  default: return "";
-  }
-}
-
 ImageHeader read_header(const InputFile& file, Diagnostics& diagnostics) {
   Identity identity = identify(file.bytes(), diagnostics);
   if (!identity.header) {
-    fail(Problem::wrong_input, "is ", identity.description, ", not a ReadyToRun image", next_step(identity.kind));
+    fail(Problem::wrong_input, "is ", identity.description, ", not a ReadyToRun image",
+         identity.advice.empty() ? "" : "; ", identity.advice);
   }
   if (const std::string_view name = identity.header->target.undecoded_architecture; !name.empty()) {
     fail(Problem::unsupported, "is a ReadyToRun image for ", name, ", whose code and tables r2rscope does not decode; ",
@@ -43,7 +34,8 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
   }
 
   const std::string_view owner = header.owner_composite();
-  const std::vector<std::filesystem::path> found = FileFinder(file.path(), options.references).nearby(owner);
+  const FileFinder finder(file.path(), options.references, options.bundle);
+  const std::vector<std::filesystem::path> found = finder.nearby(owner);
   if (found.empty()) {
     fail(Problem::reference, "its code is in the composite ", Escaped{owner},
          ", which is not beside it; pass that file's folder with --reference");
@@ -53,7 +45,7 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
   with_component.references.push_back(file.path().has_parent_path() ? file.path().parent_path() : ".");
   std::unique_ptr<Image> image;
   try {
-    const InputFile composite = InputFile::open(found.front());
+    const InputFile composite = finder.open(found.front());
     image = std::make_unique<Image>(composite, read_header(composite, diagnostics), with_component, diagnostics);
   } catch (const Error& error) {
     fail(error.problem(), "its composite ", Escaped{found.front().native()}, ": ", error.what());
@@ -69,7 +61,7 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
 }
 
 Image::Image(InputFile file, ImageHeader header, const OpenOptions& options, Diagnostics& diagnostics)
-    : file_(std::move(file)), header_(std::move(header)), finder_(file_.path(), options.references),
+    : file_(std::move(file)), header_(std::move(header)), finder_(file_.path(), options.references, options.bundle),
       modules_(header_, finder_, diagnostics), imports_(header_, modules_, diagnostics),
       functions_(header_, diagnostics), methods_(header_, modules_, functions_, imports_, diagnostics),
       sources_(file_, header_, modules_, options.pdbs, diagnostics) {}

@@ -23,6 +23,8 @@ struct OpenOptions {
   /// Files and folders in which to look for the assemblies that an image needs for names.
   std::vector<std::filesystem::path> references;
   PdbOptions pdbs;
+  /// The single-file bundle that the image is a member of, if any.
+  std::shared_ptr<const Bundle> bundle;
 };
 
 /// A ReadyToRun image, read-only and safe to share between threads. Method bodies, names and other assemblies are

@@ -156,13 +156,15 @@ std::string_view last_parts(std::string_view path, size_t count) {
   return path.substr(start + 1);
 }
 
-std::vector<std::string> nearest_names(const Image& image, const NamePattern& pattern) {
+/// Names with their scores, the lowest the likeliest.
+using Suggestions = std::set<std::pair<size_t, std::string>>;
+
+void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& best) {
   constexpr size_t longest_compared = 200;
   Diagnostics ignored;
   PathMatcher paths(image, pattern);
   const std::string_view typed = std::string_view(pattern.path()).substr(0, longest_compared);
   const auto part_count = static_cast<size_t>(std::ranges::count(typed, '.') + 1);
-  std::set<std::pair<size_t, std::string>> best;
   for (const Method& method : find_methods(image, {}, ignored)) {
     ignored.attempt([&] {
       std::string path = paths.path_of(method);
@@ -182,13 +184,31 @@ std::vector<std::string> nearest_names(const Image& image, const NamePattern& pa
       best.erase(std::prev(best.end()));
     }
   }
-  std::vector<std::string> names;
-  for (const auto& [score, name] : best) {
-    if (score == 0 || best.begin()->first > 0) {
-      names.push_back(name);
+}
+
+void find_not_precompiled(const Image& image, const MethodQuery& query, std::vector<std::string>& names) {
+  std::set<std::pair<ModuleIndex, Token>> compiled;
+  for (const Method& method : image.methods().all()) {
+    compiled.emplace(method.module, method.token);
+  }
+  std::vector<Method> others;
+  for (const Component& component : image.modules().components()) {
+    const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
+    for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
+      if (const Token token = make_token(Table::method_def, row); !compiled.contains({component.module, token})) {
+        others.push_back({.module = component.module, .token = token});
+      }
     }
   }
-  return names;
+  Diagnostics ignored;
+  MethodReader reader(image);
+  for (const Method& method : match_pattern(image, others, query, ignored)) {
+    Text name;
+    if (names.size() < most_suggestions &&
+        ignored.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); })) {
+      names.push_back(name.str());
+    }
+  }
 }
 
 } // namespace
@@ -224,35 +244,26 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
   return found;
 }
 
-NoMatch explain_no_match(const Image& image, const MethodQuery& query) {
+NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& query) {
   NoMatch explanation;
   if (query.pattern.empty() || !query.addresses.empty()) {
     return explanation;
   }
-  std::set<std::pair<ModuleIndex, Token>> compiled;
-  for (const Method& method : image.methods().all()) {
-    compiled.emplace(method.module, method.token);
+  for (const InputImage& each : images) {
+    find_not_precompiled(*each.image, query, explanation.not_precompiled);
   }
-  std::vector<Method> others;
-  for (const Component& component : image.modules().components()) {
-    const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
-    for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
-      if (const Token token = make_token(Table::method_def, row); !compiled.contains({component.module, token})) {
-        others.push_back({.module = component.module, .token = token});
-      }
+  if (!explanation.not_precompiled.empty() || query.is_regex || parse_token(query.pattern)) {
+    return explanation;
+  }
+  const NamePattern pattern(query.pattern);
+  Suggestions best;
+  for (const InputImage& each : images) {
+    suggest_names(*each.image, pattern, best);
+  }
+  for (const auto& [score, name] : best) {
+    if (score == 0 || best.begin()->first > 0) {
+      explanation.nearest.push_back(name);
     }
-  }
-  Diagnostics ignored;
-  MethodReader reader(image);
-  for (const Method& method : match_pattern(image, others, query, ignored)) {
-    Text name;
-    if (explanation.not_precompiled.size() < most_suggestions &&
-        ignored.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); })) {
-      explanation.not_precompiled.push_back(name.str());
-    }
-  }
-  if (explanation.not_precompiled.empty() && !query.is_regex && !parse_token(query.pattern)) {
-    explanation.nearest = nearest_names(image, NamePattern(query.pattern));
   }
   return explanation;
 }

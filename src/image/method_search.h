@@ -1,9 +1,10 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "image/image.h"
+#include "image/input.h"
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,6 @@ struct NoMatch {
   std::vector<std::string> nearest;
 };
 
-NoMatch explain_no_match(const Image& image, const MethodQuery& query);
+NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& query);
 
 } // namespace r2rscope

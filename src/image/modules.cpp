@@ -121,7 +121,7 @@ Modules::Loaded Modules::search_for(const Slot& wanted) const {
   std::string rejected;
   for (const std::filesystem::path& path : candidates) {
     try {
-      Loaded loaded{InputFile::open(path), nullptr, {}};
+      Loaded loaded{finder_.open(path), nullptr, {}};
       loaded.assembly = read_assembly(loaded.file);
       if (const Guid mvid = loaded.assembly->metadata().mvid(); mvid != wanted.mvid.value_or(mvid)) {
         fail(Problem::reference, "is another build, with MVID ", mvid, " and not ", wanted.mvid.value_or(mvid));

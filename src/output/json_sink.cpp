@@ -53,12 +53,16 @@ public:
     }
   }
 
-  void listing(const Listing& listing) override {
+  void listing(const Listing& listing, std::string_view member) override {
     const Scope method = item(Layout::paragraph);
     frames_.back().has_members = true;
     out_ << R"("name":)";
     quote(listing.name);
     out_ << R"(,"token":")" << listing.token << R"(","rva":)" << raw(listing.rva) << R"(,"size":)" << listing.size;
+    if (!member.empty()) {
+      out_ << R"(,"member":)";
+      quote(member);
+    }
     const std::span<const Line> lines = listing.lines;
     const auto last_code =
         std::ranges::find_if(lines.rbegin(), lines.rend(), [](const Line& line) { return line.kind < LineKind::data; });

@@ -84,8 +84,8 @@ public:
   /// It need not be escaped.
   virtual void string(const Key& key, std::string_view value) = 0;
   virtual void bytes(const Key& key, Bytes value) = 0;
-  /// As the next member of a list.
-  virtual void listing(const Listing& listing) = 0;
+  /// As the next item of a list. `member` is the part of a bundle that it comes from, escaped, if any.
+  virtual void listing(const Listing& listing, std::string_view member) = 0;
 
   void address(const Key& key, Rva rva) { number(key, raw(rva)); }
   void property(const Property& property);

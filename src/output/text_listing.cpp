@@ -39,7 +39,7 @@ public:
   ListingPrinter(Text& out, const Listing& listing, const SinkOptions& options)
       : out_(out), listing_(listing), options_(options) {}
 
-  void print() {
+  void print(std::string_view member) {
     paint(ansi::bold);
     out_ << "; " << listing_.name;
     paint(ansi::plain);
@@ -47,7 +47,8 @@ public:
     if (!options_.naked) {
       out_ << "token " << listing_.token << ", rva " << listing_.rva << ", ";
     }
-    out_ << listing_.size << (listing_.size == 1 ? " byte\n" : " bytes\n");
+    out_ << listing_.size << (listing_.size == 1 ? " byte" : " bytes") << (member.empty() ? "" : ", in ") << member
+         << '\n';
     for (const Line& line : listing_.lines) {
       line.has_bytes() ? print_instruction(line) : print_note(line);
       out_ << '\n';
@@ -127,9 +128,9 @@ private:
 
 } // namespace
 
-void print_listing(Text& out, const Listing& listing, const SinkOptions& options) {
-  options.color ? ListingPrinter<true>(out, listing, options).print()
-                : ListingPrinter<false>(out, listing, options).print();
+void print_listing(Text& out, const Listing& listing, std::string_view member, const SinkOptions& options) {
+  options.color ? ListingPrinter<true>(out, listing, options).print(member)
+                : ListingPrinter<false>(out, listing, options).print(member);
 }
 
 } // namespace r2rscope

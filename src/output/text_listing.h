@@ -5,6 +5,6 @@
 
 namespace r2rscope {
 
-void print_listing(Text& out, const Listing& listing, const SinkOptions& options);
+void print_listing(Text& out, const Listing& listing, std::string_view member, const SinkOptions& options);
 
 } // namespace r2rscope

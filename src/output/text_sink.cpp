@@ -50,9 +50,9 @@ public:
     }
   }
 
-  void listing(const Listing& listing) override {
+  void listing(const Listing& listing, std::string_view member) override {
     open_frames();
-    print_listing(out_, listing, options_);
+    print_listing(out_, listing, member, options_);
     after_empty_line_ = true;
   }
 

@@ -40,6 +40,7 @@ struct ExportDirectory {
 
 constexpr size_t coff_header_pointer = 0x3c;
 constexpr uint32_t pe_signature = 0x4550;
+constexpr uint16_t library_flag = 0x2000;
 constexpr uint16_t pe32_magic = 0x10b;
 constexpr uint16_t pe32_plus_magic = 0x20b;
 
@@ -55,6 +56,7 @@ PeFile::PeFile(Bytes file) {
     reader.bytes().fail(start, "lacks the PE signature");
   }
   machine_ = coff.machine;
+  is_library_ = (coff.characteristics & library_flag) != 0;
 
   const Bytes optional = reader.take(coff.optional_header_size);
   const auto magic = optional.read<uint16_t>(0);

@@ -48,6 +48,7 @@ public:
   explicit PeFile(Bytes file);
 
   uint16_t machine() const { return machine_; }
+  bool is_library() const { return is_library_; }
   const AddressMap& addresses() const { return addresses_; }
   /// The size that the section table implies. A smaller file was cut short.
   uint64_t expected_size() const { return expected_size_; }
@@ -59,6 +60,7 @@ public:
 
 private:
   uint16_t machine_ = 0;
+  bool is_library_ = false;
   uint64_t expected_size_ = 0;
   Bytes directories_;
   AddressMap addresses_;

@@ -1,8 +1,10 @@
 #include "report/image_report.h"
 
+#include "image/identity.h"
 #include "report/keys.h"
 
 #include <array>
+#include <functional>
 
 namespace r2rscope {
 namespace {
@@ -34,7 +36,9 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
   sink.number(machine_key, header.machine);
   sink.number(base_key, static_cast<int64_t>(header.addresses.preferred_base()));
   diagnostics.attempt([&] {
-    sink.string(compiler_key, header.compiler());
+    if (const std::string_view compiler = header.compiler(); !compiler.empty()) {
+      sink.string(compiler_key, compiler);
+    }
     if (const std::string_view owner = header.owner_composite(); !owner.empty()) {
       sink.string(composite_key, owner);
     }
@@ -51,6 +55,42 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
   }
 }
 
+/// `open` gives the file, which lasts as long as the result is used only if the caller keeps it.
+Identity describe_contents(Sink& sink, const std::filesystem::path& path, const std::function<InputFile()>& open,
+                           Diagnostics& diagnostics, const BundleMember* member = nullptr) {
+  static constexpr Key bundle_version_key{"bundle_version", "BundleVersion"};
+  static constexpr Key compressed_key{"compressed_size", "CompressedSize"};
+  Diagnostics problems;
+  InputFile file;
+  Identity identity{FileKind::unreadable, "unreadable"};
+  problems.attempt([&] {
+    file = open();
+    identity = identify(file.bytes(), problems);
+  });
+  sink.flush_if_large();
+  const Sink::Scope record = sink.item(Layout::paragraph);
+  sink.string(path_key, path.native());
+  sink.string(kind_code_key, file_kind_code(identity.kind));
+  std::string_view description = identity.description;
+  for (const std::string_view article : {"a ", "an "}) {
+    description.remove_prefix(description.starts_with(article) ? article.size() : 0);
+  }
+  sink.string(description_key, description);
+  sink.number(key::size, static_cast<int64_t>(file.bytes().size()));
+  if (member != nullptr) {
+    sink.string(key::member, member->name);
+    sink.number(compressed_key, static_cast<int64_t>(member->compressed_size));
+  }
+  if (identity.bundle) {
+    sink.number(bundle_version_key, identity.bundle->version);
+  }
+  if (identity.header) {
+    describe_header(sink, *identity.header, problems);
+  }
+  diagnostics.absorb(problems, path.native());
+  return identity;
+}
+
 } // namespace
 
 Sink::Scope begin_files(Sink& sink, bool brief) {
@@ -63,26 +103,33 @@ Sink::Scope begin_files(Sink& sink, bool brief) {
   return brief ? sink.table(files_key, columns) : sink.list(files_key);
 }
 
-void describe_file(Sink& sink, const std::filesystem::path& path, const Identity& identity, Diagnostics& diagnostics) {
-  const Sink::Scope file = sink.item(Layout::paragraph);
-  sink.string(path_key, path.native());
-  sink.string(kind_code_key, file_kind_code(identity.kind));
-  std::string_view description = identity.description;
-  for (const std::string_view article : {"a ", "an "}) {
-    description.remove_prefix(description.starts_with(article) ? article.size() : 0);
-  }
-  sink.string(description_key, description);
-  if (identity.header) {
-    describe_header(sink, *identity.header, diagnostics);
+void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics) {
+  InputFile file;
+  const Identity identity = describe_contents(sink, path, [&] { return file = InputFile::open(path); }, diagnostics);
+  for (size_t index = 0; identity.bundle && index < identity.bundle->members.size(); ++index) {
+    const BundleMember& member = identity.bundle->members[index];
+    describe_contents(sink, member_path(file, member), [&] { return open_member(file, member); }, diagnostics, &member);
   }
 }
 
-void describe_image(Sink& sink, const Image& image, bool visible, Diagnostics& diagnostics) {
-  static constexpr Key shown{"image", ""};
-  static constexpr Key hidden{"image", "", Style::hidden};
-  const Sink::Scope record = sink.record(visible ? shown : hidden, Layout::paragraph);
-  sink.string(path_key, image.file().path().native());
-  describe_header(sink, image.header(), diagnostics);
+void describe_images(Sink& sink, std::span<const InputImage> images, bool visible, Diagnostics& diagnostics) {
+  static constexpr Key image_key{"image", ""};
+  static constexpr Key members_key{"members", ""};
+  static constexpr Key hidden_image_key{"image", "", Style::hidden};
+  static constexpr Key hidden_members_key{"members", "", Style::hidden};
+  const auto describe = [&](const Key& key, const InputImage& input) {
+    const Sink::Scope record = sink.record(key, Layout::paragraph);
+    sink.string(path_key, input.image->file().path().native());
+    describe_header(sink, input.image->header(), diagnostics);
+  };
+  const bool is_bundle = !images.front().member.empty();
+  describe(visible && !is_bundle ? image_key : hidden_image_key, images.front());
+  if (is_bundle) {
+    const Sink::Scope members = sink.list(visible ? members_key : hidden_members_key);
+    for (const InputImage& image : images) {
+      describe(Sink::no_key, image);
+    }
+  }
 }
 
 void describe_diagnostics(Sink& sink, std::span<const Diagnostic> diagnostics) {

@@ -3,8 +3,8 @@
 // What a file is, and what went wrong in reading it.
 
 #include "base/diagnostics.h"
-#include "image/identity.h"
-#include "image/image.h"
+
+#include "image/input.h"
 #include "output/sink.h"
 
 #include <filesystem>
@@ -14,10 +14,12 @@ namespace r2rscope {
 
 /// Opens the list of files. Brief, text gives each a row.
 Sink::Scope begin_files(Sink& sink, bool brief);
-void describe_file(Sink& sink, const std::filesystem::path& path, const Identity& identity, Diagnostics& diagnostics);
+/// Says what a file is. The members of a bundle follow it, as files of their own.
+void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics);
 
-/// The `image` member of a document. Text shows it only if `visible`.
-void describe_image(Sink& sink, const Image& image, bool visible, Diagnostics& diagnostics);
+/// The `image` of a document, which for a bundle is its first, and a bundle's `members`. Text shows them only if
+/// `visible`.
+void describe_images(Sink& sink, std::span<const InputImage> images, bool visible, Diagnostics& diagnostics);
 
 /// The `diagnostics` member of a document. Text leaves them to standard error.
 void describe_diagnostics(Sink& sink, std::span<const Diagnostic> diagnostics);

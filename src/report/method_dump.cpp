@@ -223,16 +223,20 @@ void dump_fixups(Sink& sink, const MethodBody& body, const Imports& imports, Dia
 
 } // namespace
 
-void dump_method(Sink& sink, const Image& image, const MethodBody& body, const DumpOptions& options,
+void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodBody& body, const DumpOptions& options,
                  Diagnostics& diagnostics) {
   static constexpr Key handle_key{"token", "Handle"};
   static constexpr Key debug_key{"", "Debug Info"};
   static constexpr Key raw_debug_key{"raw_debug_info", "Raw"};
+  const Image& image = *part.image;
   const Sink::Scope method = sink.item(Layout::paragraph);
   sink.string(key::title, body.name.view());
   sink.text(handle_key, body.token);
   sink.address(start_address_key, body.rva);
   sink.number(key::size, body.size);
+  if (!part.member.empty()) {
+    sink.string(key::member, part.member);
+  }
   if (image.header().is_composite() || body.module != ModuleIndex{0}) {
     sink.string(key::assembly, image.modules().name(body.module));
   }

@@ -7,7 +7,7 @@
 
 namespace r2rscope {
 
-void dump_method(Sink& sink, const Image& image, const MethodBody& body, const DumpOptions& options,
+void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodBody& body, const DumpOptions& options,
                  Diagnostics& diagnostics);
 
 } // namespace r2rscope

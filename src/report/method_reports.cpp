@@ -12,15 +12,26 @@
 namespace r2rscope {
 namespace {
 
-/// Calls `describe(sink, body, diagnostics)` for each method that can be read.
+using Part = MethodSelection::OfImage;
+
+void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics,
+                         const std::function<MethodDescriber(const Part&)>& make_describer) {
+  for (const Part& part : selection.images) {
+    Diagnostics of_image;
+    describe_in_parallel(sink, part.methods, selection.jobs, of_image, [&] { return make_describer(part); });
+    diagnostics.absorb(of_image, part.member);
+  }
+}
+
+/// Calls `describe(sink, part, body, diagnostics)` for each method that can be read.
 template <class Describe>
 void describe_bodies(Sink& sink, const MethodSelection& selection, MethodParts parts, Diagnostics& diagnostics,
                      const Describe& describe) {
-  describe_in_parallel(sink, selection.methods, selection.jobs, diagnostics, [&]() -> MethodDescriber {
-    return [&, reader = std::make_shared<MethodReader>(selection.image)](Sink& part, const Method& method,
-                                                                         Diagnostics& problems) {
+  describe_each_image(sink, selection, diagnostics, [&](const Part& part) -> MethodDescriber {
+    return [&, reader = std::make_shared<MethodReader>(*part.image)](Sink& fork, const Method& method,
+                                                                     Diagnostics& problems) {
       if (const MethodBody* body = reader->read(method, parts, problems)) {
-        describe(part, *body, problems);
+        describe(fork, part, *body, problems);
       }
     };
   });
@@ -30,29 +41,33 @@ void describe_bodies(Sink& sink, const MethodSelection& selection, MethodParts p
 
 void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) {
   static constexpr Key functions_key{"function_count", "Functions"};
-  static constexpr auto columns =
-      std::to_array<TableColumn>({{&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::name, 0}});
-  const Sink::Scope table = sink.table(key::methods, columns);
+  static constexpr auto columns = std::to_array<TableColumn>(
+      {{&key::member, -32}, {&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::name, 0}});
+  const Sink::Scope table =
+      sink.table(key::methods, std::span(columns).subspan(selection.images.front().member.empty() ? 1 : 0));
   describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false}, diagnostics,
-                  [&](Sink& part, const MethodBody& body, Diagnostics&) {
-                    const Sink::Scope row = part.item(Layout::paragraph);
-                    part.string(key::name, body.name.view());
-                    part.text(key::token, body.token);
-                    part.address(key::rva, body.rva);
-                    part.number(key::size, body.size);
-                    part.number(functions_key, static_cast<int64_t>(body.functions.size()));
-                    part.string(key::assembly, selection.image.modules().name(body.module));
+                  [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics&) {
+                    const Sink::Scope row = fork.item(Layout::paragraph);
+                    fork.string(key::name, body.name.view());
+                    fork.text(key::token, body.token);
+                    fork.address(key::rva, body.rva);
+                    fork.number(key::size, body.size);
+                    fork.number(functions_key, static_cast<int64_t>(body.functions.size()));
+                    fork.string(key::assembly, part.image->modules().name(body.module));
+                    if (!part.member.empty()) {
+                      fork.string(key::member, part.member);
+                    }
                   });
 }
 
 void describe_listings(Sink& sink, const MethodSelection& selection, const ListingOptions& options,
                        Diagnostics& diagnostics) {
   const Sink::Scope list = sink.list(key::methods);
-  describe_in_parallel(sink, selection.methods, selection.jobs, diagnostics, [&]() -> MethodDescriber {
-    return [lister = std::make_shared<Lister>(selection.image, options)](Sink& part, const Method& method,
-                                                                         Diagnostics& problems) {
+  describe_each_image(sink, selection, diagnostics, [&](const Part& part) -> MethodDescriber {
+    return [&, lister = std::make_shared<Lister>(*part.image, options)](Sink& fork, const Method& method,
+                                                                        Diagnostics& problems) {
       if (const Listing* listing = lister->list(method, problems)) {
-        part.listing(*listing);
+        fork.listing(*listing, part.member);
       }
     };
   });
@@ -62,9 +77,10 @@ void describe_method_tables(Sink& sink, const MethodSelection& selection, const 
                             Diagnostics& diagnostics) {
   const Sink::Scope list = sink.list(key::methods);
   const MethodParts parts{.debug = options.bounds || options.variables, .gc = options.gc, .fixups = options.fixups};
-  describe_bodies(sink, selection, parts, diagnostics, [&](Sink& part, const MethodBody& body, Diagnostics& problems) {
-    dump_method(part, selection.image, body, options, problems);
-  });
+  describe_bodies(sink, selection, parts, diagnostics,
+                  [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics& problems) {
+                    dump_method(fork, part, body, options, problems);
+                  });
 }
 
 } // namespace r2rscope

@@ -7,13 +7,21 @@
 #include "image/image.h"
 #include "output/sink.h"
 
-#include <span>
+#include <string_view>
+#include <vector>
 
 namespace r2rscope {
 
 struct MethodSelection {
-  const Image& image;
-  std::span<const Method> methods;
+  struct OfImage {
+    const Image* image = nullptr;
+    /// Its name in a bundle; empty if it is a file of its own.
+    std::string_view member;
+    std::vector<Method> methods;
+  };
+
+  /// At least one.
+  std::vector<OfImage> images;
   /// Threads to use; 0 for all.
   unsigned jobs = 0;
 };

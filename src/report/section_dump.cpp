@@ -61,15 +61,19 @@ bool is_meant(SectionId id, std::string_view typed) {
          (writer != nullptr && wanted == writer->alias);
 }
 
-void dump_section(Sink& sink, const Image& image, const SectionEntry& section, ModuleIndex module, bool raw,
-                  Diagnostics& diagnostics) {
+void dump_section(Sink& sink, const MethodSelection::OfImage& part, const SectionEntry& section, ModuleIndex module,
+                  bool raw, Diagnostics& diagnostics) {
   static constexpr Key name_key{"name", "Section"};
   static constexpr Key id_key{"id", "Id"};
+  const Image& image = *part.image;
   const Sink::Scope record = sink.item(Layout::paragraph);
   sink.string(name_key, section_name(section.id));
   sink.number(id_key, static_cast<uint32_t>(section.id));
   sink.address(key::rva, section.range.rva);
   sink.number(key::size, section.range.size);
+  if (!part.member.empty()) {
+    sink.string(key::member, part.member);
+  }
   if (module != ModuleIndex{0}) {
     sink.string(key::assembly, image.modules().name(module));
   }
@@ -83,6 +87,18 @@ void dump_section(Sink& sink, const Image& image, const SectionEntry& section, M
       writer->write({sink, image, diagnostics, section.range, bytes, module});
     }
   });
+}
+
+void dump_table(Sink& sink, const MethodSelection::OfImage& part, const Component& owner,
+                std::span<const std::string> wanted, bool raw, Diagnostics& diagnostics) {
+  // The runtime uses only the first section of each kind.
+  std::set<SectionId> seen;
+  for (const SectionEntry& section : owner.table.sections) {
+    if (std::ranges::any_of(wanted, [&](const std::string& typed) { return is_meant(section.id, typed); }) &&
+        seen.insert(section.id).second) {
+      dump_section(sink, part, section, owner.module, raw, diagnostics);
+    }
+  }
 }
 
 } // namespace
@@ -113,33 +129,29 @@ std::string section_aliases() {
   return (text << "all").str();
 }
 
-void dump_sections(Sink& sink, const Image& image, std::span<const std::string> wanted, bool raw,
+void dump_sections(Sink& sink, const MethodSelection& selection, std::span<const std::string> wanted, bool raw,
                    Diagnostics& diagnostics) {
   static constexpr Key sections_key{"sections", ""};
   for (const std::string& typed : wanted) {
-    if (std::ranges::none_of(writers, [&](const SectionWriter& writer) { return is_meant(writer.id, typed); }) &&
-        std::ranges::none_of(image.header().table.sections,
-                             [&](const SectionEntry& each) { return is_meant(each.id, typed); })) {
+    const auto has_it = [&](const auto& all) {
+      return std::ranges::any_of(all, [&](const auto& each) { return is_meant(each.id, typed); });
+    };
+    if (!has_it(writers) && !has_it(selection.images.front().image->header().table.sections)) {
       fail(Problem::usage, "there is no section '", Escaped{typed},
            "'; give a number or name that `info` shows, or one of: ", section_aliases());
     }
   }
   const Sink::Scope list = sink.list(sections_key);
-  const auto dump_table = [&](const SectionTable& table, ModuleIndex module) {
-    // The runtime uses only the first section of each kind.
-    std::set<SectionId> seen;
-    for (const SectionEntry& section : table.sections) {
-      if (std::ranges::any_of(wanted, [&](const std::string& typed) { return is_meant(section.id, typed); }) &&
-          seen.insert(section.id).second) {
-        dump_section(sink, image, section, module, raw, diagnostics);
+  for (const MethodSelection::OfImage& part : selection.images) {
+    const Image& image = *part.image;
+    Diagnostics of_image;
+    dump_table(sink, part, {ModuleIndex{0}, image.header().table}, wanted, raw, of_image);
+    for (const Component& component : image.modules().components()) {
+      if (image.header().is_composite() && image.is_chosen(component.module)) {
+        dump_table(sink, part, component, wanted, raw, of_image);
       }
     }
-  };
-  dump_table(image.header().table, ModuleIndex{0});
-  for (const Component& component : image.modules().components()) {
-    if (image.header().is_composite() && image.is_chosen(component.module)) {
-      dump_table(component.table, component.module);
-    }
+    diagnostics.absorb(of_image, part.member);
   }
 }
 

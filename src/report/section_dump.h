@@ -5,6 +5,7 @@
 #include "base/diagnostics.h"
 #include "image/image.h"
 #include "output/sink.h"
+#include "report/method_reports.h"
 
 #include <span>
 #include <string>
@@ -17,7 +18,7 @@ std::string section_aliases();
 
 /// The `sections` member of a document. Each of `wanted` is `all`, a section's number, its name or a short name.
 /// Throws for one that is none of these.
-void dump_sections(Sink& sink, const Image& image, std::span<const std::string> wanted, bool raw,
+void dump_sections(Sink& sink, const MethodSelection& selection, std::span<const std::string> wanted, bool raw,
                    Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -1,0 +1,67 @@
+#include "image/input.h"
+
+#include "base/ascii.h"
+#include "base/escape.h"
+#include "image/identity.h"
+
+#include <algorithm>
+
+namespace r2rscope {
+namespace {
+
+bool names_member(std::string_view typed, const BundleMember& member) {
+  const std::string name = lower_case(member.name);
+  return name == lower_case(typed) || name == lower_case(typed) + ".dll";
+}
+
+/// A component's code is in its composite, which is a member too.
+bool has_own_code(const InputFile& member) {
+  Diagnostics reported_when_opened;
+  const Identity identity = identify(member.bytes(), reported_when_opened);
+  return identity.header && !identity.header->table.find(SectionId::owner_composite);
+}
+
+} // namespace
+
+std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
+                                   Diagnostics& diagnostics) {
+  std::vector<InputImage> images;
+  Identity identity = identify(file.bytes(), diagnostics);
+  if (!identity.bundle) {
+    if (!members.empty()) {
+      fail(Problem::wrong_input, "is ", identity.description, ", not a single-file bundle, so it has no members");
+    }
+    images.push_back({"", Image::open(file, options, diagnostics)});
+    return images;
+  }
+
+  const auto bundle = std::make_shared<const Bundle>(Bundle{file, std::move(*identity.bundle)});
+  options.bundle = bundle;
+  for (const std::string& typed : members) {
+    if (std::ranges::none_of(bundle->manifest.members,
+                             [&](const BundleMember& member) { return names_member(typed, member); })) {
+      fail(Problem::wrong_input, "has no member ", Escaped{typed}, "; `info` lists those that it has");
+    }
+  }
+  for (const BundleMember& member : bundle->manifest.members) {
+    const bool is_named =
+        std::ranges::any_of(members, [&](const std::string& typed) { return names_member(typed, member); });
+    Diagnostics of_member;
+    of_member.attempt([&] {
+      if (is_named || members.empty()) {
+        if (const InputFile contents = open_member(file, member); is_named || has_own_code(contents)) {
+          images.push_back({concat(Escaped{member.name}), Image::open(contents, options, of_member)});
+        }
+      }
+    });
+    diagnostics.absorb(of_member, concat(Escaped{member.name}));
+  }
+  if (images.empty()) {
+    fail(Problem::wrong_input, "is a single-file bundle",
+         members.empty() ? " with no ReadyToRun image in it; publish it with -p:PublishReadyToRun=true"
+                         : ", but no member that was named can be read");
+  }
+  return images;
+}
+
+} // namespace r2rscope
