@@ -39,7 +39,7 @@ def test_a_composite_opens_whole_or_by_any_component():
 @pytest.mark.parametrize("image", [COMPOSITE, SAMPLES / "bubble/Shop.dll", SAMPLES / "cross-module/Shop.dll"])
 def test_code_inlined_from_another_assembly_keeps_its_names(image):
     assert {'"crowns"', "Stock.Prices.Singular()"} <= targets(image, "Till.Label")
-    assert any(target and target.startswith("&<PrivateImplementationDetails>.") for target in targets(image, "Till.Count"))
+    assert "'&<PrivateImplementationDetails>." in str(targets(image, "Till.Count"))
     inlinings = [entry for section in document("dump", image, "--section", "inlining")["sections"]
                  for entry in section["entries"]]
     assert any(entry["inlinee"] == "Stock.Prices.Currency(int)" and "Shop.Till.Label(int)" in entry["inliners"]
@@ -132,7 +132,8 @@ def test_cold_code_belongs_to_its_method():
     listing = text("disasm", image, "--rva", f"{cold['rva']:x}")
     assert listing.startswith(f"; {method['name']} ")
     assert re.search(r"j\w+ +(L\d+)\n.*; cold of \d+ bytes\n.*\n\1:", listing, re.DOTALL)
-    assert [each["kind"] for each in only_method("dump", image, "Flow.Regions")["functions"]] == ["main"] + 4 * ["funclet"]
+    functions = only_method("dump", image, "Flow.Regions")["functions"]
+    assert [each["kind"] for each in functions] == ["main"] + 4 * ["funclet"]
     assert_tables_agree_with_code(image)
 
 
@@ -153,7 +154,8 @@ def test_a_macho_composite_reads_once_it_is_linked(rid, linker_name, tmp_path):
     library = tmp_path / "Shop.r2r.dylib"
     other_tool("lld", "-flavor", "darwin", "-dylib", "-arch", linker_name, "-platform_version", "macos", "12", "12",
                tmp_path / "Shop.r2r.o", "-o", library)
-    symbols = {int(address, 16) for address in re.findall(r"^(\w+) \w _+S(?:hop|tock)_S", other_tool("llvm-nm", library), re.MULTILINE)}
+    listed = re.findall(r"^(\w+) \w _+S(?:hop|tock)_S", other_tool("llvm-nm", library), re.MULTILINE)
+    symbols = {int(address, 16) for address in listed}
     result = document("methods", library)
     assert (result["image"]["os"], result["image"]["architecture"]) == tuple(rid.split("-"))
     assert {method["rva"] for method in result["methods"]} == symbols
@@ -164,8 +166,8 @@ def test_a_macho_composite_reads_once_it_is_linked(rid, linker_name, tmp_path):
 
 def test_webcil_native_aot_and_app_hosts_are_named(tmp_path):
     compiler = cached("nuget/microsoft.netcore.app.crossgen2.linux-x64/11.0.0/tools/crossgen2")
-    other_tool(compiler, SAMPLES / "il/Stock.dll", "--obj-format", "wasm", "--targetos", "browser", "--targetarch", "wasm",
-               "--reference", framework("linux-x64-11.0.0") / "*.dll", "--out", tmp_path / "Stock.wasm")
+    other_tool(compiler, SAMPLES / "il/Stock.dll", "--obj-format", "wasm", "--targetos", "browser", "--targetarch",
+               "wasm", "--reference", framework("linux-x64-11.0.0") / "*.dll", "--out", tmp_path / "Stock.wasm")
     paths = [tmp_path / "Stock.wasm", compiler, *(host(rid) for rid in ("linux-x64", "win-x64", "osx-x64"))]
     assert [file["kind"] for file in document("info", *paths)["files"]] == ["webcil", "nativeaot"] + 3 * ["apphost"]
     assert ".dll of the same name" in run("disasm", paths[-1], status=2).stderr
@@ -182,8 +184,8 @@ def make_bundle(tmp_path_factory):
 
     def make(files, rid="linux-x64", dotnet="6.0", packing="store"):
         system = {"linux": "LINUX", "win": "WINDOWS", "osx": "OSX"}[rid.split("-")[0]]
-        return other_tool("dotnet", bundler, f"{folder}/{version}", host(rid), tmp_path_factory.mktemp("bundle"), system,
-                          dotnet, packing, *files)
+        return other_tool("dotnet", bundler, f"{folder}/{version}", host(rid), tmp_path_factory.mktemp("bundle"),
+                          system, dotnet, packing, *files)
     return make
 
 
@@ -215,3 +217,9 @@ def test_a_bundle_without_native_code_or_cut_short_says_so(make_bundle, tmp_path
     with open(make_bundle([DEMO]), "rb") as bundle:
         (tmp_path / "Cut").write_bytes(bundle.read()[:-20])
     assert "bundle manifest at offset" in run("disasm", tmp_path / "Cut", status=2).stderr
+
+
+def test_a_pdb_beside_a_bundle_is_found(make_bundle):
+    bundle = make_bundle([SAMPLES / "pdb/Demo.dll"])
+    shutil.copy(SAMPLES / "pdb/Demo.pdb", os.path.dirname(bundle))
+    assert "count" in {each["name"] for each in only_method("dump", bundle, "Bag.Count")["variables"]}

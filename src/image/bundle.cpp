@@ -61,7 +61,8 @@ BundleManifest read_bundle_manifest(Bytes program, uint64_t offset) {
     // Members could all claim the same bytes.
     total_size += std::min<uint64_t>(member.size, limits::bundle_contents + 1);
     if (total_size > limits::bundle_contents) {
-      throw reader.bytes().error(Problem::limit, reader.position(), concat("lists more than the limit of ", limits::bundle_contents >> 20, " MiB"));
+      throw reader.bytes().error(Problem::limit, reader.position(),
+                                 concat("lists more than the limit of ", limits::bundle_contents >> 20, " MiB"));
     }
   }
   return manifest;

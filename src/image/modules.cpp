@@ -44,7 +44,7 @@ void Modules::add_references(RvaRange metadata) {
 
 void Modules::read_manifest() {
   const RvaRange manifest = header_.table.find(SectionId::manifest_metadata).value_or(RvaRange{});
-  if (header_.target.features.manifest_is_module) {
+  if (header_.target.features.manifest_is_module || !header_.is_composite()) {
     slots_.push_back({"manifest", {}, manifest});
   }
   first_manifest_reference_ = slots_.size();

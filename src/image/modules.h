@@ -5,7 +5,7 @@
 //
 //     0               the image's own assembly; unused in a composite
 //     1 to N          its N assembly references; a composite has none
-//     N + 1           the manifest's own metadata, in versions where that counts
+//     N + 1           the manifest's own metadata; older versions leave it unused, and their composites leave it out
 //     the rest        the manifest's assembly references, of which a composite's components come first
 
 #include "base/diagnostics.h"

@@ -148,7 +148,9 @@ Sources::FoundPdb Sources::find_pdb(ModuleIndex module) const {
 Sources::FoundPdb Sources::search_folders(const InputFile& assembly, const DebugDirectory& directory) const {
   std::error_code missing;
   std::vector<fs::path> folders = folders_;
-  folders.push_back(assembly.path().parent_path());
+  // A bundle stands where its members' folder would, and their PDBs lie beside it.
+  const fs::path parent = assembly.path().parent_path();
+  folders.push_back(fs::is_regular_file(parent, missing) ? parent.parent_path() : parent);
   if (fs::is_symlink(assembly.path(), missing)) {
     folders.push_back(fs::canonical(assembly.path(), missing).parent_path());
   }
