@@ -78,6 +78,15 @@ def objdump(image: Path, machine: str) -> Command:
             f"--stop-address={end}", image)
 
 
+@cache
+def llvm_objdump(image: Path) -> Command:
+    """It reads only images for Windows."""
+    listed = methods("methods", image)
+    base = json.loads(subprocess.check_output([TOOL, "info", image, "--format", "json"]))["files"][0]["image_base"]
+    return ("llvm-objdump", "-d", f"--start-address={base + listed[0]['rva']}",
+            f"--stop-address={base + listed[-1]['rva'] + listed[-1]['size']}", image)
+
+
 def rows(scratch: Path) -> Iterator[Row]:
     image = corelib("linux-x64-10.0.12")
 
@@ -90,6 +99,8 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against_objdump("`dump`", "dump", image)
     yield against_objdump("`dump --format json`", "dump", image, "--format", "json")
     yield against_objdump("`methods`", "methods", image)
+    arm64 = corelib("win-arm64-10.0.12")
+    yield Row("`disasm` of Arm64", (TOOL, "disasm", arm64), "llvm-objdump", lambda: llvm_objdump(arm64))
 
 
 def main() -> None:

@@ -5,6 +5,7 @@
 #include "image/image.h"
 #include "image/method_reader.h"
 
+#include <algorithm>
 #include <iostream>
 #include <span>
 
@@ -62,7 +63,8 @@ private:
       require(is_boundary(bound.native), "a bound is not on an instruction", bound.native);
     }
     for (const Safepoint& point : body.gc.safepoints) {
-      require(point.offset > 0 && is_boundary(point.offset) && ending_at_[point.offset]->flow == Flow::call,
+      require(point.offset > 0 && is_boundary(point.offset) &&
+                  (ending_at_[point.offset]->flow == Flow::call || follows_tail_call(body, point.offset)),
               "a safepoint does not follow a call", point.offset);
     }
     for (const GcTransition& transition : body.gc.transitions) {
@@ -80,6 +82,15 @@ private:
       std::memcpy(text.extend(sizeof field), &field, sizeof field);
     }
     return text.view();
+  }
+
+  /// The Arm JITs of .NET 7 and 8 record a safepoint after the jump that ends an epilog, though nothing returns there.
+  bool follows_tail_call(const MethodBody& body, uint32_t offset) const {
+    const InstructionForm& jump = *ending_at_[offset];
+    return jump.flow == Flow::jump && !image_.target().features.gc.exact_safepoints &&
+           std::ranges::any_of(body.functions.front().unwind.epilogs, [&](const Epilog& epilog) {
+             return epilog.start + epilog.size == offset || epilog.start + epilog.size == offset - jump.size;
+           });
   }
 
   bool is_boundary(uint32_t offset) const {

@@ -72,12 +72,12 @@ def other_tool(*command, **options):
                           **options).stdout
 
 
-def build_oracle(name, folder):
-    """Builds one of the C# programs in tests/oracles, and returns its dll."""
+def build_oracle(name, folder, source=None):
+    """Builds one of the C# programs in tests/oracles, or the given source file, and returns its dll."""
     if shutil.which("dotnet") is None:
         unavailable("the .NET SDK is not installed")
     other_tool("dotnet", "build", ROOT / "tests/oracles/Oracle.csproj", f"-p:Program={name}", "--disable-build-servers",
-               "--artifacts-path", folder / "artifacts", "--output", folder)
+               "--artifacts-path", folder / "artifacts", "--output", folder, *[f"-p:Source={source}"] * bool(source))
     return folder / f"{name}.dll"
 
 

@@ -1,5 +1,6 @@
 """Arm64 and Arm32, checked against LLVM's tools, against the instructions themselves, and against x64."""
 
+import random
 import re
 import shutil
 import struct
@@ -7,7 +8,8 @@ import subprocess
 
 import pytest
 
-from harness import DEMO, SAMPLES, TOOL, document, framework, frameworks_for, only_method, other_tool, run, text
+from harness import (BUILD, DEMO, SAMPLES, TOOL, build_oracle, crossgen2, document, framework, frameworks_for,
+                     only_method, other_tool, run, text)
 
 ARM_DEMOS = [SAMPLES / "linux-arm64/Demo.dll", SAMPLES / "linux-arm/Demo.dll"]
 # Big frames, many epilogs, saved floating-point registers and vector code, in a small file.
@@ -42,7 +44,7 @@ def a64_effect(instruction):
     registers = [name.replace("d", "v") for name in re.findall(r"\b[xd]\d+", operands)]
     amount, shift = re.search(r"(?:#-?(\w+)(, lsl #12)?.*)?$", operands).groups()
     amount = int(amount or "0", 0) << (12 if shift else 0)
-    if mnemonic in ("stp", "str", "ldp", "ldr") and registers and "[sp" in operands:
+    if mnemonic in ("stp", "str", "ldp", "ldr") and re.match(r"[xd]\d.*\[sp", operands):
         return (registers, amount, 0) if "]!" in operands or "], " in operands else (registers, 0, amount)
     if re.match(r"(add|sub) sp, (sp, )?#", instruction):
         return [], amount, None
@@ -77,9 +79,9 @@ def check_codes_against_instructions(image):
             seen.add(code["op"])
             if code["op"].startswith("end"):
                 assert re.match(r"(ret|b|br|bx|b\.w)\b", instruction), where
-            elif re.match(r"(mov|add|sub)\S* sp, (sp, )?[xr]\d+", instruction) and "bytes" in code:
+            elif re.match(r"(mov|add|sub)\S* sp, (sp, )?([xr]\d+|lr)", instruction) and "bytes" in code:
                 assert code["op"].startswith("alloc"), where  # The size is in a register.
-            elif code["op"] != "nop" or "x29, sp" not in instruction:
+            else:
                 assert effect(instruction) == effect_of(code), where
     return seen
 
@@ -87,6 +89,43 @@ def check_codes_against_instructions(image):
 @pytest.mark.parametrize("name", SOME_FRAMEWORKS)
 def test_each_unwind_code_is_on_an_instruction_that_does_what_it_says(name):
     assert len(check_codes_against_instructions(framework(name) / VARIED)) >= 7
+
+
+def test_codes_are_in_place_before_a_tail_call_that_arm32_leaves_undescribed():
+    image = framework("linux-arm-8.0.6") / "System.Linq.Queryable.dll"
+    check_codes_against_instructions(image)
+    assert len(re.findall(r"; save_r.*\n +bx +r3\n\n", text("disasm", image, "--naked", "--bare", "--unwind"))) > 50
+
+
+@pytest.fixture(scope="module")
+def extreme_il(tmp_path_factory):
+    """One method that is too long for one unwind record."""
+    folder = tmp_path_factory.mktemp("extreme")
+    numbers = random.Random(1)
+    calls = "".join(f"Take({', '.join(str(numbers.getrandbits(63)) for _ in range(8))});" for _ in range(8000))
+    (folder / "Extreme.cs").write_text(f"""
+        public abstract class Extreme {{
+            public abstract void Take({", ".join(f"long p{number}" for number in range(8))});
+            public void Long() {{ {calls} }}
+            public static int Main() => 0;
+        }}""")
+    return build_oracle("Extreme", folder, source=folder / "Extreme.cs")
+
+
+@pytest.mark.parametrize("rid, version, longest",
+                         [("linux-arm64", "10.0.12", 1 << 20), ("linux-arm", "8.0.31", 1 << 19)])
+def test_fragments(extreme_il, rid, version, longest, tmp_path):
+    image = tmp_path / "Extreme.dll"
+    crossgen2("--out", image, extreme_il, rid=rid, version=version)
+    first, *rest = only_method("dump", image, "Extreme.Long", "--bare", "--unwind")["functions"]
+    assert first["size"] > longest * 0.9 and not first["unwind"]["fragment"] and rest
+    for fragment in rest:
+        assert (fragment["kind"], fragment["unwind"]["fragment"]) == ("main", True)
+        assert fragment["unwind"]["codes"] == [code | {"offset": 0} for code in first["unwind"]["codes"]]
+    after_the_cut = text("disasm", image, "Extreme.Long", "--naked").split("; fragment of ")[-1]
+    assert "continues an earlier frame" in after_the_cut and "; save_" not in after_the_cut.split("; Epilog")[0]
+    check_codes_against_instructions(image)
+    assert other_tool(BUILD / "check_images", image).strip().isdigit()
 
 
 def with_pdata_section(image, copy):
@@ -119,6 +158,11 @@ def test_unwind_info_equals_llvm_readobj(name, tmp_path):
     compare_with_readobj(framework(name) / VARIED, tmp_path)
 
 
+def test_extended_headers_equal_llvm_readobj(tmp_path):
+    functions = compare_with_readobj(framework("win-arm64-10.0.12") / "System.Linq.Expressions.dll", tmp_path)
+    assert any(each["unwind"]["extended"] and len(each["unwind"]["epilogs"]) > 31 for each in functions.values())
+
+
 def compare_with_readobj(image, tmp_path):
     ours = functions_of(image)
     base = document("info", image)["files"][0]["image_base"]
@@ -140,6 +184,7 @@ def compare_with_readobj(image, tmp_path):
             expected = [(*map(int, re.findall(r"Start\w+: (\d+)", each)), readobj_effects(each)) for each in scopes]
             assert expected == [(each["start"] // 4, each["code_index"], our_effects(each["codes"]))
                                 for each in unwind["epilogs"]]
+    return ours
 
 
 @pytest.mark.parametrize("name, output, options, nop", [

@@ -72,6 +72,8 @@ public:
   /// `entry` is one entry of the RuntimeFunctions section.
   virtual FunctionEntry read_function(Bytes entry, const AddressMap& addresses, const Target& target) const = 0;
   virtual Unwind decode_unwind(Bytes record, const Target& target) const = 0;
+  /// Moves codes onto their instructions, where a compiler is known to write records that misplace them.
+  virtual void fit_unwind_to_code(Bytes /*code*/, Unwind& /*unwind*/) const {}
   virtual void decode_gc(Bytes blob, const Target& target, GcInfo& info) const = 0;
   /// The code length alone, which says which functions a method owns.
   virtual uint32_t gc_code_length(Bytes blob, const Target& target) const = 0;

@@ -106,6 +106,7 @@ void MethodReader::add_function(uint32_t index) {
   function.has_unwind = problems_.attempt([&] {
     const Bytes record = image_.addresses().at(entry.unwind, "unwind info");
     function.unwind = image_.architecture().decode_unwind(record, image_.target());
+    image_.architecture().fit_unwind_to_code(code, function.unwind);
     function.unwind_bytes = record.slice(0, function.unwind.size);
   });
 }

@@ -72,8 +72,13 @@ private:
         word.bits &= ~relative.mask;
         const uint64_t key = word.bits | (uint64_t{word.predicate} << 32);
         const uint32_t form = cached_form(key, [&] { return make_form(word, relative, code.first(word.size)); });
-        const bool is_decoded = forms_[form].flow != Flow::undecoded;
-        instructions_.push_back({rva, relative.target, form, is_decoded ? relative.use : TargetUse::none});
+        Instruction& instruction = instructions_.emplace_back();
+        instruction.rva = rva;
+        instruction.target = relative.target;
+        instruction.form = form;
+        if (relative.use != TargetUse::none && forms_[form].flow != Flow::undecoded) {
+          instruction.use = relative.use;
+        }
       }
       rva = rva + word.size;
       code = code.subspan(word.size);

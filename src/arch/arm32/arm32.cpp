@@ -54,6 +54,24 @@ public:
     return number < first_double ? make_register(number) : Register::none;
   }
 
+  /// The JIT writes no code for the `bx` of a tail call. An epilog that is placed by counting back from the end of its
+  /// function then seems to start one instruction late.
+  void fit_unwind_to_code(Bytes code, Unwind& unwind) const override {
+    constexpr uint32_t bx_size = 2;
+    if (unwind.epilogs.empty()) {
+      return;
+    }
+    Epilog& last = unwind.epilogs.back();
+    if (last.start < bx_size || last.start + last.size != code.size() || last.codes.back().op.starts_with("end") ||
+        (code.read<uint16_t>(code.size() - bx_size) & 0xff87) != 0x4700) {
+      return;
+    }
+    last.start -= bx_size;
+    for (UnwindCode& each : last.codes) {
+      each.offset -= bx_size;
+    }
+  }
+
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {
     return std::make_unique<arm::ArmDisassembler<Thumb>>(addresses, options);
