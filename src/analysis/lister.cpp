@@ -48,6 +48,7 @@ const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
 
 void Lister::list_body(const MethodBody& body) {
   listing_.name = body.name.view();
+  listing_.tier = body.texts.view(body.tier);
   listing_.token = body.token;
   listing_.rva = body.rva;
   listing_.size = body.size;
@@ -81,6 +82,13 @@ bool Lister::is_inside(Rva rva) const {
   }
   const CodeRange& range = *(std::ranges::upper_bound(ranges_, rva, {}, &CodeRange::rva) - 1);
   return rva - range.rva < range.bytes.size();
+}
+
+/// A capture's names go with instructions, since the cells and stubs that they point at were not kept.
+std::string_view Lister::stored_name(Rva instruction) const {
+  const std::vector<TargetName>& names = body_->target_names;
+  const auto found = std::ranges::lower_bound(names, instruction - body_->rva, {}, &TargetName::native);
+  return found != names.end() && found->native == instruction - body_->rva ? body_->texts.view(found->name) : "";
 }
 
 void Lister::find_labels() {
@@ -196,6 +204,10 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
   if (!line.has_target && options_.names && (form.flow == Flow::call || form.flow == Flow::jump)) {
     name_indirect_call(instruction, line, comma);
   }
+  if (!body_->target_names.empty() && !line.has_target && options_.names && !stored_name(instruction.rva).empty()) {
+    const size_t name = (text << comma).size();
+    line.name = (text << stored_name(instruction.rva)).since(name);
+  }
   if (form.flow == Flow::undecoded) {
     text << comma << "not an instruction that r2rscope knows";
   }
@@ -238,8 +250,11 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
     return;
   }
   const size_t start = text.size();
-  text << (options_.names ? symbols_.name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
-                          : "");
+  if (options_.names) {
+    const std::string_view stored = stored_name(instruction.rva);
+    text << (stored.empty() ? symbols_.name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
+                            : stored);
+  }
   line.name = text.since(start);
   if (line.name.size == 0) {
     text << instruction.target;

@@ -42,6 +42,7 @@ private:
   void list_data();
   void list_raw_bytes();
   bool is_inside(Rva rva) const;
+  std::string_view stored_name(Rva instruction) const;
 
   const Image& image_;
   ListingOptions options_;

@@ -70,6 +70,8 @@ struct Line {
 
 struct Listing {
   std::string_view name;
+  /// Empty unless the JIT compiled it.
+  std::string_view tier;
   Token token{};
   Rva rva{};
   uint32_t size = 0;

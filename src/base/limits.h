@@ -26,6 +26,10 @@ constexpr size_t listing_size = size_t{1} << 28;
 constexpr size_t inflated_size = size_t{1} << 30;
 /// Bytes in all the members of a bundle, once they are unpacked.
 constexpr size_t bundle_contents = size_t{1} << 32;
+/// Records in a capture.
+constexpr size_t capture_records = size_t{1} << 23;
+/// Sequence points and locals summed over a method's inlinees, which can all be one method.
+constexpr size_t inlined_source_entries = size_t{1} << 22;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

@@ -34,6 +34,14 @@ public:
     std::memcpy(bytes_.data() + offset, &value, sizeof(Value));
   }
 
+  /// Seven bits a byte, lowest first, with bit 7 set on all but the last.
+  void leb128(uint64_t value) {
+    for (; value >= 0x80; value >>= 7) {
+      byte(static_cast<uint8_t>(value | 0x80));
+    }
+    byte(static_cast<uint8_t>(value));
+  }
+
   /// The low `count` bytes of `value`, most significant first.
   void big_endian(uint64_t value, unsigned count) {
     while (count-- > 0) {

@@ -1,6 +1,7 @@
 #include "image/function_table.h"
 
 #include "base/search.h"
+#include "image/captured_code.h"
 
 #include <algorithm>
 
@@ -10,17 +11,22 @@ FunctionTable::FunctionTable(const ImageHeader& header, Diagnostics& diagnostics
     : header_(header), entry_size_(header.target.architecture->traits().function_entry_size) {
   diagnostics.attempt([&] { entries_ = header.section(SectionId::runtime_functions); });
   diagnostics.attempt([&] { hot_cold_ = header.section(SectionId::hot_cold_map); });
-  size_ = static_cast<uint32_t>(entries_.size() / entry_size_);
+  captured_ = header.capture ? header.capture->functions() : captured_;
+  size_ = static_cast<uint32_t>(header.capture ? captured_.size() : entries_.size() / entry_size_);
 }
 
 FunctionEntry FunctionTable::operator[](uint32_t index) const {
+  if (index < captured_.size()) {
+    return captured_[index];
+  }
   return header_.target.architecture->read_function(entries_.slice(uint64_t{index} * entry_size_, entry_size_),
                                                     header_.addresses, header_.target);
 }
 
 std::optional<uint32_t> FunctionTable::find(Rva rva) const {
   const auto after = static_cast<uint32_t>(first_index_where(size_, [&](size_t each) {
-    return header_.target.architecture->code_address(entries_.read<Rva>(each * entry_size_)) > rva;
+    return (captured_.empty() ? header_.target.architecture->code_address(entries_.read<Rva>(each * entry_size_))
+                              : captured_[each].code.rva) > rva;
   }));
   return after > 0 && (*this)[after - 1].code.contains(rva) ? std::optional(after - 1) : std::nullopt;
 }

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 namespace r2rscope {
 
@@ -38,6 +39,8 @@ private:
   const ImageHeader& header_;
   Bytes entries_;
   Bytes hot_cold_;
+  /// In place of `entries_`, for a capture.
+  std::span<const FunctionEntry> captured_;
   uint32_t entry_size_;
   uint32_t size_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "image/identity.h"
 
+#include "image/captured_code.h"
 #include "metadata/assembly.h"
 #include "native/elf_file.h"
 #include "native/macho_file.h"
@@ -135,6 +136,7 @@ Identity identify_wasm(Bytes file) {
 std::string_view file_kind_code(FileKind kind) {
   switch (kind) {
   case FileKind::ready_to_run: return "r2r";
+  case FileKind::capture: return "capture";
   case FileKind::il_only: return "il";
   case FileKind::reference_assembly: return "reference";
   case FileKind::ngen: return "ngen";
@@ -152,6 +154,11 @@ std::string_view file_kind_code(FileKind kind) {
 Identity identify(Bytes file, Diagnostics& diagnostics) {
   if (PeFile::has_signature(file)) {
     return identify_pe(file, diagnostics);
+  }
+  if (Capture::has_signature(file)) {
+    return {.kind = FileKind::capture,
+            .description = "a JIT capture",
+            .header = CapturedCode::read_header(file, diagnostics)};
   }
   if (MachOFile::has_signature(file)) {
     return identify_macho(file, diagnostics);

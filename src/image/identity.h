@@ -15,6 +15,7 @@ namespace r2rscope {
 
 enum class FileKind : uint8_t {
   ready_to_run,
+  capture,
   il_only,
   reference_assembly,
   ngen,
@@ -40,7 +41,7 @@ struct Identity {
   std::string_view description;
   /// What to do about its not being an image that we read, if there is anything.
   std::string_view advice;
-  /// For a ReadyToRun image.
+  /// For a ReadyToRun image or a capture.
   std::optional<ImageHeader> header;
   std::optional<BundleManifest> bundle;
 };

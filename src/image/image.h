@@ -27,8 +27,8 @@ struct OpenOptions {
   std::shared_ptr<const Bundle> bundle;
 };
 
-/// A ReadyToRun image, read-only and safe to share between threads. Method bodies, names and other assemblies are
-/// read only when asked for.
+/// A ReadyToRun image or a JIT capture, read-only and safe to share between threads. Method bodies, names and other
+/// assemblies are read only when asked for.
 class Image {
 public:
   /// Throws if the file is not an image that we can read. Damage that leaves some of it readable is a diagnostic.
@@ -39,6 +39,8 @@ public:
 
   const InputFile& file() const { return file_; }
   const ImageHeader& header() const { return header_; }
+  /// Null unless this is a JIT capture.
+  const CapturedCode* capture() const { return header_.capture.get(); }
   const AddressMap& addresses() const { return header_.addresses; }
   const Target& target() const { return header_.target; }
   const Architecture& architecture() const { return *header_.target.architecture; }

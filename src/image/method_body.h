@@ -8,10 +8,12 @@
 #include "codec/entry_point.h"
 #include "codec/exception_info.h"
 #include "codec/gc_info.h"
+#include "image/method_table.h"
 #include "metadata/portable_pdb.h"
 #include "metadata/token.h"
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -37,6 +39,33 @@ struct Function {
   Bytes unwind_bytes;
 };
 
+/// The method that was compiled, or one expansion of a method that was inlined into it.
+struct InlineContext {
+  /// Only its module and token.
+  Method method;
+  /// In the body's `texts`.
+  TextSpan name;
+  /// An earlier context. None for the first, and where it could not be established.
+  std::optional<uint32_t> parent;
+  /// In the parent's IL: the call, and the statement that holds it. `no_mapping` where that could not be established.
+  int32_t call_il = Bound::no_mapping;
+  Bound statement;
+  MethodSource source;
+};
+
+/// A bound whose IL offset is in the method of one context.
+struct InlineBound {
+  Bound bound;
+  uint32_t context = 0;
+};
+
+/// What the instruction at a native offset calls or refers to.
+struct TargetName {
+  uint32_t native = 0;
+  /// In the body's `texts`.
+  TextSpan name;
+};
+
 struct MethodBody {
   /// The whole signature, escaped.
   Text name;
@@ -60,6 +89,19 @@ struct MethodBody {
   GcInfo gc;
   Bytes gc_bytes;
   std::vector<CellIndex> fixups;
+
+  // The rest of these only a capture has.
+  /// Such as `Tier1`, in `texts`. A method can have a body for each tier, under one name.
+  TextSpan tier;
+  /// Where the code was in the process.
+  uint64_t address = 0;
+  /// The first is the method itself. Read with the debug info; stubs and dynamic methods have none.
+  std::vector<InlineContext> inlines;
+  /// By native offset.
+  std::vector<InlineBound> inline_bounds;
+  /// By native offset.
+  std::vector<TargetName> target_names;
+
   Text texts;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "codec/native_format.h"
+#include "image/captured_code.h"
 
 #include <algorithm>
 
@@ -19,6 +20,11 @@ std::string_view function_kind_name(FunctionKind kind) {
 MethodReader::MethodReader(const Image& image) : image_(image), names_(image.modules()) {}
 
 void MethodReader::print_name(Text& out, const Method& method, MethodStyle style) {
+  if (const CapturedCode* capture = image_.capture()) {
+    const CapturedMethod& stored = capture->method(method);
+    out << Escaped{capture->records().text(style == MethodStyle::declaration ? stored.declaration : stored.reference)};
+    return;
+  }
   out << (method.is_resumption_stub ? "[resume] " : "");
   names_.method(out, image_.methods().reference(method, types_), types_, style);
 }
@@ -34,6 +40,7 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
   body_.module = method.module;
   body_.token = method.token;
   body_.texts.clear();
+  captured_ = image_.capture() != nullptr ? &image_.capture()->body(method) : nullptr;
   read_part(true, [&] { body_.name.clear(); }, [&] { print_name(body_.name, method, MethodStyle::declaration); });
   if (body_.name.empty()) {
     body_.name << "method " << method.token;
@@ -51,7 +58,10 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
       [&] { read_debug_info(method); });
   read_part(
       has_code && parts.debug, [&] { body_.source.clear(); },
-      [&] { image_.sources().read_source(method, body_.source); });
+      [&] {
+        captured_ != nullptr ? read_captured_source(image_.capture()->method(method), body_.source)
+                             : image_.sources().read_source(method, body_.source);
+      });
   name_variables(method);
   read_part(
       has_code && parts.gc,
@@ -61,6 +71,18 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
       },
       [&] { read_gc_info(); });
   read_part(has_code && parts.fixups, [&] { body_.fixups.clear(); }, [&] { read_fixups(method); });
+  if (captured_ != nullptr) {
+    body_.address = captured_->address;
+    read_part(true, [&] { body_.tier = {}; }, [&] { body_.tier = keep_text(captured_->tier); });
+    read_part(true, [&] { body_.target_names.clear(); }, [&] { read_target_names(); });
+    read_part(
+        parts.debug,
+        [&] {
+          body_.inlines.clear();
+          body_.inline_bounds.clear();
+        },
+        [&] { read_inlines(); });
+  }
   diagnostics.absorb(problems_, body_.name.view());
   return has_code ? &body_ : nullptr;
 }
@@ -104,7 +126,10 @@ void MethodReader::add_function(uint32_t index) {
   function.unwind_rva = entry.unwind;
   body_.size += entry.code.size;
   function.has_unwind = problems_.attempt([&] {
-    const Bytes record = image_.addresses().at(entry.unwind, "unwind info");
+    const Bytes record =
+        captured_ != nullptr
+            ? captured_->unwind.as("unwind info").from(captured_->functions[body_.functions.size() - 1].unwind)
+            : image_.addresses().at(entry.unwind, "unwind info");
     function.unwind = image_.architecture().decode_unwind(record, image_.target());
     image_.architecture().fit_unwind_to_code(code, function.unwind);
     function.unwind_bytes = record.slice(0, function.unwind.size);
@@ -112,6 +137,9 @@ void MethodReader::add_function(uint32_t index) {
 }
 
 Bytes MethodReader::gc_blob() const {
+  if (captured_ != nullptr) {
+    return captured_->gc.as("GC info");
+  }
   const Function& first = body_.functions.front();
   return image_.addresses().at(first.unwind_rva + first.unwind.size, "GC info");
 }
@@ -119,7 +147,8 @@ Bytes MethodReader::gc_blob() const {
 void MethodReader::read_clauses() {
   // Unlike the function table, this one leaves out Arm32's Thumb bit.
   const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), body_.rva);
-  const Bytes clauses = image_.addresses().at(range, "exception clauses");
+  const Bytes clauses =
+      captured_ != nullptr ? captured_->clauses.bytes : image_.addresses().at(range, "exception clauses");
   body_.caught_types.clear();
   for (size_t index = 0; index < clauses.count<ExceptionClause>(); ++index) {
     const auto clause = clauses.element<ExceptionClause>(index);
@@ -128,7 +157,9 @@ void MethodReader::read_clauses() {
       clauses.fail(index * sizeof clause, "has a clause that does not lie in the method");
     }
     const size_t start = body_.texts.size();
-    if (clause.has(ExceptionClause::catches_system_exception)) {
+    if (captured_ != nullptr) {
+      keep_text(captured_->caught_types[index]);
+    } else if (clause.has(ExceptionClause::catches_system_exception)) {
       body_.texts << "System.Exception";
     } else if (clause.is_typed_catch()) {
       problems_.attempt([&] { names_.type(body_.texts, body_.module, Token{clause.type_or_filter}, body_.token); });
@@ -160,11 +191,18 @@ void MethodReader::classify_functions() {
   }
 }
 
-void MethodReader::read_debug_info(const Method& method) {
+std::optional<Bytes> MethodReader::debug_blob(const Method& method) const {
+  if (captured_ != nullptr) {
+    return captured_->debug.empty() ? std::nullopt : std::optional(captured_->debug.as("debug info"));
+  }
   const Bytes section = image_.header().section(SectionId::debug_info);
-  if (const std::optional<ByteReader> element =
-          section.empty() ? std::nullopt : NativeArray(section).find(method.function)) {
-    const Bytes blob = find_debug_blob(*element);
+  const std::optional<ByteReader> element = section.empty() ? std::nullopt : NativeArray(section).find(method.function);
+  return element ? std::optional(find_debug_blob(*element)) : std::nullopt;
+}
+
+void MethodReader::read_debug_info(const Method& method) {
+  if (const std::optional<Bytes> found = debug_blob(method)) {
+    const Bytes blob = *found;
     decode_debug_info(blob, image_.target().features.debug, image_.architecture().traits().debug_stack_offset_unit,
                       body_.debug);
     body_.debug_bytes = blob.slice(0, body_.debug.size);
@@ -184,7 +222,13 @@ void MethodReader::name_variables(const Method& method) {
   problems_.attempt([&] {
     const bool has_own_arguments =
         !body_.debug.variables.empty() && !method.is_resumption_stub && method.token != Token{};
-    if (const Assembly* assembly = has_own_arguments ? image_.modules().find(method.module) : nullptr) {
+    if (captured_ != nullptr) {
+      const StoredArray<TextId> names = image_.capture()->method(method).arguments;
+      for (size_t index = 0; has_own_arguments && index < names.size(); ++index) {
+        argument_names_.push_back(keep_text(names[index]));
+      }
+      knows_arguments = has_own_arguments;
+    } else if (const Assembly* assembly = has_own_arguments ? image_.modules().find(method.module) : nullptr) {
       const MethodSignature signature =
           read_method_signature(assembly->member_signature(method.token), method.module, types_);
       if (signature.has_this) {

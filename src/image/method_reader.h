@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
+#include "capture/capture.h"
 #include "image/image.h"
 #include "image/method_body.h"
 #include "metadata/name_printer.h"
@@ -36,11 +37,19 @@ private:
   void read_gc_info();
   void read_fixups(const Method& method);
   Bytes gc_blob() const;
+  std::optional<Bytes> debug_blob(const Method& method) const;
+
+  TextSpan keep_text(TextId id);
+  void read_captured_source(const CapturedMethod& method, MethodSource& source) const;
+  void read_inlines();
+  void read_target_names();
 
   const Image& image_;
   NamePrinter names_;
   TypeStore types_;
   MethodBody body_;
+  /// The method in hand, if the image is a capture.
+  const CapturedBody* captured_ = nullptr;
   Diagnostics problems_;
   std::vector<TextSpan> argument_names_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/escape.h"
+#include "image/captured_code.h"
 #include "image/method_reader.h"
 #include "image/name_pattern.h"
 
@@ -21,7 +22,7 @@ public:
   PathMatcher(const Image& image, const NamePattern& pattern) : image_(image), pattern_(pattern) {}
 
   bool matches(const Method& method) {
-    const Assembly* assembly = image_.modules().find(method.module);
+    const Assembly* assembly = assembly_of(method);
     if (assembly == nullptr || table_of(method.token) != Table::method_def) {
       return pattern_.matches_path(path_of(method));
     }
@@ -35,7 +36,7 @@ public:
 
   /// `Namespace.Type.Method`, without generics.
   std::string path_of(const Method& method) {
-    const Assembly* assembly = image_.modules().find(method.module);
+    const Assembly* assembly = assembly_of(method);
     if (assembly != nullptr && table_of(method.token) == Table::method_def) {
       return path_of(*assembly, assembly->owner_of(method.token), method.token);
     }
@@ -45,6 +46,11 @@ public:
   }
 
 private:
+  /// A capture holds its names, so what matches does not depend on which assemblies are at hand.
+  const Assembly* assembly_of(const Method& method) const {
+    return image_.capture() != nullptr ? nullptr : image_.modules().find(method.module);
+  }
+
   static std::string path_of(const Assembly& assembly, Token type, Token method) {
     return without_generics(concat(assembly.type_name(type).text, '.', Escaped{assembly.member_name(method)}));
   }
@@ -125,9 +131,11 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
     return exact;
   }
   // `List<T>.Add` means every instance.
+  const CapturedCode* capture = image.capture();
   const std::vector<Method> loose = select(named, diagnostics, [&](const Method& method) {
     return pattern.matches_detail(signature(method)) ||
-           pattern.matches_detail(signature({.module = method.module, .token = method.token}));
+           pattern.matches_detail(capture != nullptr ? capture->records().text(capture->method(method).definition)
+                                                     : signature({.module = method.module, .token = method.token}));
   });
   // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
   return loose.empty() ? select(methods, diagnostics, is_exact) : loose;

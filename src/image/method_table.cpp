@@ -3,6 +3,7 @@
 #include "codec/entry_point.h"
 #include "codec/fixup.h"
 #include "codec/native_format.h"
+#include "image/captured_code.h"
 
 #include <numeric>
 #include <ranges>
@@ -14,6 +15,9 @@ MethodTable::MethodTable(const ImageHeader& header, const Modules& modules, cons
     : header_(header), functions_(functions),
       core_library_(header.is_composite() ? modules.find_by_name(core_library_name) : std::nullopt) {
   methods_.reserve(functions.size());
+  if (header.capture) {
+    methods_.assign(header.capture->methods().begin(), header.capture->methods().end());
+  }
   for (const Component& component : modules.components()) {
     diagnostics.attempt([&] { read_definitions(component, diagnostics); });
   }

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/escape.h"
+#include "image/captured_code.h"
 #include "pe/pe_file.h"
 
 #include <unordered_map>
@@ -23,6 +24,10 @@ std::unique_ptr<const Assembly> read_assembly(const InputFile& file) {
 
 Modules::Modules(const ImageHeader& header, const FileFinder& finder, Diagnostics& diagnostics)
     : header_(header), finder_(finder), slots_{{"", {}, header.metadata}} {
+  if (header.capture) {
+    add_captured_modules(diagnostics);
+    return;
+  }
   if (!header.is_composite()) {
     components_.push_back({ModuleIndex{0}, header.table});
     diagnostics.attempt([&] {
@@ -32,6 +37,19 @@ Modules::Modules(const ImageHeader& header, const FileFinder& finder, Diagnostic
   }
   diagnostics.attempt([&] { read_manifest(); });
   diagnostics.attempt([&] { read_components(); });
+  loaded_ = std::vector<Lazy<Loaded>>(slots_.size());
+}
+
+void Modules::add_captured_modules(Diagnostics& diagnostics) {
+  const Capture& capture = header_.capture->records();
+  for (const CapturedModule& module : capture.modules) {
+    Slot& added = slots_.emplace_back();
+    diagnostics.attempt([&] {
+      added.name = capture.text(module.name);
+      added.mvid = module.mvid.empty() ? std::nullopt : std::optional(module.mvid.read<Guid>(0));
+    });
+  }
+  first_manifest_reference_ = slots_.size();
   loaded_ = std::vector<Lazy<Loaded>>(slots_.size());
 }
 
@@ -99,6 +117,9 @@ const Modules::Loaded& Modules::loaded(ModuleIndex module) const {
 }
 
 Modules::Loaded Modules::load(const Slot& wanted) const {
+  if (header_.capture && !wanted.mvid) {
+    return {};
+  }
   if (wanted.embedded.size == 0) {
     return search_for(wanted);
   }
@@ -155,6 +176,9 @@ std::optional<ModuleIndex> Modules::find_by_name(std::string_view name) const {
 }
 
 void Modules::report_missing(Diagnostics& diagnostics) const {
+  if (header_.capture) {
+    return; // It holds its names.
+  }
   for (const Lazy<Loaded>& each : loaded_) {
     if (const Loaded* loaded = each.peek(); loaded != nullptr && loaded->assembly == nullptr) {
       diagnostics.add(loaded->failure.problem, loaded->failure.message);

@@ -7,6 +7,8 @@
 //     1 to N          its N assembly references; a composite has none
 //     N + 1           the manifest's own metadata; older versions leave it unused, and their composites leave it out
 //     the rest        the manifest's assembly references, of which a composite's components come first
+//
+// A capture numbers its assemblies from 1, and gives 0 to methods that belong to none.
 
 #include "base/diagnostics.h"
 #include "base/input_file.h"
@@ -73,6 +75,7 @@ private:
   void add_references(RvaRange metadata);
   void read_manifest();
   void read_components();
+  void add_captured_modules(Diagnostics& diagnostics);
   Loaded load(const Slot& wanted) const;
   Loaded search_for(const Slot& wanted) const;
 

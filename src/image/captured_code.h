@@ -1,0 +1,49 @@
+#pragma once
+
+// A capture, laid out as an image is: its bodies get RVAs, runtime functions and a place in the method table. From
+// there on, whatever reads an Image reads a capture too.
+
+#include "arch/unwind.h"
+#include "base/diagnostics.h"
+#include "capture/capture.h"
+#include "image/image_header.h"
+#include "image/method_table.h"
+#include "metadata/portable_pdb.h"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace r2rscope {
+
+/// Read-only, and safe to share between threads. The file must outlive it.
+class CapturedCode {
+public:
+  /// A header with no sections, whose `capture` holds the code.
+  static ImageHeader read_header(Bytes file, Diagnostics& diagnostics);
+
+  const Capture& records() const { return records_; }
+  /// By address.
+  std::span<const FunctionEntry> functions() const { return functions_; }
+  /// One for each body, by address.
+  std::span<const Method> methods() const { return methods_; }
+
+  const CapturedBody& body(const Method& method) const { return records_.bodies[body_of_function_[method.function]]; }
+  const CapturedMethod& method(const Method& method) const { return records_.method(body(method).method); }
+  /// Its module and token, with no code.
+  Method definition(const CapturedMethod& method) const;
+  /// What was kept of the method's PDB.
+  void read_source(const CapturedMethod& method, MethodSource& source) const;
+
+private:
+  AddressMap lay_out(Diagnostics& diagnostics);
+  void add_body(uint32_t index, Rva rva);
+
+  Capture records_;
+  std::vector<FunctionEntry> functions_;
+  std::vector<uint32_t> body_of_function_;
+  std::vector<Method> methods_;
+  std::vector<Document> documents_;
+};
+
+} // namespace r2rscope
