@@ -6,7 +6,7 @@ import pytest
 
 from harness import BUILD, FRAMEWORKS, TOOL, document, framework, other_tool
 
-DECODED = [name for name in FRAMEWORKS if name.split("-")[1] in ("x64", "arm64", "arm")]
+DECODED = [name for name in FRAMEWORKS if name.split("-")[1] in ("x64", "x86", "arm64", "arm")]
 
 
 @pytest.mark.parametrize("name", DECODED)

@@ -8,6 +8,7 @@ import pytest
 
 from harness import (CORELIB, DEMO, SAMPLES, build_oracle, cached, crossgen2, document, framework, only_method,
                      other_tool)
+from objdump import instructions_by_objdump
 from pe import Pe
 
 
@@ -21,27 +22,14 @@ def test_instruction_boundaries_equal_objdumps(name, file, tmp_path):
     image = framework(name) / file
     methods = document("disasm", image, "--bare", "--no-bytes")["methods"]
     ours = {each["rva"] for method in methods for each in method["instructions"]}
-
-    # Methods keep their addresses, with one-byte instructions between them, so objdump cannot lose its step there.
-    pe = Pe(image)
-    first = methods[0]["rva"]
-    code = bytearray(b"\xcc" * (methods[-1]["rva"] + methods[-1]["size"] - first))
-    inside = bytearray(len(code))
-    for method in methods:
-        place = slice(method["rva"] - first, method["rva"] - first + method["size"])
-        code[place] = memoryview(pe.data)[pe.offset(method["rva"]):][:method["size"]]
-        inside[place] = b"\1" * method["size"]
-    (tmp_path / "code").write_bytes(code)
-    listing = other_tool("objdump", "-D", "-z", "-b", "binary", "-m", "i386:x86-64", "--no-show-raw-insn",
-                         tmp_path / "code")
-    offsets = (int(offset, 16) for offset in re.findall(r"^ *([0-9a-f]+):\t", listing, re.MULTILINE))
     assert len(ours) > 10_000
-    assert ours == {first + offset for offset in offsets if inside[offset]}
+    assert ours == set(instructions_by_objdump(image, methods, "i386:x86-64", tmp_path))
 
 
 @pytest.mark.parametrize("syntax", ["intel", "att"])
-def test_instruction_text_assembles_back_to_the_same_instructions(syntax, tmp_path):
-    image = framework("linux-x64-11.0.0") / CORELIB
+@pytest.mark.parametrize("name, mode", [("linux-x64-11.0.0", "--64"), ("win-x86-11.0.0", "--32")])
+def test_instruction_text_assembles_back_to_the_same_instructions(name, mode, syntax, tmp_path):
+    image = framework(name) / CORELIB
     methods = document("disasm", image, "--regex", r"System\.(Buffers|Decimal|Num|Threading)", "--bare", "--syntax",
                        syntax)["methods"]
     ours = {each["text"]: each["bytes"] for method in methods for each in method["instructions"]
@@ -52,7 +40,7 @@ def test_instruction_text_assembles_back_to_the_same_instructions(syntax, tmp_pa
         ".byte " + ",".join(map(str, bytes.fromhex(each))) + "\n" for each in ours.values()))
 
     def as_objdump_reads_it(name):
-        other_tool("as", "--64", "--fatal-warnings", tmp_path / f"{name}.s", "-o", tmp_path / f"{name}.o")
+        other_tool("as", mode, "--fatal-warnings", tmp_path / f"{name}.s", "-o", tmp_path / f"{name}.o")
         listing = other_tool("objdump", "-d", "--no-show-raw-insn", tmp_path / f"{name}.o")
         # The JIT sometimes picks a longer encoding than the assembler: a prefix that does nothing, or a wider constant.
         return [line.replace("movabs", "mov").split() for line in re.findall(r":\t(?:rex\S* )?(.*)", listing)]

@@ -14,9 +14,12 @@ namespace {
 constexpr uint32_t never = UINT32_MAX;
 
 /// The JIT's names for the sets of registers, and ours for the stack.
-constexpr std::array<std::string_view, 4> slot_groups{"gcrRegs", "byrRegs", "gcrSlots", "byrSlots"};
+constexpr std::array<std::string_view, 6> slot_groups{"gcrRegs",  "byrRegs", "gcrSlots",
+                                                      "byrSlots", "gcrArgs", "byrArgs"};
 
-size_t group_of(const GcSlot& slot) { return (slot.base == GcSlot::Base::reg ? 0U : 2U) + (slot.interior ? 1U : 0U); }
+size_t group_of(const GcSlot& slot) {
+  return (slot.base == GcSlot::Base::reg ? 0U : 2U) + (slot.pushed ? 2U : 0U) + (slot.interior ? 1U : 0U);
+}
 
 /// Removes and returns the leading items that pass a test.
 template <class Item, class Test> std::span<const Item> take_while(std::span<const Item>& items, const Test& test) {
@@ -27,13 +30,16 @@ template <class Item, class Test> std::span<const Item> take_while(std::span<con
 
 } // namespace
 
-void LineNotes::start(const MethodBody& body) {
+void LineNotes::start(const MethodBody& body, std::span<const uint32_t> empty_safepoints) {
   body_ = &body;
   bounds_ = options_.positions ? std::span(body.debug.bounds) : std::span<const Bound>();
   changes_ = {};
+  depths_ = {};
+  depth_ = 0;
   if (options_.gc) {
-    liveness_changes(body.gc, all_changes_);
+    liveness_changes(body.gc, all_changes_, empty_safepoints);
     changes_ = all_changes_;
+    depths_ = body.gc.stack_depths;
   }
   interruptible_edges_passed_ = 0;
   find_region_edges();
@@ -78,7 +84,8 @@ uint32_t LineNotes::interruptible_edge(size_t index) const {
 void LineNotes::find_next_offset() {
   next_offset_ =
       std::min({edges_.empty() ? never : edges_.front().offset, changes_.empty() ? never : changes_.front().offset,
-                bounds_.empty() ? never : bounds_.front().native, interruptible_edge(interruptible_edges_passed_)});
+                bounds_.empty() ? never : bounds_.front().native, depths_.empty() ? never : depths_.front().offset,
+                interruptible_edge(interruptible_edges_passed_)});
 }
 
 void LineNotes::summarise(std::span<const Property> properties, Separator& comma) {
@@ -119,7 +126,9 @@ void LineNotes::note_gc_header() {
   size_t start = text.size();
   Separator comma;
   text << "GcInfo: " << comma;
-  if (gc.interruptible.empty()) {
+  if (gc.omits_empty_safepoints) {
+    text << "interruptible at calls";
+  } else if (gc.interruptible.empty()) {
     text << gc.safepoints.size() << (gc.safepoints.size() == 1 ? " safepoint" : " safepoints");
   } else {
     text << "fully interruptible";
@@ -156,6 +165,7 @@ void LineNotes::note_endings(uint32_t offset) {
 }
 
 void LineNotes::note_beginnings(uint32_t offset) {
+  note_stack_depth(offset);
   note_gc(offset);
   for (const RegionEdge& edge : take_while(edges_, [&](const RegionEdge& each) { return each.offset <= offset; })) {
     note_region_edge(edge);
@@ -227,6 +237,14 @@ void LineNotes::note_gc_changes(std::span<const GcTransition> changes) {
       text << (((lists >> live) & 1) != 0 ? "]" : "");
     }
     listing_.add_note(LineKind::gc, start);
+  }
+}
+
+void LineNotes::note_stack_depth(uint32_t offset) {
+  for (const StackDepth& depth : take_while(depths_, [&](const StackDepth& each) { return each.offset <= offset; })) {
+    const uint32_t before = std::exchange(depth_, depth.bytes);
+    listing_.note(LineKind::gc, depth_ > before ? std::string_view("args push ") : "args pop ",
+                  std::max(depth_, before) - std::min(depth_, before), ", depth ", depth_);
   }
 }
 

@@ -16,7 +16,7 @@ public:
   LineNotes(const Architecture& architecture, const ListingOptions& options, Listing& listing)
       : architecture_(architecture), options_(options), listing_(listing) {}
 
-  void start(const MethodBody& body);
+  void start(const MethodBody& body, std::span<const uint32_t> empty_safepoints = {});
   /// No note applies before this offset.
   uint32_t next_offset() const { return next_offset_; }
 
@@ -39,6 +39,7 @@ private:
   void note_region_edge(const RegionEdge& edge);
   void note_gc(uint32_t offset);
   void note_gc_changes(std::span<const GcTransition> changes);
+  void note_stack_depth(uint32_t offset);
   void note_positions(uint32_t offset);
   void summarise(std::span<const Property> properties, Separator& comma);
   uint32_t interruptible_edge(size_t index) const;
@@ -54,6 +55,8 @@ private:
   std::span<const RegionEdge> edges_;
   std::span<const GcTransition> changes_;
   std::span<const Bound> bounds_;
+  std::span<const StackDepth> depths_;
+  uint32_t depth_ = 0;
   size_t interruptible_edges_passed_ = 0;
   uint32_t next_offset_ = 0;
 };

@@ -34,7 +34,8 @@ Lister::Lister(const Image& image, const ListingOptions& options)
 
 const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
   const MethodParts parts{.debug = options_.positions || options_.variables || options_.raw,
-                          .gc = options_.gc || options_.raw,
+                          .gc = options_.gc || options_.raw ||
+                                (options_.variables && image_.architecture().traits().pushes_arguments),
                           .fixups = false};
   diagnostics_ = &diagnostics;
   body_ = reader_.read(method, parts, diagnostics);
@@ -60,7 +61,8 @@ void Lister::list_body(const MethodBody& body) {
   }
   code_->decode(ranges_);
   find_labels();
-  notes_.start(body);
+  find_empty_safepoints();
+  notes_.start(body, empty_safepoints_);
   if (options_.variables) {
     variables_.start(body);
   }
@@ -122,6 +124,30 @@ void Lister::find_labels() {
   }
   code_labels_.number();
   data_labels_.number();
+}
+
+/// After each listed safepoint, the first call that the GC info omits because nothing is live.
+void Lister::find_empty_safepoints() {
+  empty_safepoints_.clear();
+  const std::vector<Safepoint>& listed = body_->gc.safepoints;
+  if (!options_.gc || !body_->gc.omits_empty_safepoints || listed.empty()) {
+    return;
+  }
+  auto next = listed.begin();
+  bool is_empty = true;
+  uint32_t end = 0;
+  for (const Instruction& instruction : code_->instructions()) {
+    const InstructionForm& form = code_->form(instruction);
+    end += form.size;
+    if (next != listed.end() && next->offset <= end) {
+      ++next;
+      is_empty = false;
+    } else if (!is_empty && form.flow == Flow::call &&
+               (instruction.use == TargetUse::none || !symbols_.never_collects(instruction.target))) {
+      empty_safepoints_.push_back(end);
+      is_empty = true;
+    }
+  }
 }
 
 void Lister::queue_unwind_codes(const Unwind& unwind) {

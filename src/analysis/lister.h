@@ -34,6 +34,7 @@ private:
   void list_body(const MethodBody& body);
   void find_labels();
   void queue_unwind_codes(const Unwind& unwind);
+  void find_empty_safepoints();
   void list_function(const Function& function, std::span<const Instruction>& remaining);
   void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
   void print_target(const Instruction& instruction, Line& line);
@@ -61,6 +62,7 @@ private:
   size_t code_labels_passed_ = 0;
   Labels data_labels_;
   std::vector<Constant> constants_;
+  std::vector<uint32_t> empty_safepoints_;
   /// Those of the function in hand that are still to be placed, the nearest last.
   std::vector<const UnwindCode*> unwind_codes_;
 };

@@ -35,7 +35,8 @@ void VariableNotes::start(const MethodBody& body) {
     // An offset from the stack pointer matches an operand only while that stands still, which it does not in a prolog.
     const bool is_ambient = place.base == Register::ambient_sp;
     const Register base = is_ambient ? traits.stack_pointer : place.base;
-    const bool base_moves = base == traits.stack_pointer && (variable.start == 0 || traits.pushes_arguments);
+    const bool base_moves =
+        base == traits.stack_pointer && (traits.pushes_arguments ? !is_ambient : variable.start == 0);
     if (set_of(base) != 0 && !base_moves) {
       on_stack_.push_back({variable.start, variable.end, index, base, true, place.indirect, place.offset});
       stack_bases_ |= set_of(base);
@@ -84,15 +85,24 @@ void VariableNotes::enter_ranges_up_to(uint32_t offset) {
 }
 
 const VariableNotes::Range* VariableNotes::stack_range(const InstructionForm& form, uint32_t offset) {
+  int32_t slot = form.memory_offset;
+  if (const ArchitectureTraits& traits = target_.architecture->traits();
+      traits.pushes_arguments && form.memory_base == traits.stack_pointer) {
+    const std::optional<uint32_t> depth = body_->gc.stack_depth_at(offset);
+    if (!depth) {
+      return nullptr;
+    }
+    slot = static_cast<int32_t>(static_cast<uint32_t>(slot) - *depth);
+  }
   // A store starts a range where it ends, and a last use ends one where it starts.
   const auto after =
-      std::ranges::upper_bound(on_stack_, std::tuple(form.memory_base, form.memory_offset, offset + form.size), {},
+      std::ranges::upper_bound(on_stack_, std::tuple(form.memory_base, slot, offset + form.size), {},
                                [](const Range& each) { return std::tuple(each.reg, each.offset, each.start); });
   if (after == on_stack_.begin()) {
     return nullptr;
   }
   const Range& range = *(after - 1);
-  return range.reg == form.memory_base && range.offset == form.memory_offset && range.end >= offset ? &range : nullptr;
+  return range.reg == form.memory_base && range.offset == slot && range.end >= offset ? &range : nullptr;
 }
 
 void VariableNotes::annotate(Text& out, Separator& separator, const InstructionForm& form, uint32_t offset,
@@ -133,19 +143,19 @@ void VariableNotes::annotate(Text& out, Separator& separator, const InstructionF
   const auto number_of = [&](const Range* range) { return body_->debug.variables[range->variable].number; };
   const std::span<const Range* const> written = std::span(found).subspan(sources, count - sources);
   for (const Range* range : written) {
-    print(out, separator, *range);
+    print(out, separator, *range, form);
   }
   for (const Range* range : std::span(found).first(sources)) {
     if (std::ranges::none_of(written, [&](const Range* other) { return number_of(other) == number_of(range); })) {
-      print(out, separator, *range);
+      print(out, separator, *range, form);
     }
   }
 }
 
-void VariableNotes::print(Text& out, Separator& separator, const Range& range) const {
+void VariableNotes::print(Text& out, Separator& separator, const Range& range, const InstructionForm& form) const {
   out << separator;
   if (range.on_stack) {
-    print_stack_slot(out, range.reg, range.offset, *target_.architecture);
+    print_stack_slot(out, range.reg, form.memory_offset, *target_.architecture);
   } else {
     out << target_.architecture->register_name(range.reg);
   }

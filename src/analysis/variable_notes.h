@@ -37,7 +37,7 @@ private:
 
   void enter_ranges_up_to(uint32_t offset);
   const Range* stack_range(const InstructionForm& form, uint32_t offset);
-  void print(Text& out, Separator& separator, const Range& range) const;
+  void print(Text& out, Separator& separator, const Range& range, const InstructionForm& form) const;
 
   const Target& target_;
   const MethodBody* body_ = nullptr;

@@ -3,6 +3,7 @@
 #include "arch/arm32/arm32.h"
 #include "arch/arm64/arm64.h"
 #include "arch/x64/x64.h"
+#include "arch/x86/x86.h"
 #include "base/ascii.h"
 #include "base/names.h"
 
@@ -26,7 +27,8 @@ Register Architecture::register_named(std::string_view name) const {
 }
 
 Target target_of_machine(uint16_t machine) {
-  const std::array architectures{&x64::architecture(), &arm64::architecture(), &arm32::architecture()};
+  const std::array architectures{&x64::architecture(), &x86::architecture(), &arm64::architecture(),
+                                 &arm32::architecture()};
   constexpr auto undecoded = std::to_array<NamedValue>({{0x5064, "riscv64"}, {0x6264, "loongarch64"}});
   for (const OperatingSystem& os : operating_systems()) {
     for (const Architecture* architecture : architectures) {

@@ -43,6 +43,8 @@ struct ArchitectureTraits {
   bool locates_stack_arguments = true;
   /// Otherwise data is written as GNU's assembler has it, whatever syntax is asked for.
   bool has_intel_syntax = true;
+  /// Code holds absolute addresses, which are found through the base relocations.
+  bool has_absolute_addresses = false;
   Register stack_pointer{};
   std::span<const std::string_view> register_names;
 };

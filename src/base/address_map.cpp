@@ -5,8 +5,8 @@
 
 namespace r2rscope {
 
-AddressMap::AddressMap(uint64_t preferred_base, std::vector<Segment> segments)
-    : preferred_base_(preferred_base), segments_(std::move(segments)) {
+AddressMap::AddressMap(uint64_t preferred_base, std::vector<Segment> segments, RvaRange relocations)
+    : preferred_base_(preferred_base), relocations_(relocations), segments_(std::move(segments)) {
   std::ranges::stable_sort(segments_, {}, [](const Segment& segment) { return segment.range.rva; });
 }
 

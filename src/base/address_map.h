@@ -36,10 +36,12 @@ public:
   };
 
   AddressMap() = default;
-  AddressMap(uint64_t preferred_base, std::vector<Segment> segments);
+  AddressMap(uint64_t preferred_base, std::vector<Segment> segments, RvaRange relocations = {});
 
   /// The load address that absolute addresses in the file assume.
   uint64_t preferred_base() const { return preferred_base_; }
+  /// Where the table is that lists those addresses.
+  RvaRange relocations() const { return relocations_; }
   const std::vector<Segment>& segments() const { return segments_; }
 
   /// From `rva` to the end of its segment's bytes; empty if the file has none there.
@@ -51,6 +53,7 @@ public:
 
 private:
   uint64_t preferred_base_ = 0;
+  RvaRange relocations_;
   std::vector<Segment> segments_;
 };
 

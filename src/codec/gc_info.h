@@ -6,6 +6,7 @@
 #include "codec/register.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct GcSlot {
   bool pinned = false;
   /// Live throughout the method's body.
   bool untracked = false;
+  /// Holds `this`, which the runtime needs for a lock or as the generics context. Only x86 says so.
+  bool is_this = false;
+  /// An argument on its way to a call. From `ambient_sp`, or from the stack pointer as it is at a safepoint.
+  bool pushed = false;
 
   bool operator==(const GcSlot&) const = default;
 };
@@ -55,6 +60,14 @@ struct GcTransition {
   bool operator==(const GcTransition&) const = default;
 };
 
+/// From the instruction at `offset` on, the stack pointer is `bytes` below `ambient_sp`.
+struct StackDepth {
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+
+  bool operator==(const StackDepth&) const = default;
+};
+
 struct GcInfo {
   /// Of the body and all funclets.
   uint32_t code_length = 0;
@@ -71,14 +84,29 @@ struct GcInfo {
   /// Bytes in the blob.
   size_t size = 0;
 
+  // The rest is only for a target that pushes its arguments.
+  /// Every call is a safepoint, and is listed only if a register or a pushed argument is live. The transitions are
+  /// then those of the frame's slots, throughout the method: at any call, those before its return address apply.
+  bool omits_empty_safepoints = false;
+  /// Otherwise the frame is found through its register, and only pushes of pointers are recorded.
+  bool knows_stack_depth = false;
+  uint32_t prolog_size = 0;
+  std::vector<StackDepth> stack_depths;
+  std::vector<OffsetRange> epilogs;
+  /// Already left out of the interruptible ranges.
+  std::vector<OffsetRange> no_gc_regions;
+
   std::span<const uint32_t> live_at(const Safepoint& safepoint) const {
     return std::span(live_slots).subspan(safepoint.first_live, safepoint.live_count);
   }
+  /// Bytes of arguments on the stack when the instruction at `offset` starts. Unknown in a prolog or an epilog.
+  std::optional<uint32_t> stack_depth_at(uint32_t offset) const;
   void clear();
 };
 
 /// Every change to the set of live tracked slots, by offset. Between safepoints the format says nothing, so there a
-/// change is placed on the first safepoint that shows it.
-void liveness_changes(const GcInfo& info, std::vector<GcTransition>& changes);
+/// change is placed on the first safepoint that shows it. `empty_safepoints` are those that the info omits.
+void liveness_changes(const GcInfo& info, std::vector<GcTransition>& changes,
+                      std::span<const uint32_t> empty_safepoints = {});
 
 } // namespace r2rscope

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "image/identity.h"
+#include "pe/relocations.h"
 
 #include <utility>
 
@@ -64,7 +65,11 @@ Image::Image(InputFile file, ImageHeader header, const OpenOptions& options, Dia
     : file_(std::move(file)), header_(std::move(header)), finder_(file_.path(), options.references, options.bundle),
       modules_(header_, finder_, diagnostics), imports_(header_, modules_, diagnostics),
       functions_(header_, diagnostics), methods_(header_, modules_, functions_, imports_, diagnostics),
-      sources_(file_, header_, modules_, options.pdbs, diagnostics) {}
+      sources_(file_, header_, modules_, options.pdbs, diagnostics) {
+  if (architecture().traits().has_absolute_addresses) {
+    diagnostics.attempt([&] { Relocations::check(addresses()); });
+  }
+}
 
 const std::vector<FieldData>& Image::field_data() const {
   return field_data_.get([&] { return read_field_data(modules_); });

@@ -39,6 +39,23 @@ std::string_view Symbols::name(Rva rva, bool may_be_code, Diagnostics& diagnosti
   return thunk->second.name;
 }
 
+bool Symbols::never_collects(Rva rva) {
+  const auto [known, is_new] = never_collects_.try_emplace(rva);
+  if (is_new) {
+    std::optional<CellIndex> cell = image_.imports().find(rva);
+    cell = cell ? cell : cell_behind_thunk(rva);
+    known->second = cell && helper_never_collects(helper_in(*cell).value_or(0));
+  }
+  return known->second;
+}
+
+std::optional<uint32_t> Symbols::helper_in(CellIndex cell) const {
+  Fixup fixup;
+  Diagnostics().attempt([&] { fixup = image_.imports().fixup(cell); }); // Naming a damaged cell reports it.
+  return fixup.kind != nullptr && fixup.kind->payload == FixupPayload::helper ? std::optional(fixup.number)
+                                                                              : std::nullopt;
+}
+
 std::string Symbols::method_name(uint32_t function, Rva rva) {
   const std::span<const Method> owners = image_.methods().owners_of(function);
   if (owners.empty()) {
@@ -73,11 +90,6 @@ std::optional<CellIndex> Symbols::cell_behind_thunk(Rva thunk) {
   if (disassembler_ == nullptr) {
     disassembler_ = image_.architecture().make_disassembler(image_.addresses(), {.follows_absolute_addresses = true});
   }
-  const auto is_module_handle = [&](CellIndex cell) {
-    Fixup fixup;
-    Diagnostics().attempt([&] { fixup = image_.imports().fixup(cell); }); // Naming a damaged cell reports it.
-    return fixup.kind != nullptr && fixup.kind->payload == FixupPayload::helper && fixup.number == module_helper;
-  };
   for (int hop = 0; hop < longest_chain; ++hop) {
     disassembler_->decode(std::array{CodeRange{thunk, image_.addresses().find(thunk).clip(0, longest_thunk)}});
     const std::vector<Instruction>& code = disassembler_->instructions();
@@ -89,7 +101,7 @@ std::optional<CellIndex> Symbols::cell_behind_thunk(Rva thunk) {
     for (const Instruction& instruction : std::span(code.begin(), last + 1)) {
       const std::optional<CellIndex> cell =
           instruction.use != TargetUse::none ? image_.imports().find(instruction.target) : std::nullopt;
-      if (cell && !is_module_handle(*cell)) {
+      if (cell && helper_in(*cell) != module_helper) {
         return cell;
       }
     }

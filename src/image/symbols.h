@@ -22,6 +22,8 @@ public:
   std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
   /// None if the code at the address is not a thunk.
   std::optional<CellIndex> cell_behind_thunk(Rva thunk);
+  /// Whether this is the cell or the thunk of a helper whose calls are not safepoints.
+  bool never_collects(Rva rva);
 
 private:
   struct Thunk {
@@ -31,12 +33,14 @@ private:
 
   std::string method_name(uint32_t function, Rva rva);
   std::string field_name(Rva rva) const;
+  std::optional<uint32_t> helper_in(CellIndex cell) const;
 
   const Image& image_;
   MethodReader methods_;
   std::unique_ptr<Disassembler> disassembler_;
   std::unordered_map<Rva, std::string> names_;
   std::unordered_map<Rva, Thunk> thunks_;
+  std::unordered_map<Rva, bool> never_collects_;
 };
 
 } // namespace r2rscope

@@ -80,7 +80,7 @@ PeFile::PeFile(Bytes file) {
       expected_size_ = std::max(expected_size_, uint64_t{section.file_offset} + section.file_size);
     }
   }
-  addresses_ = AddressMap(base, std::move(segments));
+  addresses_ = AddressMap(base, std::move(segments), directory(PeDirectory::relocations));
 }
 
 RvaRange PeFile::directory(PeDirectory which) const {

@@ -39,6 +39,8 @@ void dump_slots(Sink& sink, const GcInfo& gc, const Architecture& architecture) 
   static constexpr Key interior_key{"interior", "Interior"};
   static constexpr Key pinned_key{"pinned", "Pinned"};
   static constexpr Key untracked_key{"untracked", "Untracked"};
+  static constexpr Key this_key{"this", "This"};
+  static constexpr Key pushed_key{"pushed", "Pushed"};
   static constexpr std::array<std::string_view, 4> kinds{"caller_sp", "sp", "frame", "register"};
   const auto flag_if_set = [&](const Key& key, bool value) {
     if (value) {
@@ -60,6 +62,8 @@ void dump_slots(Sink& sink, const GcInfo& gc, const Architecture& architecture) 
     flag_if_set(interior_key, slot.interior);
     flag_if_set(pinned_key, slot.pinned);
     flag_if_set(untracked_key, slot.untracked);
+    flag_if_set(this_key, slot.is_this);
+    flag_if_set(pushed_key, slot.pushed);
   }
 }
 
@@ -84,19 +88,36 @@ void dump_safepoints(Sink& sink, const GcInfo& gc, const SlotNames& names) {
   }
 }
 
+void dump_ranges(Sink& sink, const Key& key, std::span<const OffsetRange> ranges) {
+  const Sink::Scope list = sink.list(key);
+  for (const OffsetRange& range : ranges) {
+    const Sink::Scope pair = sink.list(Sink::no_key, Layout::line);
+    sink.number(plain_offset_key, range.start);
+    sink.number(plain_offset_key, range.end);
+  }
+}
+
+void dump_stack_changes(Sink& sink, const GcInfo& gc) {
+  static constexpr Key epilogs_key{"epilogs", "Epilogs"};
+  static constexpr Key no_gc_key{"no_gc_regions", "NoGCRegions"};
+  static constexpr Key depths_key{"stack_depths", "PushedArguments"};
+  static constexpr Key bytes_key{"bytes", "Bytes"};
+  dump_ranges(sink, epilogs_key, gc.epilogs);
+  dump_ranges(sink, no_gc_key, gc.no_gc_regions);
+  const Sink::Scope list = sink.list(depths_key);
+  for (const StackDepth& depth : gc.stack_depths) {
+    const Sink::Scope line = sink.item(Layout::line);
+    sink.number(offset_key, depth.offset);
+    sink.number(bytes_key, depth.bytes);
+  }
+}
+
 void dump_interruptible(Sink& sink, const GcInfo& gc, const SlotNames& names) {
   static constexpr Key ranges_key{"interruptible", "InterruptibleRanges"};
   static constexpr Key transitions_key{"transitions", "Transitions"};
   static constexpr Key slot_key{"slot", "Slot"};
   static constexpr Key live_key{"live", "Live"};
-  {
-    const Sink::Scope list = sink.list(ranges_key);
-    for (const OffsetRange& range : gc.interruptible) {
-      const Sink::Scope pair = sink.list(Sink::no_key, Layout::line);
-      sink.number(plain_offset_key, range.start);
-      sink.number(plain_offset_key, range.end);
-    }
-  }
+  dump_ranges(sink, ranges_key, gc.interruptible);
   const Sink::Scope list = sink.list(transitions_key);
   for (const GcTransition& transition : gc.transitions) {
     const Sink::Scope line = sink.item(Layout::line);
@@ -126,6 +147,9 @@ void dump_gc_info(Sink& sink, const MethodBody& body, const Architecture& archit
   dump_slots(sink, gc, architecture);
   dump_safepoints(sink, gc, names);
   dump_interruptible(sink, gc, names);
+  if (architecture.traits().pushes_arguments) {
+    dump_stack_changes(sink, gc);
+  }
   if (raw) {
     sink.bytes(key::raw, body.gc_bytes);
   }

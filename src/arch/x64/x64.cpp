@@ -58,7 +58,7 @@ public:
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {
-    return make_zydis_disassembler(addresses, options);
+    return make_zydis_disassembler(ZydisMode::x64, addresses, options);
   }
 };
 

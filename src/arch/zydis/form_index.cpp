@@ -4,13 +4,17 @@
 
 namespace r2rscope {
 
-uint32_t FormIndex::learn(Window window, InstructionShape shape, unsigned opcode_size, uint32_t new_form) {
+FormIndex::Form FormIndex::learn(Window window, InstructionShape shape, unsigned opcode_size, Form new_form) {
   constexpr size_t most_entries = size_t{1} << 16;
   if (++learned_ * 4 > entries_.size() && entries_.size() < most_entries) {
     grow();
   }
   const uint8_t number = number_of(shape);
-  guesses_[guess_slot(window, std::clamp(opcode_size, shortest_guess, longest_guess))] = number;
+  if (shape.is_absolute) {
+    absolute_shapes_.at(shape.size).at(shape.field_offset) = number;
+  }
+  guesses_[guess_slot(window, std::clamp(opcode_size, shortest_guess, longest_guess))] =
+      shape.is_absolute ? number_of({shape.size}) : number;
   const Window key = key_of(window, number);
   Entry& entry = entries_[entry_slot(key)];
   if (entry.key != key) {

@@ -2,7 +2,7 @@
 
 // Finds the form of an instruction from its bytes, without decoding it. No x86 instruction is a prefix of another, so
 // if the bytes match a known form over its whole length, they are that form. The length is guessed from the leading
-// bytes; a wrong guess only misses.
+// bytes; a wrong guess only misses. The same bytes are another form where a relocation makes a part of them an address.
 
 #include "arch/zydis/zydis_decoder.h"
 
@@ -26,8 +26,15 @@ public:
     bool operator==(const Window&) const = default;
   };
 
+  struct Form {
+    uint32_t number = 0;
+    TargetUse use = TargetUse::none;
+    /// Through a register, so it may end a switch.
+    bool is_computed_jump = false;
+  };
+
   struct Found {
-    uint32_t form = 0;
+    Form form;
     InstructionShape shape;
   };
 
@@ -41,10 +48,14 @@ public:
     return {words[0], words[1]};
   }
 
-  /// `available` is how many of the window's bytes are code.
-  std::optional<Found> find(Window window, size_t available) const {
+  /// `available` is how many of the window's bytes are code, and `relocation` how many lie before the next absolute
+  /// address.
+  std::optional<Found> find(Window window, size_t available, size_t relocation) const {
     for (unsigned leading = shortest_guess; leading <= longest_guess; ++leading) {
-      const uint8_t guess = guesses_[guess_slot(window, leading)];
+      uint8_t guess = guesses_[guess_slot(window, leading)];
+      if (const size_t size = shapes_[guess].shape.size; relocation < size) {
+        guess = absolute_shapes_[size][relocation];
+      }
       if (guess == 0) {
         continue;
       }
@@ -59,7 +70,7 @@ public:
   }
 
   /// Returns the form that these bytes already have, if only the guess was lacking; else records `new_form`.
-  uint32_t learn(Window window, InstructionShape shape, unsigned opcode_size, uint32_t new_form);
+  Form learn(Window window, InstructionShape shape, unsigned opcode_size, Form new_form);
 
   /// Forgets the forms, for when they are renumbered.
   void clear();
@@ -74,7 +85,7 @@ private:
   struct Entry {
     /// The masked bytes, with the shape's number in the sixteenth, which no instruction reaches.
     Window key;
-    uint32_t form = 0;
+    Form form;
   };
 
   static constexpr unsigned shortest_guess = 2;
@@ -106,6 +117,8 @@ private:
   std::vector<uint8_t> guesses_ = std::vector<uint8_t>(size_t{2} << guess_bits);
   /// Number 0 means no guess.
   std::vector<KnownShape> shapes_ = std::vector<KnownShape>(1);
+  /// By an instruction's size, and the offset of the address in it.
+  std::array<std::array<uint8_t, sizeof(Window)>, sizeof(Window)> absolute_shapes_{};
   /// A newer form takes the place of an older one that hashes alike.
   std::vector<Entry> entries_ = std::vector<Entry>(256);
   size_t learned_ = 0;

@@ -1,6 +1,7 @@
 #include "arch/zydis/zydis_decoder.h"
 
 #include "arch/x64/x64.h"
+#include "arch/x86/x86.h"
 
 #include <Zycore/String.h>
 
@@ -16,7 +17,8 @@ struct Marks {
   Syntax syntax = Syntax::intel;
   size_t name = InstructionForm::no_position;
   size_t first_operand = 0;
-  ZydisFormatterFunc print_mnemonic = nullptr;
+  const ZydisDecodedOperand* target = nullptr;
+  ZydisPrinters printers;
 };
 
 ZyanString* open_token(ZydisFormatterBuffer* buffer, ZydisTokenType type) {
@@ -45,11 +47,26 @@ ZyanStatus leave_room_for_name(const ZydisFormatter* /*formatter*/, ZydisFormatt
   ZyanString* string = open_token(buffer, ZYDIS_TOKEN_SYMBOL);
   const ZydisDecodedOperand& operand = *context->operand;
   const bool in_memory = operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
-  if (in_memory && operand.mem.base != ZYDIS_REGISTER_RIP) {
-    return append(string, concat(Hex{static_cast<uint64_t>(operand.mem.disp.value)}).c_str());
+  if (in_memory && &operand != marks.target) {
+    const uint64_t mask = UINT64_MAX >> (64 - context->instruction->address_width);
+    return append(string, concat(Hex{static_cast<uint64_t>(operand.mem.disp.value) & mask}).c_str());
   }
   marks.name = length_of(string);
-  return append(string, marks.syntax == Syntax::att && in_memory ? "(%rip)" : "");
+  return append(string,
+                marks.syntax == Syntax::att && in_memory && operand.mem.base == ZYDIS_REGISTER_RIP ? "(%rip)" : "");
+}
+
+/// Prints a displacement or an immediate, or leaves room for a name if it is an absolute address.
+ZyanStatus print_number(const ZydisFormatter* formatter, ZydisFormatterBuffer* buffer, ZydisFormatterContext* context) {
+  const auto& marks = *static_cast<Marks*>(context->user_data);
+  const bool in_memory = context->operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
+  if (context->operand != marks.target) {
+    return (in_memory ? marks.printers.displacement : marks.printers.immediate)(formatter, buffer, context);
+  }
+  if (in_memory == (marks.syntax == Syntax::intel)) {
+    append(open_token(buffer, ZYDIS_TOKEN_DELIMITER), in_memory ? "+" : "$");
+  }
+  return leave_room_for_name(formatter, buffer, context);
 }
 
 ZyanStatus before_operand(const ZydisFormatter* /*formatter*/, ZydisFormatterBuffer* buffer,
@@ -62,6 +79,21 @@ ZyanStatus before_operand(const ZydisFormatter* /*formatter*/, ZydisFormatterBuf
   // Zydis leaves out AT&T's star before version 4.1.
   const bool needs_star = marks.syntax == Syntax::att && is_indirect_transfer && ZYDIS_VERSION < 0x0004'0001'0000'0000;
   return append(string, needs_star ? "*" : "");
+}
+
+/// AT&T's suffix for an x87 instruction's operand in memory, where Zydis would give that of an integer instruction.
+std::string_view x87_suffix(const ZydisFormatterContext& context) {
+  for (const ZydisDecodedOperand& operand : std::span(context.operands, context.instruction->operand_count_visible)) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+      switch (operand.element_type) {
+      case ZYDIS_ELEMENT_TYPE_FLOAT32: return "s";
+      case ZYDIS_ELEMENT_TYPE_FLOAT64: return "l";
+      case ZYDIS_ELEMENT_TYPE_FLOAT80: return "t";
+      default: break;
+      }
+    }
+  }
+  return {};
 }
 
 /// Spells mnemonics as the JIT's own listings and objdump do: `je` and `jg`, where Zydis has `jz` and `jnle`.
@@ -83,6 +115,11 @@ ZyanStatus print_mnemonic(const ZydisFormatter* formatter, ZydisFormatterBuffer*
   if (marks.syntax == Syntax::att && context->instruction->mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
     return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), "movslq");
   }
+  if (marks.syntax == Syntax::att && context->instruction->meta.category == ZYDIS_CATEGORY_X87_ALU) {
+    if (const std::string_view suffix = x87_suffix(*context); !suffix.empty()) {
+      return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), concat(mnemonic, suffix).c_str());
+    }
+  }
   // Zydis would add a size suffix to vector instructions too, where AT&T has one only if the size can vary.
   const bool is_vector = context->instruction->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
                          context->instruction->meta.category == ZYDIS_CATEGORY_CONVERT ||
@@ -95,7 +132,7 @@ ZyanStatus print_mnemonic(const ZydisFormatter* formatter, ZydisFormatterBuffer*
   if (is_vector && !has("si2s") && !(mnemonic.starts_with('v') && (has("pd2") || has("fpclassp")))) {
     return append(open_token(buffer, ZYDIS_TOKEN_MNEMONIC), ZydisMnemonicGetString(context->instruction->mnemonic));
   }
-  return marks.print_mnemonic(formatter, buffer, context);
+  return marks.printers.mnemonic(formatter, buffer, context);
 }
 
 /// Returns the function that the hook replaces.
@@ -105,12 +142,12 @@ ZydisFormatterFunc set_hook(ZydisFormatter& formatter, ZydisFormatterFunction wh
   return std::bit_cast<ZydisFormatterFunc>(pointer);
 }
 
-Register register_of(ZydisRegister reg) {
+Register whole_register(ZydisRegister reg, uint32_t first_xmm) {
   const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
   const auto id = static_cast<uint8_t>(ZydisRegisterGetId(whole));
   switch (ZydisRegisterGetClass(whole)) {
   case ZYDIS_REGCLASS_GPR64: return make_register(id);
-  case ZYDIS_REGCLASS_ZMM: return make_register(x64::first_xmm + id);
+  case ZYDIS_REGCLASS_ZMM: return make_register(first_xmm + id);
   default: return Register::none;
   }
 }
@@ -129,22 +166,6 @@ std::span<const ZydisDecodedOperand> visible_operands(const ZydisInstruction& in
   return std::span(instruction.operands).first(instruction.decoded.operand_count_visible);
 }
 
-void note_memory_operand(const ZydisDecodedOperand& operand, InstructionForm& form) {
-  form.reads |= set_of(register_of(operand.mem.base)) | set_of(register_of(operand.mem.index));
-  if (operand.mem.index == ZYDIS_REGISTER_NONE) {
-    form.memory_base = register_of(operand.mem.base);
-    form.memory_offset = static_cast<int32_t>(operand.mem.disp.value);
-  }
-  form.data_size = static_cast<uint8_t>(operand.mem.type == ZYDIS_MEMOP_TYPE_MEM ? std::min(operand.size / 8, 64) : 0);
-  // Whole vectors are moved with the single-precision instructions, whatever they hold.
-  const bool is_scalar = operand.element_count == 1;
-  if (is_scalar && operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT32) {
-    form.data_kind = DataKind::float32;
-  } else if (is_scalar && operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT64) {
-    form.data_kind = DataKind::float64;
-  }
-}
-
 /// Such as `xor eax, eax`, which does not depend on what the register held.
 bool is_zeroing(const ZydisInstruction& instruction) {
   constexpr std::array exclusive_ors{ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_XORPS, ZYDIS_MNEMONIC_VXORPS,
@@ -158,7 +179,7 @@ bool is_zeroing(const ZydisInstruction& instruction) {
 
 /// Zydis leaves out the size of a memory operand in `inc [rax]` and `cvtsi2ss xmm0, [rax]`, where nothing implies it.
 bool needs_operand_size(const ZydisInstruction& instruction) {
-  constexpr std::array conversions{ZYDIS_MNEMONIC_CVTSI2SS, ZYDIS_MNEMONIC_VCVTSI2SS};
+  constexpr std::array conversions{ZYDIS_MNEMONIC_CVTSI2SS, ZYDIS_MNEMONIC_VCVTSI2SS, ZYDIS_MNEMONIC_CRC32};
   const ZydisDecodedInstruction& decoded = instruction.decoded;
   const bool is_pointer =
       decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE || decoded.meta.category == ZYDIS_CATEGORY_PUSH;
@@ -168,15 +189,22 @@ bool needs_operand_size(const ZydisInstruction& instruction) {
 
 } // namespace
 
-ZydisFormDecoder::ZydisFormDecoder(Syntax syntax) : syntax_(syntax) {
-  ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+ZydisFormDecoder::ZydisFormDecoder(ZydisMode mode, Syntax syntax) : syntax_(syntax) {
+  const bool is_wide = mode == ZydisMode::x64;
+  for (size_t reg = 0; reg < registers_.size(); ++reg) {
+    registers_[reg] = whole_register(static_cast<ZydisRegister>(reg), is_wide ? x64::first_xmm : x86::first_xmm);
+  }
+  ZydisDecoderInit(&decoder_, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                   is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
   ZydisFormatterInit(&formatter_, syntax == Syntax::att ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED);
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED);
   set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_ADDRESS_ABS, leave_room_for_name);
   set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRE_OPERAND, before_operand);
-  print_mnemonic_ = set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_MNEMONIC, print_mnemonic);
+  printers_ = {set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_MNEMONIC, print_mnemonic),
+               set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_DISP, print_number),
+               set_hook(formatter_, ZYDIS_FORMATTER_FUNC_PRINT_IMM, print_number)};
   sizing_formatter_ = formatter_;
   ZydisFormatterSetProperty(&sizing_formatter_, ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE);
 }
@@ -189,19 +217,33 @@ bool ZydisFormDecoder::decode(std::span<const uint8_t> bytes, ZydisInstruction& 
                                                  instruction.decoded.operand_count_visible));
 }
 
-InstructionShape ZydisFormDecoder::shape_of(const ZydisInstruction& instruction) {
+TargetOperand ZydisFormDecoder::target_of(const ZydisInstruction& instruction, size_t relocation) {
   const ZydisDecodedInstruction& decoded = instruction.decoded;
-  for (const ZydisDecodedOperand& operand : visible_operands(instruction)) {
-    if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative != 0) {
-      return {decoded.length, decoded.raw.imm[0].offset, static_cast<uint8_t>(decoded.raw.imm[0].size / 8),
-              TargetUse::code};
-    }
-    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_RIP) {
-      return {decoded.length, decoded.raw.disp.offset, static_cast<uint8_t>(decoded.raw.disp.size / 8),
-              operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN ? TargetUse::address : TargetUse::memory};
+  for (uint8_t index = 0; index < decoded.operand_count_visible; ++index) {
+    const ZydisDecodedOperand& operand = instruction.operands[index];
+    const auto target = [&](const auto& field, bool is_absolute, TargetUse use) {
+      return TargetOperand{
+          {decoded.length, field.offset, static_cast<uint8_t>(field.size / 8), is_absolute}, use, index};
+    };
+    const auto is_relocated = [&](const auto& field) { return field.size == 32 && field.offset == relocation; };
+    if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+      if (operand.imm.is_relative != 0) {
+        return target(decoded.raw.imm[0], false, TargetUse::code);
+      }
+      if (is_relocated(decoded.raw.imm[0])) {
+        return target(decoded.raw.imm[0], true, TargetUse::address);
+      }
+    } else if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
+      const bool is_relative = operand.mem.base == ZYDIS_REGISTER_RIP;
+      // With a register added, what is read is not at the target.
+      const bool is_exact = operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN && operand.mem.index == ZYDIS_REGISTER_NONE &&
+                            (is_relative || operand.mem.base == ZYDIS_REGISTER_NONE);
+      if (is_relative || is_relocated(decoded.raw.disp)) {
+        return target(decoded.raw.disp, !is_relative, is_exact ? TargetUse::memory : TargetUse::address);
+      }
     }
   }
-  return {decoded.length};
+  return {{decoded.length}};
 }
 
 unsigned ZydisFormDecoder::opcode_size(const ZydisInstruction& instruction) {
@@ -209,7 +251,29 @@ unsigned ZydisFormDecoder::opcode_size(const ZydisInstruction& instruction) {
   return instruction.decoded.length - ((0U + raw.disp.size + raw.imm[0].size + raw.imm[1].size) / 8);
 }
 
-InstructionForm ZydisFormDecoder::make_form(const ZydisInstruction& instruction, Text& text) const {
+void ZydisFormDecoder::note_memory_operand(const ZydisDecodedOperand& operand, bool is_target,
+                                           InstructionForm& form) const {
+  form.reads |= set_of(register_of(operand.mem.base)) | set_of(register_of(operand.mem.index));
+  if (operand.mem.index == ZYDIS_REGISTER_NONE && !is_target) {
+    form.memory_base = register_of(operand.mem.base);
+    form.memory_offset = static_cast<int32_t>(operand.mem.disp.value);
+  }
+  form.data_size = static_cast<uint8_t>(operand.mem.type == ZYDIS_MEMOP_TYPE_MEM ? std::min(operand.size / 8, 64) : 0);
+  // Whole vectors are moved with the single-precision instructions, whatever they hold.
+  const bool is_scalar = operand.element_count == 1;
+  if (is_scalar && operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT32) {
+    form.data_kind = DataKind::float32;
+  } else if (is_scalar && operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT64) {
+    form.data_kind = DataKind::float64;
+  }
+}
+
+InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const TargetOperand& target,
+                                            Text& text) const {
+  ZydisDecodedOperand* named = target.use == TargetUse::none ? nullptr : &instruction.operands.at(target.index);
+  if (named != nullptr && named->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+    named->mem.disp.value = 1; // The formatter would leave out a zero.
+  }
   InstructionForm form;
   form.size = instruction.decoded.length;
   form.flow = flow_of(instruction.decoded);
@@ -218,7 +282,7 @@ InstructionForm ZydisFormDecoder::make_form(const ZydisInstruction& instruction,
                                                 ? std::span<const ZydisDecodedOperand>()
                                                 : visible_operands(instruction)) {
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) {
-      note_memory_operand(operand, form);
+      note_memory_operand(operand, &operand == named, form);
     } else if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       const RegisterSet reg = set_of(register_of(operand.reg.value));
       form.reads |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0 ? reg : 0;
@@ -228,7 +292,7 @@ InstructionForm ZydisFormDecoder::make_form(const ZydisInstruction& instruction,
   form.reads = is_zeroing(instruction) ? 0 : form.reads;
 
   std::array<char, InstructionForm::no_position> buffer{};
-  Marks marks{.syntax = syntax_, .print_mnemonic = print_mnemonic_};
+  Marks marks{.syntax = syntax_, .target = named, .printers = printers_};
   ZydisFormatterFormatInstruction(needs_operand_size(instruction) ? &sizing_formatter_ : &formatter_,
                                   &instruction.decoded, instruction.operands.data(),
                                   instruction.decoded.operand_count_visible, buffer.data(), buffer.size(), 0, &marks);

@@ -3,6 +3,7 @@
 // Turns the bytes of one instruction into its form, with Zydis.
 
 #include "arch/disassembler.h"
+#include "arch/zydis/zydis_disassembler.h"
 
 #include <Zydis/Zydis.h>
 
@@ -15,12 +16,19 @@ namespace r2rscope {
 /// Which bytes of an instruction make up its form.
 struct InstructionShape {
   uint8_t size = 0;
-  /// The distance to its target, which is no part of the form. Its size is 0 if there is none.
+  /// The distance to its target or the target's address, which is no part of the form. Its size is 0 if there is none.
   uint8_t field_offset = 0;
   uint8_t field_size = 0;
-  TargetUse use = TargetUse::none;
+  bool is_absolute = false;
 
   bool operator==(const InstructionShape&) const = default;
+};
+
+/// The operand that leads to a target, if there is one.
+struct TargetOperand {
+  InstructionShape shape;
+  TargetUse use = TargetUse::none;
+  uint8_t index = UINT8_MAX;
 };
 
 struct ZydisInstruction {
@@ -28,27 +36,39 @@ struct ZydisInstruction {
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
 };
 
+/// Zydis's own functions, for which ours stand in.
+struct ZydisPrinters {
+  ZydisFormatterFunc mnemonic = nullptr;
+  ZydisFormatterFunc displacement = nullptr;
+  ZydisFormatterFunc immediate = nullptr;
+};
+
 class ZydisFormDecoder {
 public:
-  explicit ZydisFormDecoder(Syntax syntax);
+  ZydisFormDecoder(ZydisMode mode, Syntax syntax);
 
   /// False if the bytes do not start with an instruction that Zydis knows.
   bool decode(std::span<const uint8_t> bytes, ZydisInstruction& instruction) const;
 
-  static InstructionShape shape_of(const ZydisInstruction& instruction);
+  /// `relocation` is how far from the instruction's start the next absolute address lies.
+  static TargetOperand target_of(const ZydisInstruction& instruction, size_t relocation);
   /// The leading bytes that settle the shape: all but displacements and immediates.
   static unsigned opcode_size(const ZydisInstruction& instruction);
 
   /// Each appends the form's text to `text`.
-  InstructionForm make_form(const ZydisInstruction& instruction, Text& text) const;
+  InstructionForm make_form(ZydisInstruction& instruction, const TargetOperand& target, Text& text) const;
   InstructionForm make_undecoded_form(uint8_t byte, Text& text) const;
 
 private:
+  Register register_of(ZydisRegister reg) const { return registers_[reg]; }
+  void note_memory_operand(const ZydisDecodedOperand& operand, bool is_target, InstructionForm& form) const;
+
   Syntax syntax_;
+  std::array<Register, ZYDIS_REGISTER_MAX_VALUE + 1> registers_{};
   ZydisDecoder decoder_{};
   ZydisFormatter formatter_{};
   ZydisFormatter sizing_formatter_{};
-  ZydisFormatterFunc print_mnemonic_ = nullptr;
+  ZydisPrinters printers_;
 };
 
 } // namespace r2rscope

@@ -4,6 +4,7 @@
 #include "arch/zydis/jump_tables.h"
 #include "arch/zydis/zydis_decoder.h"
 #include "base/readers.h"
+#include "pe/relocations.h"
 
 #include <utility>
 
@@ -15,8 +16,12 @@ constexpr size_t most_forms = size_t{1} << 17;
 
 class ZydisDisassembler final : public Disassembler {
 public:
-  ZydisDisassembler(const AddressMap& addresses, const DisassemblerOptions& options)
-      : addresses_(addresses), decoder_(options.syntax), reuse_forms_(options.reuse_forms) {}
+  ZydisDisassembler(ZydisMode mode, const AddressMap& addresses, const DisassemblerOptions& options)
+      : addresses_(addresses), decoder_(mode, options.syntax), reuse_forms_(options.reuse_forms) {
+    if (mode == ZydisMode::x86) {
+      relocations_.emplace(addresses);
+    }
+  }
 
   void decode(std::span<const CodeRange> functions) override {
     if (forms_.size() > most_forms) {
@@ -26,48 +31,66 @@ public:
     }
     instructions_.clear();
     jump_tables_.clear();
+    computed_jumps_.clear();
     for (const CodeRange& function : functions) {
       decode_function(function);
     }
-    for (size_t index = 0; index < instructions_.size(); ++index) {
-      if (instructions_[index].use == TargetUse::none && form(instructions_[index]).flow == Flow::jump) {
-        if (std::optional<JumpTable> table = find_jump_table(*this, index, decoder_, addresses_)) {
-          add_jump_table(std::move(*table));
-        }
+    for (const size_t index : computed_jumps_) {
+      if (std::optional<JumpTable> table = find_jump_table(*this, index, decoder_, addresses_)) {
+        add_jump_table(std::move(*table));
       }
     }
   }
 
 private:
   void decode_function(const CodeRange& function) {
-    Rva rva = function.rva;
+    const RvaRange range{function.rva, static_cast<uint32_t>(function.bytes.size())};
+    relocated_.clear();
+    if (relocations_) {
+      relocations_->find(range, relocated_);
+    }
+    // No instruction reaches this one.
+    relocated_.push_back(range.end());
+    const Rva* relocation = relocated_.data();
+    const auto base = static_cast<uint32_t>(addresses_.preferred_base());
+    Rva rva = range.rva;
     for (std::span<const uint8_t> code = function.bytes.span(); !code.empty();) {
+      while (*relocation - range.rva < rva - range.rva) {
+        ++relocation;
+      }
       const FormIndex::Window window = FormIndex::window_at(code);
-      const std::optional<FormIndex::Found> known = index_.find(window, code.size());
-      const auto [form, shape] = known ? *known : decode_new(code, window);
-      Instruction& instruction = instructions_.emplace_back(Instruction{rva, {}, form, shape.use});
+      const std::optional<FormIndex::Found> known = index_.find(window, code.size(), *relocation - rva);
+      const auto [form, shape] = known ? *known : decode_new(code, window, *relocation - rva);
+      if (form.is_computed_jump) {
+        computed_jumps_.push_back(instructions_.size());
+      }
+      Instruction& instruction = instructions_.emplace_back(Instruction{rva, {}, form.number, form.use});
       rva = rva + shape.size;
-      if (shape.use != TargetUse::none) {
-        const uint64_t field = FormIndex::window_at(code.subspan(shape.field_offset)).low;
-        instruction.target = rva + static_cast<uint32_t>(sign_extend(field, shape.field_size * 8U));
+      if (form.use != TargetUse::none) {
+        const uint64_t bits = FormIndex::window_at(code.subspan(shape.field_offset)).low;
+        const auto field = static_cast<uint32_t>(sign_extend(bits, shape.field_size * 8U));
+        instruction.target = shape.is_absolute ? Rva{field - base} : rva + field;
       }
       code = code.subspan(shape.size);
     }
   }
 
-  FormIndex::Found decode_new(std::span<const uint8_t> code, FormIndex::Window window) {
-    const auto new_form = static_cast<uint32_t>(forms_.size());
+  FormIndex::Found decode_new(std::span<const uint8_t> code, FormIndex::Window window, size_t relocation) {
+    const auto new_number = static_cast<uint32_t>(forms_.size());
     if (!decoder_.decode(code, scratch_)) {
       forms_.push_back(decoder_.make_undecoded_form(code.front(), form_text_));
-      return {new_form, {.size = 1}};
+      return {{new_number}, {.size = 1}};
     }
-    const InstructionShape shape = ZydisFormDecoder::shape_of(scratch_);
-    const uint32_t form =
-        reuse_forms_ ? index_.learn(window, shape, ZydisFormDecoder::opcode_size(scratch_), new_form) : new_form;
-    if (form == new_form) {
-      forms_.push_back(decoder_.make_form(scratch_, form_text_));
+    const TargetOperand target = ZydisFormDecoder::target_of(scratch_, relocation);
+    FormIndex::Form form{new_number, target.use,
+                         target.use == TargetUse::none && scratch_.decoded.mnemonic == ZYDIS_MNEMONIC_JMP};
+    if (reuse_forms_) {
+      form = index_.learn(window, target.shape, ZydisFormDecoder::opcode_size(scratch_), form);
     }
-    return {form, shape};
+    if (form.number == new_number) {
+      forms_.push_back(decoder_.make_form(scratch_, target, form_text_));
+    }
+    return {form, target.shape};
   }
 
   const AddressMap& addresses_;
@@ -75,12 +98,17 @@ private:
   bool reuse_forms_;
   FormIndex index_;
   ZydisInstruction scratch_{};
+  std::optional<Relocations> relocations_;
+  /// Those of the function in hand.
+  std::vector<Rva> relocated_;
+  std::vector<size_t> computed_jumps_;
 };
 
 } // namespace
 
-std::unique_ptr<Disassembler> make_zydis_disassembler(const AddressMap& addresses, const DisassemblerOptions& options) {
-  return std::make_unique<ZydisDisassembler>(addresses, options);
+std::unique_ptr<Disassembler> make_zydis_disassembler(ZydisMode mode, const AddressMap& addresses,
+                                                      const DisassemblerOptions& options) {
+  return std::make_unique<ZydisDisassembler>(mode, addresses, options);
 }
 
 } // namespace r2rscope

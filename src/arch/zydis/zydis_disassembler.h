@@ -6,6 +6,9 @@
 
 namespace r2rscope {
 
-std::unique_ptr<Disassembler> make_zydis_disassembler(const AddressMap& addresses, const DisassemblerOptions& options);
+enum class ZydisMode : uint8_t { x86, x64 };
+
+std::unique_ptr<Disassembler> make_zydis_disassembler(ZydisMode mode, const AddressMap& addresses,
+                                                      const DisassemblerOptions& options);
 
 } // namespace r2rscope

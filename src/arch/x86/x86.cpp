@@ -1,0 +1,95 @@
+#include "arch/x86/x86.h"
+
+#include "arch/x86/gc_liveness.h"
+#include "arch/x86/gc_tables.h"
+#include "arch/zydis/zydis_disassembler.h"
+
+#include <array>
+
+namespace r2rscope::x86 {
+namespace {
+
+constexpr auto register_names = std::to_array<std::string_view>({
+    "eax",
+    "ecx",
+    "edx",
+    "ebx",
+    "esp",
+    "ebp",
+    "esi",
+    "edi", //
+    "xmm0",
+    "xmm1",
+    "xmm2",
+    "xmm3",
+    "xmm4",
+    "xmm5",
+    "xmm6",
+    "xmm7",
+});
+
+bool has_funclets(const Target& target) { return !target.os->is_windows() || target.features.windows_x86_funclets; }
+
+class X86 final : public Architecture {
+public:
+  X86()
+      : Architecture({.name = "x86",
+                      .coff_machine = 0x14c,
+                      .pointer_size = word_size,
+                      .debug_stack_offset_unit = word_size,
+                      .pushes_arguments = true,
+                      .has_absolute_addresses = true,
+                      .stack_pointer = esp,
+                      .register_names = register_names}) {}
+
+  Register debug_register(uint32_t number, RegisterRole role, const Target& /*target*/) const override {
+    if (role == RegisterRole::base && number >= first_xmm) {
+      return number == 9 ? Register::ambient_sp : Register::none;
+    }
+    if (role == RegisterRole::float_value && number < first_xmm) {
+      return make_register(first_xmm + number); // .NET 11 counts these from zero.
+    }
+    return number < register_names.size() ? make_register(number) : Register::none;
+  }
+
+  /// The entry has no end. That comes from the unwind record or, where there is none, from the GC info in its place.
+  FunctionEntry read_function(Bytes entry, const AddressMap& addresses, const Target& target) const override {
+    const auto unwind = entry.element<Rva>(1);
+    const uint32_t size = has_funclets(target) ? addresses.at(unwind, "unwind info").read<uint32_t>(0)
+                                               : x86::gc_code_length(addresses.at(unwind, "GC info"));
+    return {{entry.element<Rva>(0), size}, unwind};
+  }
+
+  Unwind decode_unwind(Bytes record, const Target& target) const override {
+    static constexpr Key length_key{"function_length", "FunctionLength"};
+    if (!has_funclets(target)) {
+      return {};
+    }
+    return {.header = {Property::number(length_key, record.read<uint32_t>(0), "function length")},
+            .size = sizeof(uint32_t)};
+  }
+
+  void decode_gc(Bytes blob, const Target& target, GcInfo& info) const override {
+    thread_local GcTables tables;
+    const size_t size = decode_gc_tables(blob, target.features.gc, tables);
+    trace_liveness(tables, has_funclets(target), blob, info);
+    describe_gc_header(tables, has_funclets(target), target.features.gc, info.header);
+    info.size = size;
+  }
+
+  uint32_t gc_code_length(Bytes blob, const Target& /*target*/) const override { return x86::gc_code_length(blob); }
+
+  std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
+                                                  const DisassemblerOptions& options) const override {
+    return make_zydis_disassembler(ZydisMode::x86, addresses, options);
+  }
+};
+
+} // namespace
+
+const Architecture& architecture() {
+  static const X86 instance;
+  return instance;
+}
+
+} // namespace r2rscope::x86
