@@ -14,6 +14,9 @@ include(cmake/Dependencies.cmake)
 
 add_library(r2rscope_options INTERFACE)
 target_include_directories(r2rscope_options INTERFACE src)
+# GCC 12 takes `value = call()` to overwrite a struct even if the call throws, and drops the store that set it before.
+# Diagnostics::attempt is used in just that way.
+target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-dse>)
 target_compile_options(r2rscope_options INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wno-missing-field-initializers
   -fno-semantic-interposition

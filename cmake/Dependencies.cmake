@@ -6,6 +6,7 @@ find_package(CLI11 REQUIRED)
 find_package(zydis REQUIRED NAMES zydis Zydis)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 find_path(UTF8CPP_INCLUDE_DIR utf8/core.h PATH_SUFFIXES utf8cpp REQUIRED)
 # Zydis hands its formatter hooks Zycore's strings.
@@ -14,4 +15,4 @@ find_library(ZYCORE_LIBRARY Zycore REQUIRED)
 add_library(r2rscope_dependencies INTERFACE)
 target_include_directories(r2rscope_dependencies SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR} ${UTF8CPP_INCLUDE_DIR})
 target_link_libraries(r2rscope_dependencies INTERFACE Threads::Threads Zydis::Zydis ${ZYCORE_LIBRARY} PkgConfig::RE2
-  PkgConfig::DEFLATE)
+  PkgConfig::DEFLATE PkgConfig::MD)

@@ -32,7 +32,7 @@ template <class Item, class Test> std::span<const Item> take_while(std::span<con
 
 void LineNotes::start(const MethodBody& body, std::span<const uint32_t> empty_safepoints) {
   body_ = &body;
-  bounds_ = options_.positions ? std::span(body.debug.bounds) : std::span<const Bound>();
+  bounds_ = options_.needs_bounds() ? std::span(body.debug.bounds) : std::span<const Bound>();
   changes_ = {};
   depths_ = {};
   depth_ = 0;
@@ -254,10 +254,10 @@ void LineNotes::note_positions(uint32_t offset) {
     if (std::exchange(previous, bound.il) == bound.il) {
       continue;
     }
-    if (const std::string_view special = special_bound_name(bound.il); !special.empty()) {
+    if (const std::string_view special = special_bound_name(bound.il); special.empty()) {
+      source_.note_position(static_cast<uint32_t>(bound.il));
+    } else if (options_.positions) {
       listing_.note(LineKind::position, special);
-    } else {
-      listing_.note(LineKind::position, "IL_", HexDigits{static_cast<uint32_t>(bound.il), 4});
     }
   }
 }

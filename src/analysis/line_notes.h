@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/listing.h"
+#include "analysis/source_notes.h"
 #include "arch/architecture.h"
 #include "image/method_body.h"
 
@@ -13,8 +14,8 @@ namespace r2rscope {
 /// The annotations that stand on lines of their own. Offsets must be given in order.
 class LineNotes {
 public:
-  LineNotes(const Architecture& architecture, const ListingOptions& options, Listing& listing)
-      : architecture_(architecture), options_(options), listing_(listing) {}
+  LineNotes(const Architecture& architecture, const ListingOptions& options, Listing& listing, SourceNotes& source)
+      : architecture_(architecture), options_(options), listing_(listing), source_(source) {}
 
   void start(const MethodBody& body, std::span<const uint32_t> empty_safepoints = {});
   /// No note applies before this offset.
@@ -48,6 +49,7 @@ private:
   const Architecture& architecture_;
   const ListingOptions& options_;
   Listing& listing_;
+  SourceNotes& source_;
   const MethodBody* body_ = nullptr;
   std::vector<RegionEdge> all_edges_;
   std::vector<GcTransition> all_changes_;

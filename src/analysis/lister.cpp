@@ -3,7 +3,6 @@
 #include "analysis/data_lines.h"
 #include "analysis/indirect_calls.h"
 #include "analysis/places.h"
-#include "base/limits.h"
 
 #include <algorithm>
 #include <tuple>
@@ -22,6 +21,9 @@ std::string_view line_kind_name(LineKind kind) {
   case LineKind::gc: return "gc";
   case LineKind::region: return "region";
   case LineKind::variables: return "variables";
+  case LineKind::origin: return "origin";
+  case LineKind::il: return "il";
+  case LineKind::source: return "source";
   case LineKind::raw: break;
   }
   return "raw";
@@ -30,10 +32,11 @@ std::string_view line_kind_name(LineKind kind) {
 Lister::Lister(const Image& image, const ListingOptions& options)
     : image_(image), options_(options), reader_(image), symbols_(image),
       code_(image.architecture().make_disassembler(image.addresses(), options.disassembler)),
-      notes_(image.architecture(), options_, listing_), variables_(image.target()) {}
+      source_(image, options_, listing_), notes_(image.architecture(), options_, listing_, source_),
+      variables_(image.target()) {}
 
 const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
-  const MethodParts parts{.debug = options_.positions || options_.variables || options_.raw,
+  const MethodParts parts{.debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw,
                           .gc = options_.gc || options_.raw ||
                                 (options_.variables && image_.architecture().traits().pushes_arguments),
                           .fixups = false};
@@ -62,6 +65,7 @@ void Lister::list_body(const MethodBody& body) {
   code_->decode(ranges_);
   find_labels();
   find_empty_safepoints();
+  source_.start(body, *diagnostics_);
   notes_.start(body, empty_safepoints_);
   if (options_.variables) {
     variables_.start(body);
@@ -72,6 +76,7 @@ void Lister::list_body(const MethodBody& body) {
     list_function(function, remaining);
   }
   notes_.note_endings(body.size);
+  source_.finish();
   list_data();
   if (options_.raw) {
     list_raw_bytes();
@@ -205,9 +210,7 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
   const InstructionForm& form = code_->form(instruction);
   const uint32_t position = instruction.rva - function.rva;
   Text& text = listing_.text;
-  if (text.size() > limits::listing_size) {
-    fail(Problem::limit, "its listing is longer than the limit of ", limits::listing_size >> 20, " MiB");
-  }
+  listing_.check_size();
   Line& line = listing_.lines.emplace_back();
   line.kind = form.flow == Flow::undecoded || form.flow == Flow::data ? LineKind::inline_data : LineKind::instruction;
   line.size = form.size;

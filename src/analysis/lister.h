@@ -3,6 +3,7 @@
 #include "analysis/labels.h"
 #include "analysis/line_notes.h"
 #include "analysis/listing.h"
+#include "analysis/source_notes.h"
 #include "analysis/variable_notes.h"
 #include "base/diagnostics.h"
 #include "image/image.h"
@@ -51,6 +52,7 @@ private:
   Symbols symbols_;
   std::unique_ptr<Disassembler> code_;
   Listing listing_;
+  SourceNotes source_;
   LineNotes notes_;
   VariableNotes variables_;
 

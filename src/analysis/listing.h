@@ -4,7 +4,9 @@
 
 #include "arch/disassembler.h"
 #include "base/address_map.h"
+#include "base/limits.h"
 #include "base/text.h"
+#include "image/source_files.h"
 #include "metadata/token.h"
 
 #include <cstdint>
@@ -30,6 +32,14 @@ struct ListingOptions {
   bool data = true;
   /// The stored bytes of the code and of each table.
   bool raw = false;
+  /// The files and lines that a PDB gives.
+  bool lines = true;
+  bool il = false;
+  /// The text of those lines.
+  bool source = false;
+  std::vector<SourceMapping> source_map;
+
+  bool needs_bounds() const { return positions || il || source; }
 };
 
 enum class LineKind : uint8_t {
@@ -46,6 +56,10 @@ enum class LineKind : uint8_t {
   gc,
   region,
   variables,
+  /// What the method was made from: its files, its locals, or why it has no IL.
+  origin,
+  il,
+  source,
   raw,
 };
 
@@ -79,6 +93,12 @@ struct Listing {
   std::vector<Line> lines;
   /// Holds every TextSpan of the lines. All of it is escaped.
   Text text;
+
+  void check_size() const {
+    if (text.size() > limits::listing_size) {
+      fail(Problem::limit, "its listing is longer than the limit of ", limits::listing_size >> 20, " MiB");
+    }
+  }
 
   /// Adds a line whose text is what was appended since the size of `text` was `start`.
   void add_note(LineKind kind, size_t start) {

@@ -16,6 +16,13 @@ constexpr unsigned signature_depth = 128;
 constexpr size_t name_length = size_t{1} << 20;
 /// Bytes in the path of a source file in a PDB, which is stored as parts that can repeat.
 constexpr size_t path_length = size_t{1} << 15;
+/// Bytes in a source file.
+constexpr size_t source_size = size_t{1} << 26;
+/// Lines shown of one statement, and bytes of one line.
+constexpr unsigned statement_lines = 8;
+constexpr size_t source_line_length = 400;
+/// Bytes in one line of a list of addresses.
+constexpr size_t input_line = size_t{1} << 20;
 /// Characters shown of a string literal.
 constexpr size_t literal_length = 4096;
 /// Live slots summed over a method's safepoints, which can all share one stored vector.

@@ -1,7 +1,20 @@
 #include "cli/image_command.h"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace r2rscope::cli {
 namespace {
+
+SourceMapping read_source_mapping(const std::string& typed) {
+  std::error_code missing;
+  const size_t equals = std::filesystem::exists(typed, missing) ? std::string::npos : typed.find('=');
+  SourceMapping mapping{equals == std::string::npos ? "" : typed.substr(0, equals), typed.substr(equals + 1)};
+  if (!std::filesystem::exists(mapping.folder, missing)) {
+    fail(Problem::usage, "--source-map ", typed, ": there is no folder ", mapping.folder.native());
+  }
+  return mapping;
+}
 
 class DisasmCommand final : public ImageCommand {
   Help help() const override {
@@ -16,9 +29,14 @@ class DisasmCommand final : public ImageCommand {
     options.push_back({"--naked", "Leave out addresses, tokens and bytes, so that two builds compare as text",
                        &sink_options().naked});
     options.push_back({"--raw", "Add the stored bytes of the code and of each table", &listing_.raw});
+    options.push_back({"--il", "Add the IL, before the code that it became", &listing_.il});
+    options.push_back({"--source", "Add the source text; needs the PDB", &listing_.source});
+    options.push_back(
+        {"--source-map", "Where a source tree is now, as FOLDER or OLD=FOLDER; implies --source", &source_map_, "MAP"});
     options.push_back({"--bytes,!--no-bytes", "The bytes of each instruction", &sink_options().instruction_bytes});
     switches_.add_bare(options, "Turn off each of the annotations below that is not asked for");
     switches_.add(options, "bounds", "Prolog, Epilog and IL offset marks", listing_.positions);
+    switches_.add(options, "lines", "The files and lines that the PDB gives", listing_.lines);
     switches_.add(options, "unwind", "Unwind headers and codes", listing_.unwind);
     switches_.add(options, "gc", "Which registers and stack slots hold references", listing_.gc);
     switches_.add(options, "variables", "Which variable each operand holds", listing_.variables);
@@ -32,11 +50,14 @@ class DisasmCommand final : public ImageCommand {
     switches_.apply();
     listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
     listing_.disassembler.hides_addresses = sink_options().naked;
+    std::ranges::transform(source_map_, std::back_inserter(listing_.source_map), read_source_mapping);
+    listing_.source = listing_.source || !source_map_.empty();
     describe_listings(sink, selection, listing_, diagnostics);
   }
 
   ListingOptions listing_;
   std::string syntax_;
+  std::vector<std::string> source_map_;
   Switches switches_;
 };
 

@@ -19,6 +19,7 @@ class DumpCommand final : public ImageCommand {
     options.push_back({"--raw", "Add the stored bytes of the code and of each table", &dump_.raw});
     switches_.add_bare(options, "Turn off each of the tables below that is not asked for");
     switches_.add(options, "bounds", "Native offsets and their IL offsets", dump_.bounds);
+    switches_.add(options, "lines", "What the PDB says: files, lines and locals", dump_.lines);
     switches_.add(options, "variables", "Where variables are kept", dump_.variables);
     switches_.add(options, "unwind", "Unwind info", dump_.unwind);
     switches_.add(options, "gc", "GC info", dump_.gc);

@@ -2,7 +2,6 @@
 
 #include "report/image_report.h"
 
-#include <array>
 #include <filesystem>
 
 namespace r2rscope::cli {
@@ -38,13 +37,20 @@ std::vector<Option> ImageCommand::options() {
        "",
        {},
        true},
-      {"PATTERN", "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
-       &query_.pattern},
-      {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
-      {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
       {"--member", "Of a single-file bundle, read only this assembly (default: all)", &members_, "NAME"},
       {"-r,--reference", "A file or folder with assemblies that the image needs for names", &references_, "PATH"},
+      {"--pdb", "A portable PDB, or a folder of them, if it is not beside the image or embedded", &pdbs_, "PATH"},
+      {"--no-pdb", "Use no PDB", &ignores_pdbs_},
   };
+  if (takes_pattern()) {
+    const std::vector<Option> of_query{
+        {"PATTERN", "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
+         &query_.pattern},
+        {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
+        {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
+    };
+    options.insert(options.begin() + 1, of_query.begin(), of_query.end());
+  }
   add_options(options);
   document_.add_options(options);
   return options;
@@ -66,7 +72,9 @@ void ImageCommand::read_arguments() {
 }
 
 Exit ImageCommand::run() {
-  return write_document(document_, std::array{input_}, [&](Sink& sink, Diagnostics& diagnostics) {
+  std::vector<std::string> inputs = pdbs_;
+  inputs.push_back(input_);
+  return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
     read_arguments();
     Diagnostics of_input;
     try {
@@ -82,8 +90,9 @@ Exit ImageCommand::run() {
 }
 
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
-  const std::vector<InputImage> images =
-      open_input(InputFile::open(input_), {{references_.begin(), references_.end()}}, members_, diagnostics);
+  const OpenOptions options{.references = {references_.begin(), references_.end()},
+                            .pdbs = {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
+  const std::vector<InputImage> images = open_input(InputFile::open(input_), options, members_, diagnostics);
   MethodSelection selection{{}, document_.jobs};
   bool is_empty = true;
   for (const auto& [member, image] : images) {
@@ -102,10 +111,12 @@ Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   } else if (is_empty && selects_all() && diagnostics.empty()) {
     print_message(input_ + ": the image has no precompiled methods");
   }
+  std::vector<const Sources*> sources;
   for (const InputImage& each : images) {
     each.image->modules().report_missing(diagnostics);
-    each.image->sources().report_unused(diagnostics);
+    sources.push_back(&each.image->sources());
   }
+  Sources::report_unused(sources, diagnostics);
   return found_nothing ? Exit::finding : Exit::done;
 }
 

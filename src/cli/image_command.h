@@ -19,6 +19,7 @@ public:
 
 protected:
   virtual void add_options(std::vector<Option>& /*options*/) {}
+  virtual bool takes_pattern() const { return true; }
   /// Whether text starts with the image's header.
   virtual bool shows_header() const { return false; }
   /// Whether a run without a pattern means every method, and not none.
@@ -26,6 +27,7 @@ protected:
   virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
 
   bool has_query() const { return !query_.pattern.empty() || !addresses_.empty(); }
+  bool is_json() const { return document_.format == "json"; }
   SinkOptions& sink_options() { return document_.sink; }
 
 private:
@@ -37,6 +39,8 @@ private:
   std::vector<std::string> addresses_;
   std::vector<std::string> members_;
   std::vector<std::string> references_;
+  std::vector<std::string> pdbs_;
+  bool ignores_pdbs_ = false;
   DocumentArguments document_;
 };
 

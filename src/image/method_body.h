@@ -67,6 +67,7 @@ struct TargetName {
 };
 
 struct MethodBody {
+  Method method;
   /// The whole signature, escaped.
   Text name;
   ModuleIndex module{};

@@ -37,6 +37,7 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
       empty();
     }
   };
+  body_.method = method;
   body_.module = method.module;
   body_.token = method.token;
   body_.texts.clear();

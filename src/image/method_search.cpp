@@ -5,9 +5,11 @@
 #include "image/captured_code.h"
 #include "image/method_reader.h"
 #include "image/name_pattern.h"
+#include "metadata/state_machines.h"
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -104,6 +106,36 @@ std::vector<Method> select(std::span<const Method> methods, Diagnostics& diagnos
   return selected;
 }
 
+/// Those chosen, and the MoveNext that holds the body of each async or iterator method among them.
+std::vector<Method> with_state_machines(const Image& image, std::span<const Method> methods, std::vector<Method> chosen,
+                                        Diagnostics& diagnostics) {
+  std::map<ModuleIndex, std::vector<Token>> written;
+  for (const Method& method : chosen) {
+    if (table_of(method.token) == Table::method_def) {
+      written[method.module].push_back(method.token);
+    }
+  }
+  std::set<std::pair<ModuleIndex, Token>> bodies;
+  for (const auto& [module, tokens] : written) {
+    diagnostics.attempt([&] {
+      const Assembly* assembly = image.modules().find(module);
+      for (const Token body : assembly != nullptr ? move_next_methods(*assembly, tokens) : std::vector<Token>()) {
+        bodies.emplace(module, body);
+      }
+    });
+  }
+  if (bodies.empty()) {
+    return chosen;
+  }
+  // Those chosen are in the order of `methods`.
+  auto next = chosen.begin();
+  return select(methods, diagnostics, [&](const Method& method) {
+    const bool is_chosen = next != chosen.end() && *next == method;
+    next += is_chosen ? 1 : 0;
+    return is_chosen || bodies.contains({method.module, method.token});
+  });
+}
+
 std::vector<Method> match_pattern(const Image& image, std::span<const Method> methods, const MethodQuery& query,
                                   Diagnostics& diagnostics) {
   MethodReader reader(image);
@@ -124,7 +156,7 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
   PathMatcher paths(image, pattern);
   std::vector<Method> named = select(methods, diagnostics, [&](const Method& method) { return paths.matches(method); });
   if (!pattern.has_detail()) {
-    return named;
+    return with_state_machines(image, methods, std::move(named), diagnostics);
   }
   const auto is_exact = [&](const Method& method) { return pattern.equals(signature(method)); };
   if (std::vector<Method> exact = select(named, diagnostics, is_exact); !exact.empty()) {
@@ -138,7 +170,8 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
                                                      : signature({.module = method.module, .token = method.token}));
   });
   // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
-  return loose.empty() ? select(methods, diagnostics, is_exact) : loose;
+  return loose.empty() ? select(methods, diagnostics, is_exact)
+                       : with_state_machines(image, methods, loose, diagnostics);
 }
 
 size_t edit_distance(std::string_view from, std::string_view to) {
@@ -222,10 +255,15 @@ void find_not_precompiled(const Image& image, const MethodQuery& query, std::vec
 } // namespace
 
 std::optional<uint32_t> parse_hex(std::string_view text) {
+  const std::optional<uint64_t> value = parse_wide_hex(text);
+  return value && *value <= UINT32_MAX ? std::optional(static_cast<uint32_t>(*value)) : std::nullopt;
+}
+
+std::optional<uint64_t> parse_wide_hex(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   text.remove_suffix(text.size() - (text.find_last_not_of(" \t\r\n") + 1));
   text.remove_prefix(text.starts_with("0x") || text.starts_with("0X") ? 2 : 0);
-  uint32_t value = 0;
+  uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, 16);
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }

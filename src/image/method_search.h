@@ -25,6 +25,7 @@ struct MethodQuery {
 
 /// A hexadecimal number as people type it, with or without `0x`.
 std::optional<uint32_t> parse_hex(std::string_view text);
+std::optional<uint64_t> parse_wide_hex(std::string_view text);
 
 /// In address order.
 std::vector<Method> find_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics);

@@ -26,6 +26,8 @@ struct Method {
   Rva fixups{};
   /// It is not the method named, but the stub that resumes that method after an await.
   bool is_resumption_stub = false;
+
+  bool operator==(const Method&) const = default;
 };
 
 class MethodTable {

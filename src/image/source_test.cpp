@@ -155,7 +155,8 @@ TEST_P(RealCoreLib, EveryCallLandsOnTheStartOfAStretch) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Source, RealCoreLib,
-                         testing::Values("linux-x64-3.1.32", "linux-x64-10.0.12", "win-x64-11.0.0"));
+                         testing::Values("linux-x64-3.1.32", "linux-x64-10.0.12", "win-x64-11.0.0",
+                                         "linux-arm64-5.0.17"));
 
 } // namespace
 } // namespace r2rscope

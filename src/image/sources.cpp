@@ -176,27 +176,33 @@ Sources::FoundPdb Sources::search_folders(const InputFile& assembly, const Debug
   return rejected;
 }
 
-void Sources::report_unused(Diagnostics& diagnostics) const {
-  for (const Lazy<FoundPdb>& each : pdbs_) {
-    if (const FoundPdb* found = each.peek(); found != nullptr && found->failure) {
-      diagnostics.add(found->failure->problem, found->failure->message);
+bool Sources::has_use_for(const PdbId& id) const {
+  const auto has_id = [&](const PortablePdb* used) { return used != nullptr && used->id() == id; };
+  const auto used_it = [&](const Lazy<FoundPdb>& each) {
+    return each.peek() != nullptr && has_id(each.peek()->pdb.get());
+  };
+  const auto would_use_it = [&](const Component& each) { return has_id(pdb(each.module)); };
+  return std::ranges::any_of(pdbs_, used_it) || std::ranges::any_of(modules_.components(), would_use_it);
+}
+
+void Sources::report_unused(std::span<const Sources* const> images, Diagnostics& diagnostics) {
+  for (const Sources* image : images) {
+    for (const Lazy<FoundPdb>& each : image->pdbs_) {
+      if (const FoundPdb* found = each.peek(); found != nullptr && found->failure) {
+        diagnostics.add(found->failure->problem, found->failure->message);
+      }
     }
   }
-  const std::vector<Component>& components = modules_.components();
-  for (const std::shared_ptr<const PortablePdb>& given : given_) {
-    const auto has_its_id = [&](const PortablePdb* used) { return used != nullptr && used->id() == given->id(); };
-    const auto used_it = [&](const Lazy<FoundPdb>& each) {
-      return each.peek() != nullptr && has_its_id(each.peek()->pdb.get());
-    };
-    const auto would_use_it = [&](const Component& each) { return has_its_id(pdb(each.module)); };
-    if (std::ranges::any_of(pdbs_, used_it) || std::ranges::any_of(components, would_use_it)) {
+  const Sources* first = images.front();
+  for (const std::shared_ptr<const PortablePdb>& given : first->given_) {
+    if (std::ranges::any_of(images, [&](const Sources* each) { return each->has_use_for(given->id()); })) {
       continue;
     }
     try {
-      if (!header_.is_composite()) {
-        require_pdb_id(*given, DebugDirectory::read(PeFile(file_.bytes())));
+      if (images.size() == 1 && !first->header_.is_composite()) {
+        require_pdb_id(*given, DebugDirectory::read(PeFile(first->file_.bytes())));
       }
-      fail(Problem::reference, "has the id ", HexBytes{given->id()}, ", which none of the image's assemblies has");
+      fail(Problem::reference, "has the id ", HexBytes{given->id()}, ", which none of the input's assemblies has");
     } catch (const Error& error) {
       diagnostics.add(error.problem(), unused_pdb(given->file().path(), error).message);
     }

@@ -12,9 +12,11 @@
 #include "metadata/il_body.h"
 #include "metadata/portable_pdb.h"
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace r2rscope {
@@ -44,7 +46,9 @@ public:
   std::optional<IlBody> il(const Method& method) const;
 
   /// Adds a diagnostic for each PDB that was given or found and could not be used.
-  void report_unused(Diagnostics& diagnostics) const;
+  void report_unused(Diagnostics& diagnostics) const { report_unused(std::array{this}, diagnostics); }
+  /// For images that were opened with the same options: a PDB that was given need fit only one of them.
+  static void report_unused(std::span<const Sources* const> images, Diagnostics& diagnostics);
 
 private:
   struct IlFile {
@@ -60,6 +64,7 @@ private:
   const InputFile& file_of(ModuleIndex module) const;
   const IlFile& il_file(ModuleIndex module) const;
   bool has_own_il(const Method& method) const;
+  bool has_use_for(const PdbId& id) const;
   FoundPdb find_pdb(ModuleIndex module) const;
   FoundPdb search_folders(const InputFile& assembly, const DebugDirectory& directory) const;
 

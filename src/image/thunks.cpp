@@ -111,18 +111,21 @@ private:
     }
   }
 
-  /// Whether those found so far all lie in the section, and leave no room there for another.
+  /// Whether those found so far all lie in the section, with only padding between them.
   bool fill_their_section() const {
-    constexpr uint32_t shortest_thunk = 6;
+    const auto is_padding = [&](Rva start, Rva end) {
+      return start <= end && std::ranges::all_of(image_.addresses().find(start).clip(0, end - start).span(),
+                                                 [](uint8_t each) { return each == 0x00 || each == 0xcc; });
+    };
     const RvaRange section = image_.header().table.find(SectionId::thunks).value_or(RvaRange{});
     Rva reached = image_.architecture().code_address(section.rva);
     for (const auto& [rva, thunk] : found_) {
-      if (rva - reached >= shortest_thunk || rva >= section.end()) {
+      if (!is_padding(reached, rva) || rva >= section.end()) {
         return false;
       }
       reached = rva + thunk.size;
     }
-    return !found_.empty() && reached + shortest_thunk > section.end();
+    return !found_.empty() && is_padding(reached, section.end());
   }
 
   std::vector<ImportThunk> named() const {

@@ -1,5 +1,6 @@
 #include "metadata/portable_pdb.h"
 
+#include "base/escape.h"
 #include "base/inflate.h"
 #include "base/limits.h"
 
@@ -50,6 +51,22 @@ int64_t read_signed_compressed(ByteReader& reader) {
 
 } // namespace
 
+Text& operator<<(Text& out, FileAndLine place) {
+  if (place.point.is_hidden()) {
+    return out << "(hidden)";
+  }
+  const Document& document = *place.point.document;
+  return out << Escaped{place.whole_path ? document.path : document.file_name()} << ':' << place.point.line;
+}
+
+std::vector<const Document*> MethodSource::documents() const {
+  std::vector<const Document*> all(points.size());
+  std::ranges::transform(points, all.begin(), &SequencePoint::document);
+  std::ranges::sort(all, {}, &Document::row);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  return all;
+}
+
 const SequencePoint* MethodSource::point_at(uint32_t il) const {
   const auto after = std::ranges::upper_bound(points, il, {}, &SequencePoint::il);
   return after == points.begin() ? nullptr : &*(after - 1);
@@ -69,7 +86,7 @@ void MethodSource::clear() {
 
 PortablePdb::PortablePdb(InputFile file)
     : file_(std::move(file)), metadata_(portable_pdb_root(file_.bytes())), id_(metadata_.pdb_stream().read<PdbId>(0)),
-      documents_(metadata_.rows(Table::document)) {}
+      documents_(document_count()), urls_(document_count()) {}
 
 const Document& PortablePdb::document(uint32_t row) const {
   if (row - 1 >= documents_.size()) {
@@ -181,11 +198,18 @@ std::optional<std::vector<uint8_t>> PortablePdb::embedded_source(const Document&
   }
   const Bytes stored = blob->as("embedded source").from(4);
   const auto unpacked_size = blob->read<uint32_t>(0);
+  if (std::max<size_t>(unpacked_size, stored.size()) > limits::source_size) {
+    throw stored.error(Problem::limit, 0, concat("is larger than the limit of ", limits::source_size >> 20, " MiB"));
+  }
   return unpacked_size == 0 ? std::vector(stored.span().begin(), stored.span().end()) : inflate(stored, unpacked_size);
 }
 
-Bytes PortablePdb::source_link() const {
-  return custom_information(make_token(Table::module, 1), source_link_guid).value_or(Bytes()).as("Source Link map");
+std::string_view PortablePdb::url_of(const Document& document) const {
+  const SourceLink& link = source_link_.get([&] {
+    const std::optional<Bytes> json = custom_information(make_token(Table::module, 1), source_link_guid);
+    return SourceLink(json.value_or(Bytes()).as("Source Link map"));
+  });
+  return urls_[document.row - 1].get([&] { return link.url_of(document.path); });
 }
 
 } // namespace r2rscope

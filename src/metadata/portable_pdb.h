@@ -5,6 +5,7 @@
 #include "base/input_file.h"
 #include "base/lazy.h"
 #include "metadata/metadata.h"
+#include "metadata/source_link.h"
 #include "pe/debug_directory.h"
 
 #include <cstdint>
@@ -47,6 +48,14 @@ struct SequencePoint {
   bool is_hidden() const { return line == 0; }
 };
 
+/// Prints as `Bag.cs:14`, or `(hidden)`.
+struct FileAndLine {
+  const SequencePoint& point;
+  bool whole_path = false;
+};
+
+Text& operator<<(Text& out, FileAndLine place);
+
 struct LocalVariable {
   uint32_t slot = 0;
   /// The IL offsets of its scope.
@@ -74,6 +83,8 @@ struct MethodSource {
   const SequencePoint* point_at(uint32_t il) const;
   /// The last in `slot` whose scope starts by `il`, or else its first. Null if the slot has no name.
   const LocalVariable* local_at(uint32_t slot, uint32_t il) const;
+  /// Those that the points lie in, each once.
+  std::vector<const Document*> documents() const;
   void clear();
 };
 
@@ -91,8 +102,8 @@ public:
 
   /// The bytes of a document's file, if the PDB holds them.
   std::optional<std::vector<uint8_t>> embedded_source(const Document& document) const;
-  /// JSON; empty if there is none.
-  Bytes source_link() const;
+  /// Where Source Link says that a document can be had; empty if it does not. Not escaped.
+  std::string_view url_of(const Document& document) const;
 
 private:
   void read_sequence_points(uint32_t row, std::vector<SequencePoint>& points) const;
@@ -104,6 +115,8 @@ private:
   Metadata metadata_;
   PdbId id_;
   std::vector<Lazy<Document>> documents_;
+  Lazy<SourceLink> source_link_;
+  std::vector<Lazy<std::string>> urls_;
 };
 
 } // namespace r2rscope

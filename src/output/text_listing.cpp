@@ -8,6 +8,7 @@ namespace {
 constexpr size_t bytes_width = 20;
 constexpr size_t mnemonic_width = 5;
 constexpr size_t instruction_width = 32;
+constexpr size_t il_indent = 7;
 
 namespace ansi {
 constexpr std::string_view plain = "\x1b[0m";
@@ -29,6 +30,8 @@ std::string_view color_of(LineKind kind) {
   case LineKind::gc: return ansi::magenta;
   case LineKind::region: return ansi::red;
   case LineKind::variables: return ansi::green;
+  case LineKind::il: return ansi::cyan;
+  case LineKind::source: return ansi::plain;
   default: return ansi::dim;
   }
 }
@@ -68,7 +71,11 @@ private:
     if (line.kind == LineKind::label) {
       out_ << listing_.text.view(line.text) << ':';
     } else {
-      out_ << "; " << listing_.text.view(line.text);
+      out_ << "; ";
+      if (line.kind == LineKind::il) {
+        out_.spaces(il_indent);
+      }
+      out_ << listing_.text.view(line.text);
     }
     paint(ansi::plain);
   }

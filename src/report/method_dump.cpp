@@ -3,6 +3,7 @@
 #include "analysis/places.h"
 #include "report/gc_dump.h"
 #include "report/keys.h"
+#include "report/source_dump.h"
 
 #include <bit>
 
@@ -109,7 +110,7 @@ void dump_functions(Sink& sink, const MethodBody& body, const Architecture& arch
   }
 }
 
-void dump_bounds(Sink& sink, const DebugInfo& debug) {
+void dump_bounds(Sink& sink, const MethodBody& body, bool with_lines) {
   static constexpr Key bounds_key{"bounds", "Bounds"};
   static constexpr Key native_key{"native", "Native Offset", Style::hex};
   static constexpr Key il_key{"il", "IL Offset"};
@@ -117,7 +118,7 @@ void dump_bounds(Sink& sink, const DebugInfo& debug) {
   static constexpr Key source_key{"source", "Source Types"};
   const Sink::Scope list = sink.list(bounds_key);
   Text description;
-  for (const Bound& bound : debug.bounds) {
+  for (const Bound& bound : body.debug.bounds) {
     const Sink::Scope line = sink.item(Layout::line);
     sink.number(native_key, bound.native);
     if (const std::string_view special = special_bound_name(bound.il); !special.empty()) {
@@ -129,6 +130,10 @@ void dump_bounds(Sink& sink, const DebugInfo& debug) {
     description.clear();
     description << NamedFlags{bound_source_names(), bound.source} << (bound.source == 0 ? "SourceTypeInvalid" : "");
     sink.described(source_key, bound.source, description.view());
+    if (const SequencePoint* point =
+            with_lines && bound.il >= 0 ? body.source.point_at(static_cast<uint32_t>(bound.il)) : nullptr) {
+      describe_point(sink, *point);
+    }
   }
 }
 
@@ -250,9 +255,12 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   if (options.gc) {
     dump_gc_info(sink, body, image.architecture(), options.raw);
   }
+  if (options.lines && body.source.pdb != nullptr) {
+    dump_source(sink, image, body, diagnostics);
+  }
   const Sink::Scope debug = sink.record(debug_key);
   if (options.bounds) {
-    dump_bounds(sink, body.debug);
+    dump_bounds(sink, body, options.lines);
   }
   if (options.variables) {
     dump_variables(sink, body, image.target());

@@ -33,6 +33,8 @@ struct DumpOptions {
   bool gc = true;
   bool clauses = true;
   bool fixups = true;
+  /// What a PDB says.
+  bool lines = true;
   /// Also the stored bytes of the code and of each table.
   bool raw = false;
 };

@@ -1,0 +1,132 @@
+#include "report/address_report.h"
+
+#include "base/escape.h"
+#include "image/method_search.h"
+#include "report/keys.h"
+#include "report/source_dump.h"
+
+namespace r2rscope {
+namespace {
+
+constexpr Key addresses_key{"addresses", ""};
+constexpr std::string_view unknown_place = "??";
+
+/// Of a stretch that has positions.
+const CodePosition& position_in(const Stretch& stretch, Rva rva) {
+  return position_at(stretch.positions, stretch.offset + (rva - stretch.code.rva));
+}
+
+} // namespace
+
+AddressReport::AddressReport(Sink& sink, Format format, const Image& image, uint64_t base, Diagnostics& diagnostics)
+    : sink_(sink), format_(format), image_(image), base_(base), diagnostics_(diagnostics),
+      map_(image, CodeMap::Detail::positions), list_(sink.list(addresses_key)) {}
+
+void AddressReport::add(std::string_view typed) {
+  constexpr size_t longest_quoted = 80;
+  const std::optional<uint64_t> address = parse_wide_hex(typed);
+  if (!address) {
+    typed = typed.substr(0, longest_quoted);
+    diagnostics_.add(Problem::usage, concat('\'', Escaped{typed}, "' is not a hexadecimal address"));
+    add_refusal(typed);
+  } else if (*address - base_ > UINT32_MAX || *address < base_) {
+    // With a base, it is simply in some other module.
+    if (base_ == 0) {
+      diagnostics_.add(Problem::usage, "an address has more than 32 bits, so it is not an RVA; "
+                                       "pass the address that the image is loaded at with --base");
+    }
+    add_refusal(concat(Hex{*address, 8}));
+  } else {
+    const Rva rva{static_cast<uint32_t>(*address - base_)};
+    const Stretch* stretch = nullptr;
+    diagnostics_.attempt([&] { stretch = map_.find(rva, diagnostics_); });
+    format_ == Format::text ? add_line(*address, stretch) : add_record(rva, stretch);
+  }
+  sink_.flush_if_large();
+}
+
+void AddressReport::add_refusal(std::string_view typed) {
+  static constexpr Key input_key{"input", ""};
+  if (format_ == Format::text) {
+    sink_.text(Sink::no_key, typed, "  ", unknown_place);
+    return;
+  }
+  const Sink::Scope record = sink_.item(Layout::paragraph);
+  sink_.string(input_key, typed);
+  sink_.string(key::kind, "none");
+}
+
+void AddressReport::add_line(uint64_t address, const Stretch* stretch) {
+  const Rva rva{static_cast<uint32_t>(address - base_)};
+  line_.clear();
+  line_ << Hex{address, 8} << "  ";
+  if (stretch == nullptr) {
+    line_ << unknown_place;
+  } else {
+    line_ << stretch->name << '+' << Hex{rva - stretch->code.rva};
+  }
+  if (stretch != nullptr && stretch->method != nullptr) {
+    const CodePosition& position = position_in(*stretch, rva);
+    if (position.il >= 0) {
+      line_ << "  " << IlLabel{static_cast<uint32_t>(position.il)};
+    } else if (position.il != Bound::no_mapping) {
+      line_ << "  " << special_bound_name(position.il);
+    }
+    if (position.point.document != nullptr) {
+      line_ << "  " << FileAndLine{position.point, true};
+    }
+    if (stretch->written_method != Token{}) {
+      line_ << "  in " << written_name(*stretch);
+    }
+  }
+  sink_.string(Sink::no_key, line_.view());
+}
+
+void AddressReport::add_record(Rva rva, const Stretch* stretch) {
+  static constexpr Key offset_key{"offset", ""};
+  static constexpr Key method_offset_key{"method_offset", ""};
+  static constexpr Key il_key{"il", ""};
+  static constexpr Key url_key{"url", ""};
+  static constexpr Key written_key{"state_machine_of", ""};
+  const Sink::Scope record = sink_.item(Layout::paragraph);
+  sink_.address(key::rva, rva);
+  sink_.string(key::kind, stretch != nullptr ? stretch_kind_name(stretch->kind) : "none");
+  if (stretch == nullptr) {
+    return;
+  }
+  sink_.string(key::name, stretch->name);
+  sink_.number(offset_key, rva - stretch->code.rva);
+  if (stretch->method == nullptr) {
+    return;
+  }
+  sink_.text(key::token, stretch->method->token);
+  sink_.string(key::assembly, image_.modules().name(stretch->method->module));
+  sink_.number(method_offset_key, stretch->offset + (rva - stretch->code.rva));
+  const CodePosition& position = position_in(*stretch, rva);
+  sink_.number(il_key, position.il);
+  if (const Document* document = position.point.document) {
+    describe_point(sink_, position.point);
+    diagnostics_.attempt([&] {
+      if (const std::string_view url = image_.sources().pdb(stretch->method->module)->url_of(*document); !url.empty()) {
+        sink_.string(url_key, url);
+      }
+    });
+  }
+  if (stretch->written_method != Token{}) {
+    sink_.string(written_key, written_name(*stretch));
+  }
+}
+
+std::string_view AddressReport::written_name(const Stretch& stretch) {
+  const auto [entry, is_new] = written_names_.try_emplace(stretch.method);
+  if (is_new) {
+    Text name;
+    const MemberReference written{.module = stretch.method->module, .token = stretch.written_method};
+    const bool is_named =
+        diagnostics_.attempt([&] { NamePrinter(image_.modules()).method(name, written, {}, MethodStyle::reference); });
+    entry->second = is_named ? name.str() : concat(written.token);
+  }
+  return entry->second;
+}
+
+} // namespace r2rscope
