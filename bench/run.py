@@ -99,6 +99,8 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against_objdump("`dump`", "dump", image)
     yield against_objdump("`dump --format json`", "dump", image, "--format", "json")
     yield against_objdump("`methods`", "methods", image)
+    x86 = corelib("win-x86-10.0.12")
+    yield Row("`disasm` of x86", (TOOL, "disasm", x86), "objdump", lambda: objdump(x86, "i386"))
     arm64 = corelib("win-arm64-10.0.12")
     yield Row("`disasm` of Arm64", (TOOL, "disasm", arm64), "llvm-objdump", lambda: llvm_objdump(arm64))
 

@@ -50,7 +50,7 @@ public:
 
   /// `available` is how many of the window's bytes are code, and `relocation` how many lie before the next absolute
   /// address.
-  std::optional<Found> find(Window window, size_t available, size_t relocation) const {
+  [[gnu::always_inline]] std::optional<Found> find(Window window, size_t available, size_t relocation) const {
     for (unsigned leading = shortest_guess; leading <= longest_guess; ++leading) {
       uint8_t guess = guesses_[guess_slot(window, leading)];
       if (const size_t size = shapes_[guess].shape.size; relocation < size) {

@@ -64,7 +64,11 @@ private:
       if (form.is_computed_jump) {
         computed_jumps_.push_back(instructions_.size());
       }
-      Instruction& instruction = instructions_.emplace_back(Instruction{rva, {}, form.number, form.use});
+      // Filled in place: copying it whole from separate stores would stall the processor.
+      Instruction& instruction = instructions_.emplace_back();
+      instruction.rva = rva;
+      instruction.form = form.number;
+      instruction.use = form.use;
       rva = rva + shape.size;
       if (form.use != TargetUse::none) {
         const uint64_t bits = FormIndex::window_at(code.subspan(shape.field_offset)).low;
@@ -75,7 +79,8 @@ private:
     }
   }
 
-  FormIndex::Found decode_new(std::span<const uint8_t> code, FormIndex::Window window, size_t relocation) {
+  [[gnu::noinline]] FormIndex::Found decode_new(std::span<const uint8_t> code, FormIndex::Window window,
+                                                size_t relocation) {
     const auto new_number = static_cast<uint32_t>(forms_.size());
     if (!decoder_.decode(code, scratch_)) {
       forms_.push_back(decoder_.make_undecoded_form(code.front(), form_text_));
