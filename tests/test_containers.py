@@ -146,7 +146,7 @@ def test_an_image_stripped_of_il_and_debug_info_still_lists(tmp_path):
     assert "IL_" not in listing
 
 
-@pytest.mark.parametrize("rid, linker_name", [("osx-x64", "x86_64")])
+@pytest.mark.parametrize("rid, linker_name", [("osx-x64", "x86_64"), ("osx-arm64", "arm64")])
 def test_a_macho_composite_reads_once_it_is_linked(rid, linker_name, tmp_path):
     crossgen2(*BOTH_IL, "--composite", "--obj-format", "macho", "--out", tmp_path / "Shop.r2r.o", version="11.0.0",
               rid=rid)

@@ -147,8 +147,7 @@ void Lister::find_empty_safepoints() {
     if (next != listed.end() && next->offset <= end) {
       ++next;
       is_empty = false;
-    } else if (!is_empty && form.flow == Flow::call &&
-               (instruction.use == TargetUse::none || !symbols_.never_collects(instruction.target))) {
+    } else if (!is_empty && symbols_.may_collect(*code_, instruction)) {
       empty_safepoints_.push_back(end);
       is_empty = true;
     }

@@ -16,6 +16,8 @@ class DumpCommand final : public ImageCommand {
         {"--section",
          "Dump an image-wide table in place of the methods, by number, by name, or as: " + section_aliases(),
          &sections_, "NAME"});
+    options.push_back({"--at", "Say what the collector would see at this hexadecimal address, in place of the tables",
+                       &at_, "ADDRESS"});
     options.push_back({"--raw", "Add the stored bytes of the code and of each table", &dump_.raw});
     switches_.add_bare(options, "Turn off each of the tables below that is not asked for");
     switches_.add(options, "bounds", "Native offsets and their IL offsets", dump_.bounds);
@@ -27,17 +29,19 @@ class DumpCommand final : public ImageCommand {
     switches_.add(options, "fixups", "The import cells that are filled before the method runs", dump_.fixups);
   }
 
+  std::vector<Rva> selected_addresses() override { return dump_.gc_states = parse_addresses("--at", at_); }
   bool shows_header() const override { return !has_query() && sections_.empty(); }
   bool selects_all() const override { return sections_.empty(); }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
-    switches_.apply();
+    switches_.apply(!at_.empty());
     dump_sections(sink, selection, sections_, dump_.raw, diagnostics);
     describe_method_tables(sink, selection, dump_, diagnostics);
   }
 
   DumpOptions dump_;
   std::vector<std::string> sections_;
+  std::vector<std::string> at_;
   Switches switches_;
 };
 

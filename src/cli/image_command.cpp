@@ -2,6 +2,7 @@
 
 #include "report/image_report.h"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace r2rscope::cli {
@@ -56,14 +57,21 @@ std::vector<Option> ImageCommand::options() {
   return options;
 }
 
-void ImageCommand::read_arguments() {
-  for (const std::string& text : addresses_) {
+std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std::string>& texts) {
+  std::vector<Rva> addresses;
+  for (const std::string& text : texts) {
     const std::optional<uint32_t> address = parse_hex(text);
     if (!address) {
-      fail(Problem::usage, "--rva takes a hexadecimal address of up to 32 bits, not '", text, '\'');
+      fail(Problem::usage, option, " takes a hexadecimal address of up to 32 bits, not '", text, '\'');
     }
-    query_.addresses.push_back(Rva{*address});
+    addresses.push_back(Rva{*address});
   }
+  return addresses;
+}
+
+void ImageCommand::read_arguments() {
+  query_.addresses = parse_addresses("--rva", addresses_);
+  std::ranges::copy(selected_addresses(), std::back_inserter(query_.addresses));
   for (const std::string& reference : references_) {
     if (std::error_code error; !std::filesystem::exists(reference, error)) {
       fail(Problem::usage, "--reference ", reference, ": there is no such file or folder");
@@ -131,9 +139,9 @@ void Switches::add_bare(std::vector<Option>& options, const std::string& help) {
   options.push_back({"--bare", help, &bare_});
 }
 
-void Switches::apply() const {
+void Switches::apply(bool bare) const {
   for (const Switch& each : switches_) {
-    *each.target = each.chosen.value_or(!bare_);
+    *each.target = each.chosen.value_or(!bare_ && !bare);
   }
 }
 

@@ -11,6 +11,9 @@
 
 namespace r2rscope::cli {
 
+/// Throws, naming the option, for a text that is not a hexadecimal address.
+std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std::string>& texts);
+
 /// A command of the form `NAME INPUT [PATTERN]`.
 class ImageCommand : public Command {
 public:
@@ -26,7 +29,10 @@ protected:
   virtual bool selects_all() const { return true; }
   virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
 
-  bool has_query() const { return !query_.pattern.empty() || !addresses_.empty(); }
+  /// Addresses that the command's own options select methods by, as `--rva` does.
+  virtual std::vector<Rva> selected_addresses() { return {}; }
+
+  bool has_query() const { return !query_.empty(); }
   bool is_json() const { return document_.format == "json"; }
   SinkOptions& sink_options() { return document_.sink; }
 
@@ -49,8 +55,8 @@ class Switches {
 public:
   void add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target);
   void add_bare(std::vector<Option>& options, const std::string& help);
-  /// Call it once the arguments are parsed.
-  void apply() const;
+  /// Call it once the arguments are parsed. `bare` is as if `--bare` had been given.
+  void apply(bool bare = false) const;
 
 private:
   struct Switch {

@@ -24,6 +24,11 @@ public:
   std::optional<CellIndex> cell_behind_thunk(Rva thunk);
   /// Whether this is the cell or the thunk of a helper whose calls are not safepoints.
   bool never_collects(Rva rva);
+  /// Whether an instruction is a call during which the collector can run.
+  bool may_collect(const Disassembler& code, const Instruction& instruction) {
+    return code.form(instruction).flow == Flow::call &&
+           (instruction.use == TargetUse::none || !never_collects(instruction.target));
+  }
 
 private:
   struct Thunk {

@@ -1,8 +1,10 @@
 #include "report/gc_dump.h"
 
+#include "analysis/gc_state.h"
 #include "analysis/places.h"
 #include "report/keys.h"
 
+#include <algorithm>
 #include <array>
 
 namespace r2rscope {
@@ -31,9 +33,7 @@ private:
   std::vector<TextSpan> spans_;
 };
 
-void dump_slots(Sink& sink, const GcInfo& gc, const Architecture& architecture) {
-  static constexpr Key slots_key{"slots", "Slots"};
-  static constexpr Key number_key{"", "Slot"};
+void describe_slot(Sink& sink, const GcSlot& slot, const Architecture& architecture) {
   static constexpr Key register_key{"register", "Register", Style::upper};
   static constexpr Key stack_offset_key{"offset", "SpOffset"};
   static constexpr Key interior_key{"interior", "Interior"};
@@ -47,23 +47,29 @@ void dump_slots(Sink& sink, const GcInfo& gc, const Architecture& architecture) 
       sink.flag(key, true);
     }
   };
+  sink.string(key::kind, kinds.at(static_cast<size_t>(slot.base)));
+  if (slot.reg != Register::none) {
+    sink.string(register_key, architecture.register_name(slot.reg));
+  }
+  if (slot.base != GcSlot::Base::reg) {
+    sink.number(stack_offset_key, slot.offset);
+  }
+  flag_if_set(interior_key, slot.interior);
+  flag_if_set(pinned_key, slot.pinned);
+  flag_if_set(untracked_key, slot.untracked);
+  flag_if_set(this_key, slot.is_this);
+  flag_if_set(pushed_key, slot.pushed);
+}
+
+void dump_slots(Sink& sink, const GcInfo& gc, const Architecture& architecture) {
+  static constexpr Key slots_key{"slots", "Slots"};
+  static constexpr Key number_key{"", "Slot"};
   const Sink::Scope list = sink.list(slots_key);
   int64_t number = 0;
   for (const GcSlot& slot : gc.slots) {
     const Sink::Scope line = sink.item(Layout::line);
     sink.number(number_key, number++);
-    sink.string(key::kind, kinds.at(static_cast<size_t>(slot.base)));
-    if (slot.reg != Register::none) {
-      sink.string(register_key, architecture.register_name(slot.reg));
-    }
-    if (slot.base != GcSlot::Base::reg) {
-      sink.number(stack_offset_key, slot.offset);
-    }
-    flag_if_set(interior_key, slot.interior);
-    flag_if_set(pinned_key, slot.pinned);
-    flag_if_set(untracked_key, slot.untracked);
-    flag_if_set(this_key, slot.is_this);
-    flag_if_set(pushed_key, slot.pushed);
+    describe_slot(sink, slot, architecture);
   }
 }
 
@@ -152,6 +158,54 @@ void dump_gc_info(Sink& sink, const MethodBody& body, const Architecture& archit
   }
   if (raw) {
     sink.bytes(key::raw, body.gc_bytes);
+  }
+}
+
+void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std::span<const Rva> addresses) {
+  static constexpr Key list_key{"at", ""};
+  static constexpr Key heading_key{"", "GC State"};
+  static constexpr Key state_key{"state", "State"};
+  static constexpr Key frame_size_key{"frame_size", "FrameSize"};
+  static constexpr Key depth_key{"pushed_bytes", "PushedBytes"};
+  static constexpr Key unrecorded_key{"", "ReturnKind"};
+  static constexpr Key live_key{"live", "Live"};
+  static constexpr std::array<std::string_view, 3> kinds{"unsafe", "safepoint", "interruptible"};
+  const GcInfo& gc = body.gc;
+  const SlotNames names(gc, image.architecture());
+  const auto copy_property = [&](std::string_view id) {
+    const auto found = std::ranges::find_if(gc.header, [&](const Property& each) { return each.key->id == id; });
+    if (found != gc.header.end()) {
+      sink.property(*found);
+    }
+    return found != gc.header.end();
+  };
+  const Sink::Scope list = sink.list(list_key);
+  for (const Rva rva : addresses) {
+    const std::optional<GcState> state = gc.header.empty() ? std::nullopt : gc_state_at(image, body, rva);
+    if (!state) {
+      continue;
+    }
+    const Sink::Scope record = sink.record(heading_key, Layout::paragraph);
+    sink.address(key::rva, rva);
+    sink.number(offset_key, state->offset);
+    sink.string(state_key, kinds.at(static_cast<size_t>(state->kind)));
+    if (state->frame_size) {
+      sink.number(frame_size_key, *state->frame_size);
+    } else {
+      copy_property(frame_size_key.id);
+    }
+    if (const std::optional<uint32_t> depth = gc.stack_depth_at(state->offset)) {
+      sink.number(depth_key, *depth);
+    }
+    if (!copy_property("return_kind")) {
+      sink.string(unrecorded_key, "not recorded in this version");
+    }
+    const Sink::Scope live = sink.list(live_key);
+    for (const uint32_t slot : state->live) {
+      const Sink::Scope line = sink.item(Layout::line);
+      sink.string(key::title, names[slot]);
+      describe_slot(sink, gc.slots[slot], image.architecture());
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arch/architecture.h"
+#include "image/image.h"
 #include "image/method_body.h"
 #include "output/sink.h"
 
@@ -8,5 +8,8 @@ namespace r2rscope {
 
 /// The `gc` member of a method.
 void dump_gc_info(Sink& sink, const MethodBody& body, const Architecture& architecture, bool raw);
+
+/// The `at` member of a method: what the collector would see at those of the addresses that lie in it.
+void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std::span<const Rva> addresses);
 
 } // namespace r2rscope

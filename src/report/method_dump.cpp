@@ -245,6 +245,9 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   if (image.header().is_composite() || body.module != ModuleIndex{0}) {
     sink.string(key::assembly, image.modules().name(body.module));
   }
+  if (!options.gc_states.empty()) {
+    dump_gc_states(sink, image, body, options.gc_states);
+  }
   if (options.fixups) {
     dump_fixups(sink, body, image.imports(), diagnostics);
   }

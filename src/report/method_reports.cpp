@@ -76,8 +76,9 @@ void describe_listings(Sink& sink, const MethodSelection& selection, const Listi
 void describe_method_tables(Sink& sink, const MethodSelection& selection, const DumpOptions& options,
                             Diagnostics& diagnostics) {
   const Sink::Scope list = sink.list(key::methods);
-  const MethodParts parts{
-      .debug = options.bounds || options.variables || options.lines, .gc = options.gc, .fixups = options.fixups};
+  const MethodParts parts{.debug = options.bounds || options.variables || options.lines,
+                          .gc = options.gc || !options.gc_states.empty(),
+                          .fixups = options.fixups};
   describe_bodies(sink, selection, parts, diagnostics,
                   [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics& problems) {
                     dump_method(fork, part, body, options, problems);

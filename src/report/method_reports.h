@@ -37,6 +37,8 @@ struct DumpOptions {
   bool lines = true;
   /// Also the stored bytes of the code and of each table.
   bool raw = false;
+  /// Where to say what the collector would see.
+  std::vector<Rva> gc_states;
 };
 
 void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics);
