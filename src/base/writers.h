@@ -17,6 +17,7 @@ public:
   const std::vector<uint8_t>& bytes() const { return bytes_; }
   std::vector<uint8_t> take() { return std::exchange(bytes_, {}); }
   void reserve(size_t capacity) { bytes_.reserve(capacity); }
+  void clear() { bytes_.clear(); }
 
   void byte(uint8_t value) { bytes_.push_back(value); }
   void append(std::span<const uint8_t> bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
