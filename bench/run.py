@@ -101,6 +101,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against_objdump("`methods`", "methods", image)
     x86 = corelib("win-x86-10.0.12")
     yield Row("`disasm` of x86", (TOOL, "disasm", x86), "objdump", lambda: objdump(x86, "i386"))
+    yield against_objdump("`export`, with its IL listing", "export", image, "-o", scratch / "timed.debug")
     arm64 = corelib("win-arm64-10.0.12")
     yield Row("`disasm` of Arm64", (TOOL, "disasm", arm64), "llvm-objdump", lambda: llvm_objdump(arm64))
 

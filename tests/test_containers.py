@@ -223,3 +223,14 @@ def test_a_pdb_beside_a_bundle_is_found(make_bundle):
     bundle = make_bundle([SAMPLES / "pdb/Demo.dll"])
     shutil.copy(SAMPLES / "pdb/Demo.pdb", os.path.dirname(bundle))
     assert "count" in {each["name"] for each in only_method("dump", bundle, "Bag.Count")["variables"]}
+
+
+def test_a_bundle_exports_as_its_members_do(make_bundle, tmp_path):
+    bundle = make_bundle([DEMO, *COMPOSITE.parent.iterdir()])
+    run("export", bundle, "-o", tmp_path / "all")
+    run("export", bundle, "--member", "Demo", "-o", tmp_path / "chosen")
+    for image in (COMPOSITE, DEMO):
+        run("export", image, "-o", tmp_path / "alone")
+        (member,) = tmp_path.glob(f"all/*/{image.name}.debug")
+        assert member.read_bytes() == (tmp_path / "alone").read_bytes()
+    assert (tmp_path / "chosen").read_bytes() == (tmp_path / "alone").read_bytes()

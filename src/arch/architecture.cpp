@@ -26,6 +26,10 @@ Register Architecture::register_named(std::string_view name) const {
              : make_register(static_cast<uint32_t>(found - traits_.register_names.begin()));
 }
 
+const NativeAbi& Architecture::native_abi() const {
+  fail(Problem::unsupported, traits_.name, " code cannot be exported");
+}
+
 Target target_of_machine(uint16_t machine) {
   const std::array architectures{&x64::architecture(), &x86::architecture(), &arm64::architecture(),
                                  &arm32::architecture()};

@@ -18,6 +18,7 @@
 namespace r2rscope {
 
 class Architecture;
+class NativeAbi;
 
 /// What some code was compiled for, and by which version of the format it is described.
 struct Target {
@@ -82,6 +83,8 @@ public:
   /// `addresses` must outlive it.
   virtual std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                           const DisassemblerOptions& options) const = 0;
+  /// For export. Throws unless the target has one.
+  virtual const NativeAbi& native_abi() const;
 
 private:
   ArchitectureTraits traits_;

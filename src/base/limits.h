@@ -29,6 +29,8 @@ constexpr size_t literal_length = 4096;
 constexpr size_t gc_liveness_entries = size_t{1} << 24;
 /// Bytes of text in the listing of one method.
 constexpr size_t listing_size = size_t{1} << 28;
+/// Instructions in the IL listing of an export. Any number of methods can share one body.
+constexpr size_t il_listing_lines = size_t{1} << 27;
 /// Bytes in one compressed item, once it is unpacked.
 constexpr size_t inflated_size = size_t{1} << 30;
 /// Bytes in all the members of a bundle, once they are unpacked.

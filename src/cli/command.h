@@ -56,5 +56,6 @@ std::unique_ptr<Command> make_methods_command();
 std::unique_ptr<Command> make_disasm_command();
 std::unique_ptr<Command> make_dump_command();
 std::unique_ptr<Command> make_symbolize_command();
+std::unique_ptr<Command> make_export_command();
 
 } // namespace r2rscope::cli

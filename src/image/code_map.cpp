@@ -66,6 +66,17 @@ void add_stretches(const Method& method, const MethodBody& body, std::string_vie
   }
 }
 
+std::string_view stretch_name(MethodReader& reader, const Method& method, const MethodBody& body, Text& buffer) {
+  buffer.clear();
+  // If this fails, reading the method has reported why.
+  const bool printed = Diagnostics().attempt([&] { reader.print_name(buffer, method, MethodStyle::reference); });
+  return printed ? buffer.view() : body.name.view();
+}
+
+Stretch unowned_stretch(const Image& image, uint32_t function) {
+  return {image.functions()[function].code, StretchKind::function, concat("runtime function ", function)};
+}
+
 CodeMap::CodeMap(const Image& image, Detail detail)
     : image_(image), detail_(detail), reader_(image), stretches_(image.functions().size()),
       visited_(image.functions().size()) {}
@@ -76,13 +87,8 @@ void CodeMap::read_method(const Method& method, Diagnostics& diagnostics) {
   if (body == nullptr) {
     return;
   }
-  name_.clear();
-  if (!Diagnostics().attempt([&] { reader_.print_name(name_, method, MethodStyle::reference); })) {
-    name_.clear();
-    name_ << body->name.view(); // Reading the method reported why.
-  }
   Owner& owner = *owners_.emplace_back(std::make_unique<Owner>());
-  add_stretches(method, *body, name_.view(), owner.stretches);
+  add_stretches(method, *body, stretch_name(reader_, method, *body, name_), owner.stretches);
   if (with_positions) {
     owner.positions = code_positions(*body);
   }
@@ -105,7 +111,7 @@ const Stretch* CodeMap::of_function(uint32_t index, Diagnostics& diagnostics) {
     read_method(methods.front(), diagnostics);
   }
   if (stretches_[index] == nullptr) {
-    Stretch stretch{image_.functions()[index].code, StretchKind::function, concat("runtime function ", index)};
+    Stretch stretch = unowned_stretch(image_, index);
     Owner& owner = *owners_.emplace_back(std::make_unique<Owner>());
     stretches_[index] = &owner.stretches.emplace_back(std::move(stretch));
   }

@@ -47,6 +47,11 @@ struct Stretch {
 void add_stretches(const Method& method, const MethodBody& body, std::string_view name,
                    std::vector<Stretch>& stretches);
 
+/// That name, printed in `buffer`.
+std::string_view stretch_name(MethodReader& reader, const Method& method, const MethodBody& body, Text& buffer);
+/// For a runtime function that no method owns.
+Stretch unowned_stretch(const Image& image, uint32_t function);
+
 /// Reads each method the first time that it is needed, and keeps the result. Not shared between threads.
 class CodeMap {
 public:

@@ -46,6 +46,7 @@ constexpr Column type_def_namespace{Table::type_def, 2};
 constexpr Column type_def_base{Table::type_def, 3};
 constexpr Column type_def_fields{Table::type_def, 4};
 constexpr Column type_def_methods{Table::type_def, 5};
+constexpr Column field_flags{Table::field, 0};
 constexpr Column field_name{Table::field, 1};
 constexpr Column field_signature{Table::field, 2};
 constexpr Column method_rva{Table::method_def, 0};

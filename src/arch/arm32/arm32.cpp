@@ -1,5 +1,6 @@
 #include "arch/arm32/arm32.h"
 
+#include "arch/arm/arm_abi.h"
 #include "arch/arm/arm_architecture.h"
 #include "arch/arm/arm_disassembler.h"
 #include "arch/arm32/thumb.h"
@@ -71,6 +72,8 @@ public:
       each.offset -= bx_size;
     }
   }
+
+  const NativeAbi& native_abi() const override { return arm32::native_abi(); }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {

@@ -1,5 +1,6 @@
 #include "arch/arm64/arm64.h"
 
+#include "arch/arm/arm_abi.h"
 #include "arch/arm/arm_architecture.h"
 #include "arch/arm/arm_disassembler.h"
 #include "arch/arm64/a64.h"
@@ -48,6 +49,8 @@ public:
     const uint32_t vector = number - first_vector - (is_stable ? 1 : 0);
     return vector < 32 ? make_register(first_vector + vector) : Register::none;
   }
+
+  const NativeAbi& native_abi() const override { return arm64::native_abi(); }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {

@@ -1,6 +1,7 @@
 #include "arch/x64/x64.h"
 
 #include "arch/packed_gc_architecture.h"
+#include "arch/x64/frame_rules.h"
 #include "arch/x64/unwind_info.h"
 #include "arch/zydis/zydis_disassembler.h"
 
@@ -55,6 +56,8 @@ public:
   Unwind decode_unwind(Bytes record, const Target& /*target*/) const override {
     return describe(decode_unwind_info(record));
   }
+
+  const NativeAbi& native_abi() const override { return x64::native_abi(); }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {

@@ -1,0 +1,244 @@
+#include "base/folders.h"
+#include "cli/command.h"
+#include "cli/document.h"
+#include "export/companion.h"
+#include "export/perf_map.h"
+#include "image/identity.h"
+#include "image/input.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+namespace r2rscope::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_folder(const fs::path& path) {
+  std::error_code reported_when_opened;
+  return fs::is_directory(path, reported_when_opened);
+}
+
+/// The same for any two paths that lead to one file, whether or not it exists yet.
+fs::path resolved(const fs::path& path) {
+  std::error_code reported_when_opened;
+  return fs::weakly_canonical(fs::absolute(path, reported_when_opened), reported_when_opened);
+}
+
+class ExportCommand final : public Command {
+  /// An input, and its place below an output folder.
+  struct Job {
+    fs::path input;
+    fs::path relative;
+    /// Found in a folder, where what is not an image is no error.
+    bool was_found = false;
+  };
+
+  Help help() const override {
+    return {"export",
+            "Symbols, lines, variables and unwind tables for native tools",
+            {"App.dll -o App.dll.debug", "bin/Release/publish -o symbols", "App.dll --as r2rmap -o App.ni.r2rmap"}};
+  }
+
+  std::vector<Option> options() override {
+    return {
+        {"PATH", "Images, composites, single-file bundles, and folders to search", &paths_, "", {}, true},
+        {"-o,--output",
+         "A file, or - for standard output; a folder if there may be several",
+         &output_,
+         "OUT",
+         {},
+         true},
+        {"--as", "An ELF and DWARF companion (default), or the runtime's perf map", &kind_, "", {"elf", "r2rmap"}},
+        {"--relocatable", "Write an object file that a linker takes", &companion_.relocatable},
+        {"--dwarf-version", "Default: 5", &dwarf_version_, "", {"4", "5"}},
+        {"--dwarf64", "Use the 64-bit DWARF format", &companion_.dwarf64},
+        {"--il-listing,!--no-il-listing", "Without a PDB, write NAME.il beside the output for lines to refer to",
+         [this](bool on) { writes_listing_ = on; }},
+        {"--member", "Of a single-file bundle, export only this assembly (default: all)", &members_, "NAME"},
+        {"--pdb", "A portable PDB, or a folder in which to look for them", &pdbs_, "PATH"},
+        {"-r,--reference", "A file or folder with assemblies that the image needs for names", &references_, "PATH"},
+        {"-j,--jobs", "Threads to use (default: one for each processor)", &companion_.jobs, "N"},
+    };
+  }
+
+  Exit run() override {
+    companion_.dwarf_version = dwarf_version_ == "4" ? 4 : 5;
+    to_folder_ = paths_.size() > 1 || is_folder(paths_.front()) || is_folder(output_) || output_.ends_with('/');
+    if (output_.empty()) {
+      fail(Problem::usage, "-o needs a name");
+    }
+    Diagnostics diagnostics;
+    diagnostics.attempt([&] {
+      for (const Job& job : list_jobs()) {
+        Diagnostics problems;
+        problems.attempt([&] { export_file(job, problems); });
+        diagnostics.absorb(problems, job.input.native());
+      }
+    });
+    if (exported_ == 0 && diagnostics.empty()) {
+      diagnostics.add(Problem::wrong_input, "found no ReadyToRun image to export");
+    }
+    for (const Diagnostic& diagnostic : diagnostics.list()) {
+      print_message(diagnostic.message);
+    }
+    return diagnostics.empty() ? Exit::done : Exit::trouble;
+  }
+
+  std::vector<Job> list_jobs() {
+    std::vector<Job> jobs;
+    for (const fs::path path : paths_) {
+      if (!is_folder(path)) {
+        jobs.push_back({path, path.filename()});
+        continue;
+      }
+      for (const fs::path& file : files_below(path)) {
+        jobs.push_back({file, file.lexically_relative(path), true});
+      }
+    }
+    for (const Job& job : jobs) {
+      // A folder can hold the output of an earlier run.
+      if (!job.was_found || !is_our_name(job.input)) {
+        inputs_.insert(resolved(job.input));
+      }
+    }
+    for (const std::vector<std::string>& paths : {pdbs_, references_}) {
+      for (const std::string& path : paths) {
+        if (std::error_code error; !fs::exists(path, error)) {
+          fail(Problem::usage, path, ": there is no such file or folder");
+        }
+        inputs_.insert(resolved(path));
+      }
+    }
+    return jobs;
+  }
+
+  static bool is_our_name(const fs::path& path) {
+    return std::ranges::count(std::array{".debug", ".o", ".r2rmap", ".il"}, path.extension().native()) > 0;
+  }
+
+  void export_file(const Job& job, Diagnostics& diagnostics) {
+    const InputFile file = InputFile::open(job.input);
+    if (job.was_found) {
+      Diagnostics reported_when_opened;
+      const Identity identity = identify(file.bytes(), reported_when_opened);
+      // A component's code is in its composite.
+      if (identity.header ? identity.header->table.has_flag(header_flag::component) : !identity.bundle) {
+        return;
+      }
+    }
+    const OpenOptions options{{references_.begin(), references_.end()}, {.paths = {pdbs_.begin(), pdbs_.end()}}};
+    const std::vector<InputImage> images = open_input(file, options, members_, diagnostics);
+    to_folder_ = to_folder_ || images.size() > 1;
+    for (const InputImage& each : images) {
+      Diagnostics problems;
+      problems.attempt([&] {
+        export_image(*each.image, each.member.empty() ? job.relative.parent_path() : job.relative, problems);
+      });
+      diagnostics.absorb(problems, each.member);
+    }
+  }
+
+  fs::path destination(const Image& image, const fs::path& folder) const {
+    if (!to_folder_) {
+      return output_;
+    }
+    if (output_ == "-") {
+      fail(Problem::output, "there may be several images, so -o must name a folder");
+    }
+    fs::path path = output_ / folder / image_name(image);
+    if (kind_ == "r2rmap") {
+      path.replace_extension(".ni.r2rmap");
+    } else {
+      path += companion_.relocatable ? ".o" : ".debug";
+    }
+    if (std::error_code error; !fs::create_directories(path.parent_path(), error) && error) {
+      fail(Problem::output, "cannot make the folder ", path.parent_path().native(), ": ", error.message());
+    }
+    return path;
+  }
+
+  /// Returns the path, if it is free to write.
+  fs::path claim(const fs::path& path) {
+    if (path != "-" && inputs_.contains(resolved(path))) {
+      fail(Problem::usage, path.native(), " is an input, and will not be overwritten");
+    }
+    if (!outputs_.insert(resolved(path)).second) {
+      fail(Problem::usage, path.native(), " would be written twice");
+    }
+    return path;
+  }
+
+  /// An image also reads its composite, its components and their PDBs.
+  void protect_files_of(const Image& image) {
+    inputs_.insert(resolved(image.file().path()));
+    for (const Component& component : image.modules().components()) {
+      if (const fs::path& path = image.modules().file(component.module).path(); !path.empty()) {
+        inputs_.insert(resolved(path));
+      }
+      if (const PortablePdb* pdb = image.sources().pdb(component.module)) {
+        inputs_.insert(resolved(pdb->file().path()));
+      }
+    }
+  }
+
+  void export_image(const Image& image, const fs::path& folder, Diagnostics& diagnostics) {
+    if (image.capture() != nullptr) {
+      fail(Problem::wrong_input, "a JIT capture cannot be exported, since no process has its code at those addresses");
+    }
+    protect_files_of(image);
+    const fs::path path = destination(image, folder);
+    OutputFile output(claim(path));
+    if (kind_ == "r2rmap") {
+      write_perf_map(output, image, diagnostics);
+    } else {
+      export_companion(image, path, output, diagnostics);
+    }
+    output.commit();
+    ++exported_;
+    image.modules().report_missing(diagnostics);
+    image.sources().report_unused(diagnostics);
+  }
+
+  void export_companion(const Image& image, const fs::path& path, OutputFile& output, Diagnostics& diagnostics) {
+    if (output.is_terminal()) {
+      fail(Problem::usage, "an ELF file is not for a terminal; name a file with -o");
+    }
+    CompanionOptions options = companion_;
+    std::optional<IlListing> listing;
+    if (writes_listing_) {
+      options.listing = &listing.emplace(image, image_name(image) + ".il", diagnostics);
+    }
+    write_companion(output, image, options, diagnostics);
+    // Nothing lies beside a pipe or a device.
+    std::error_code missing;
+    if (listing && !listing->empty() && path != "-" &&
+        (fs::is_regular_file(path, missing) || !fs::exists(path, missing))) {
+      OutputFile text(claim(path.parent_path() / listing->recorded_name()));
+      listing->write(text, options.jobs, diagnostics);
+      text.commit();
+    }
+  }
+
+  std::vector<std::string> paths_;
+  std::string output_;
+  std::string kind_ = "elf";
+  std::string dwarf_version_ = "5";
+  std::vector<std::string> members_;
+  std::vector<std::string> pdbs_;
+  std::vector<std::string> references_;
+  CompanionOptions companion_;
+  bool writes_listing_ = true;
+
+  bool to_folder_ = false;
+  std::set<fs::path> inputs_;
+  std::set<fs::path> outputs_;
+  size_t exported_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_export_command() { return std::make_unique<ExportCommand>(); }
+
+} // namespace r2rscope::cli

@@ -1,0 +1,103 @@
+#include "export/companion.h"
+
+#include "base/parallel.h"
+#include "export/elf_layout.h"
+#include "export/unit_builder.h"
+#include "image/thunks.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+namespace r2rscope {
+namespace {
+
+/// Each unit repeats its types, and a debugger reads a whole unit for one address.
+constexpr size_t methods_per_unit = 256;
+
+/// Compilers put all code in one section of the file.
+AddressMap::Segment find_code_segment(const Image& image) {
+  const Rva first = image.functions().size() > 0
+                        ? image.functions()[0].code.rva
+                        : image.header().table.find(SectionId::thunks).value_or(RvaRange{}).rva;
+  const std::vector<AddressMap::Segment>& segments = image.addresses().segments();
+  const auto found = std::ranges::find_if(segments, [&](const auto& each) { return each.range.contains(first); });
+  return found != segments.end() ? *found : AddressMap::Segment{};
+}
+
+/// One for each body.
+std::vector<const Method*> distinct_methods(const Image& image) {
+  std::vector<const Method*> methods;
+  for (const Method& method : image.methods().all()) {
+    if (methods.empty() || methods.back()->function != method.function) {
+      methods.push_back(&method);
+    }
+  }
+  return methods;
+}
+
+void add_unowned_functions(const ExportContext& context, std::vector<UnitOutput>& units, Diagnostics& diagnostics) {
+  std::vector<bool> is_owned(context.image.functions().size());
+  for (const UnitOutput& unit : units) {
+    for (const uint32_t index : unit.functions) {
+      is_owned[index] = true;
+    }
+  }
+  std::vector<uint32_t> unowned;
+  for (uint32_t index = 0; index < is_owned.size(); ++index) {
+    if (!is_owned[index]) {
+      unowned.push_back(index);
+    }
+  }
+  units.push_back(UnitBuilder(context).of_functions(unowned, diagnostics));
+}
+
+std::vector<UnitOutput> build_units(const ExportContext& context, unsigned jobs, Diagnostics& diagnostics) {
+  const std::vector<const Method*> methods = distinct_methods(context.image);
+  // The thunks take the first turn, since finding them can take long, and the last place, which is theirs in memory.
+  std::vector<UnitOutput> units(1 + ((methods.size() + methods_per_unit - 1) / methods_per_unit));
+  const OrderedLoop loop(units.size(), jobs);
+  std::vector<std::optional<UnitBuilder>> builders(loop.workers());
+  std::vector<Diagnostics> problems(loop.slots());
+  loop.run(
+      [&](size_t piece, size_t worker, size_t slot) {
+        UnitBuilder& builder = builders[worker] ? *builders[worker] : builders[worker].emplace(context);
+        if (piece == 0) {
+          units.back() = builder.of_thunks(problems[slot]);
+          return;
+        }
+        const auto rest = std::span(methods).subspan((piece - 1) * methods_per_unit);
+        units[piece - 1] = builder.of_methods(rest.first(std::min(rest.size(), methods_per_unit)), problems[slot]);
+      },
+      [&](size_t slot) { diagnostics.absorb(problems[slot]); });
+  add_unowned_functions(context, units, diagnostics);
+  return units;
+}
+
+} // namespace
+
+BuildId build_id(const Image& image) {
+  const Bytes file = image.file().bytes();
+  XXH128_canonical_t hash{};
+  XXH128_canonicalFromHash(&hash, XXH3_128bits(file.data(), file.size()));
+  // perf's files have room for 20 bytes, and its older versions take every id to be that long.
+  ByteWriter bytes;
+  bytes.append(hash.digest);
+  bytes.big_endian(file.size(), 4);
+  return Bytes(bytes.bytes()).read<BuildId>(0);
+}
+
+CompanionSummary write_companion(Output& out, const Image& image, const CompanionOptions& options,
+                                 Diagnostics& diagnostics) {
+  const dwarf::Encoding encoding{options.dwarf_version, image.architecture().traits().pointer_size,
+                                 static_cast<uint8_t>(options.dwarf64 ? 8 : 4)};
+  const ExportContext context{image,           image.architecture().native_abi(), encoding.checked(),
+                              options.listing, find_code_segment(image),          options.relocatable};
+  if (options.relocatable && encoding.offset_size > encoding.address_size) {
+    fail(Problem::usage, "a 32-bit target has no relocations for 64-bit DWARF");
+  }
+  std::vector<UnitOutput> units = build_units(context, options.jobs, diagnostics);
+  return write_elf(out, context, units);
+}
+
+} // namespace r2rscope

@@ -1,0 +1,42 @@
+#pragma once
+
+// The ELF and DWARF file that tells native tools what an image's code is. Its addresses are the image's RVAs.
+
+#include "base/diagnostics.h"
+#include "base/output_file.h"
+#include "export/il_listing.h"
+#include "image/image.h"
+
+#include <array>
+#include <cstdint>
+
+namespace r2rscope {
+
+using BuildId = std::array<uint8_t, 20>;
+
+/// Depends on the image's bytes alone.
+BuildId build_id(const Image& image);
+
+struct CompanionOptions {
+  /// An object file for a linker, in place of the twin of the image that profilers and debuggers need.
+  bool relocatable = false;
+  uint8_t dwarf_version = 5;
+  bool dwarf64 = false;
+  /// What lines refer to where there is no PDB. Without one, such code has no lines.
+  const IlListing* listing = nullptr;
+  /// 0 means one for each processor.
+  unsigned jobs = 0;
+};
+
+struct CompanionSummary {
+  size_t symbols = 0;
+  /// The unwind tables lie within what the runtime maps of the image. perf can read them only then.
+  bool unwind_tables_are_mapped = false;
+};
+
+/// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we
+/// can export for.
+CompanionSummary write_companion(Output& out, const Image& image, const CompanionOptions& options,
+                                 Diagnostics& diagnostics);
+
+} // namespace r2rscope

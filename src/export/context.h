@@ -1,0 +1,46 @@
+#pragma once
+
+// What the parts of the exporter share.
+
+#include "arch/native_abi.h"
+#include "dwarf/buffer.h"
+#include "export/il_listing.h"
+#include "image/image.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace r2rscope {
+
+struct ExportContext {
+  const Image& image;
+  const NativeAbi& abi;
+  dwarf::Encoding encoding;
+  const IlListing* listing = nullptr;
+  /// The part of the image that holds its code.
+  AddressMap::Segment text;
+  bool relocatable = false;
+
+  /// In an object file, addresses count from the only symbol: the start of `text`.
+  dwarf::Address address(Rva rva) const {
+    return relocatable ? dwarf::Address{rva - text.range.rva, 0} : dwarf::Address{raw(rva)};
+  }
+};
+
+/// All that is written for some of the code. Offsets count from the unit's own parts of their sections.
+struct UnitOutput {
+  struct Symbol {
+    RvaRange code;
+    /// In `names`.
+    uint64_t name = 0;
+  };
+
+  dwarf::Sections sections;
+  std::vector<Symbol> symbols;
+  dwarf::Buffer names;
+  std::vector<dwarf::SearchEntry> frames;
+  /// The runtime functions that it covers.
+  std::vector<uint32_t> functions;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,131 @@
+#include "export/il_listing.h"
+
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "metadata/il_printer.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace r2rscope {
+namespace {
+
+/// A method's name comes before its instructions, and an empty line after them.
+constexpr uint32_t lines_around_method = 2;
+constexpr size_t methods_per_piece = 128;
+
+} // namespace
+
+std::string image_name(const Image& image) { return image.file().path().filename().native(); }
+
+uint32_t IlListing::Part::line_of(uint32_t il) const {
+  return first_line + static_cast<uint32_t>(std::ranges::upper_bound(offsets, il) - offsets.begin()) - 1;
+}
+
+IlListing::IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics)
+    : image_(image), recorded_name_(std::move(recorded_name)), entry_of_row_(image.modules().size()) {
+  entry_of_method_.reserve(image.methods().all().size());
+  for (const Method& method : image.methods().all()) {
+    entry_of_method_.push_back(0);
+    diagnostics.attempt([&] { add(method, diagnostics); });
+  }
+}
+
+void IlListing::add(const Method& method, Diagnostics& diagnostics) {
+  const std::optional<IlBody> body =
+      image_.sources().pdb(method.module) == nullptr ? image_.sources().il(method) : std::nullopt;
+  if (!body) {
+    return;
+  }
+  std::vector<uint32_t>& rows = entry_of_row_[raw(method.module)];
+  rows.resize(std::max<size_t>(rows.size(), row_of(method.token) + 1));
+  uint32_t& entry = rows[row_of(method.token)];
+  if (entry == 0) {
+    if (offsets_.size() + body->code.size() > limits::il_listing_lines) {
+      fail(Problem::limit, "the IL listing could pass the limit of ", limits::il_listing_lines, " instructions");
+    }
+    const size_t first = offsets_.size();
+    diagnostics.attempt([&] {
+      for (uint32_t offset = 0; offset < body->code.size();) {
+        offsets_.push_back(std::exchange(offset, body->instruction_at(offset).end()));
+      }
+    });
+    entries_.push_back(
+        {&method, body->code, static_cast<uint32_t>(first), static_cast<uint32_t>(offsets_.size() - first)});
+    entry = static_cast<uint32_t>(entries_.size());
+  }
+  entry_of_method_.back() = entry;
+}
+
+IlListing::Part IlListing::find(const Method& method) const {
+  const uint32_t number = entry_of_method_.at(static_cast<size_t>(&method - image_.methods().all().data()));
+  if (number == 0) {
+    return {};
+  }
+  const Entry& entry = entries_[number - 1];
+  return {entry.first + (number * lines_around_method), std::span(offsets_).subspan(entry.first, entry.count)};
+}
+
+/// Whatever cannot be named is a number, so that every line stays where it was counted.
+class IlListing::Printer {
+public:
+  explicit Printer(const IlListing& listing)
+      : listing_(listing), names_(listing.image_.modules()), il_(listing.image_.modules()) {}
+
+  void print(Text& out, const Entry& entry, Diagnostics& diagnostics) {
+    const Method& method = *entry.method;
+    const auto print_or_skip = [&](const auto& work) {
+      const size_t start = out.size();
+      if (!diagnostics.attempt(work)) {
+        out.truncate(start);
+        return false;
+      }
+      return true;
+    };
+    out << "// " << method.token << ' ';
+    print_or_skip([&] {
+      il_.start(method.module, method.token);
+      names_.method(out, {.module = method.module, .token = method.token}, {}, MethodStyle::declaration);
+    });
+    const IlBody body{entry.code};
+    const size_t limit = out.size() + limits::listing_size;
+    for (const uint32_t offset : std::span(listing_.offsets_).subspan(entry.first, entry.count)) {
+      const IlInstruction instruction = body.instruction_at(offset);
+      out << '\n' << IlLabel{offset} << ": ";
+      if (out.size() > limit || !print_or_skip([&] { il_.instruction(out, instruction); })) {
+        out << instruction.opcode->name << ' ' << instruction.token();
+      }
+    }
+    out << "\n\n";
+  }
+
+private:
+  const IlListing& listing_;
+  NamePrinter names_;
+  IlPrinter il_;
+};
+
+void IlListing::write(Output& out, unsigned jobs, Diagnostics& diagnostics) const {
+  struct Slot {
+    Text text;
+    Diagnostics problems;
+  };
+
+  const OrderedLoop loop((entries_.size() + methods_per_piece - 1) / methods_per_piece, jobs);
+  std::vector<Printer> printers(loop.workers(), Printer(*this));
+  std::vector<Slot> slots(loop.slots());
+  loop.run(
+      [&](size_t piece, size_t worker, size_t slot) {
+        const auto rest = std::span(entries_).subspan(piece * methods_per_piece);
+        for (const Entry& entry : rest.first(std::min(rest.size(), methods_per_piece))) {
+          printers[worker].print(slots[slot].text, entry, slots[slot].problems);
+        }
+      },
+      [&](size_t slot) {
+        out.write(slots[slot].text.view());
+        slots[slot].text.clear();
+        diagnostics.absorb(slots[slot].problems);
+      });
+}
+
+} // namespace r2rscope

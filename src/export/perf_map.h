@@ -1,0 +1,13 @@
+#pragma once
+
+// The `.ni.r2rmap` files that crossgen2 writes with --perfmap, version 1 (its PerfMapWriter.cs).
+
+#include "base/diagnostics.h"
+#include "base/output_file.h"
+#include "image/image.h"
+
+namespace r2rscope {
+
+void write_perf_map(Output& out, const Image& image, Diagnostics& diagnostics);
+
+} // namespace r2rscope

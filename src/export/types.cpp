@@ -1,0 +1,215 @@
+#include "export/types.h"
+
+namespace r2rscope {
+namespace {
+
+using dwarf::Attribute;
+using dwarf::Die;
+using dwarf::Tag;
+using dwarf::Unit;
+
+struct Primitive {
+  uint8_t encoding = 0;
+  /// 0 for that of a pointer.
+  uint8_t size = 0;
+};
+
+constexpr Element utf16_char{0x03};
+constexpr Element int32{0x08};
+
+std::optional<Primitive> primitive_of(Element element) {
+  using namespace dwarf::base_encoding;
+  // By element type, from bool on.
+  constexpr auto table = std::to_array<Primitive>({{boolean, 1},
+                                                   {utf, 2},
+                                                   {signed_integer, 1},
+                                                   {unsigned_integer, 1},
+                                                   {signed_integer, 2},
+                                                   {unsigned_integer, 2},
+                                                   {signed_integer, 4},
+                                                   {unsigned_integer, 4},
+                                                   {signed_integer, 8},
+                                                   {unsigned_integer, 8},
+                                                   {floating, 4},
+                                                   {floating, 8}});
+  if (element == Element::native_int || element == Element::native_uint) {
+    return Primitive{element == Element::native_int ? signed_integer : unsigned_integer};
+  }
+  const size_t index = static_cast<size_t>(element) - 2;
+  return index < table.size() ? std::optional(table.at(index)) : std::nullopt;
+}
+
+const TypeNode& first_child(const TypeNode& type) { return TypeList::children_of(type).front(); }
+
+} // namespace
+
+TypeEntries::TypeEntries(const ExportContext& context) : context_(context), names_(context.image.modules()) {}
+
+void TypeEntries::start_unit(Unit& unit) {
+  unit_ = &unit;
+  primitives_ = {};
+  by_token_.clear();
+  structures_.clear();
+  pointers_.clear();
+}
+
+void TypeEntries::start_method(const Assembly& assembly, Token method, TypeList type_arguments,
+                               TypeList method_arguments) {
+  names_.set_scope(assembly, method);
+  type_arguments_ = type_arguments;
+  method_arguments_ = method_arguments;
+}
+
+Die TypeEntries::of(const TypeNode& type) {
+  switch (type.element) {
+  case Element::type_parameter:
+  case Element::method_parameter: {
+    const TypeList saved_types = std::exchange(type_arguments_, {});
+    const TypeList saved_methods = std::exchange(method_arguments_, {});
+    const TypeNode* argument = (type.element == Element::type_parameter ? saved_types : saved_methods).find(type.value);
+    // With the lists empty, an argument that mentions a parameter cannot lead round in a circle.
+    const Die die = argument != nullptr ? of(*argument) : named_structure(type);
+    type_arguments_ = saved_types;
+    method_arguments_ = saved_methods;
+    return die;
+  }
+  case Element::required_modifier:
+  case Element::optional_modifier:
+  case Element::pinned: return of(first_child(type));
+  case Element::pointer:
+  case Element::by_ref:
+    return pointer_to(first_child(type).element == Element::void_type ? std::nullopt
+                                                                      : std::optional(of(first_child(type))));
+  case Element::function_pointer: return pointer_to(std::nullopt);
+  case Element::value_type: return of_value_type(type);
+  case Element::generic_instance:
+    return first_child(type).element == Element::value_type ? named_structure(type) : pointer_to_object(type);
+  case Element::string:
+  case Element::class_type:
+  case Element::array:
+  case Element::object:
+  case Element::vector:
+  case Element::canon: return pointer_to_object(type);
+  default: return primitive_of(type.element) ? of_primitive(type.element) : named_structure(type);
+  }
+}
+
+Die TypeEntries::add_named(Tag tag) {
+  const Die die = unit_->add(Unit::root, tag);
+  unit_->set_text(die, Attribute::name, name_.view());
+  return die;
+}
+
+Die TypeEntries::of_primitive(Element element) {
+  std::optional<Die>& die = primitives_.at(static_cast<size_t>(element));
+  if (!die) {
+    const Primitive primitive = primitive_of(element).value_or(Primitive{});
+    name_.clear();
+    names_.type(name_, TypeNode{element});
+    die = add_named(Tag::base_type);
+    unit_->set_number(*die, Attribute::encoding, primitive.encoding);
+    unit_->set_number(*die, Attribute::byte_size,
+                      primitive.size != 0 ? primitive.size : unit_->encoding().address_size);
+  }
+  return *die;
+}
+
+/// An enum of another assembly looks like any other struct.
+std::optional<Element> TypeEntries::enum_element(const TypeNode& type) const {
+  constexpr uint32_t static_field = 0x10;
+  const Assembly* assembly = context_.image.modules().find(type.module);
+  if (assembly == nullptr || table_of(type.token()) != Table::type_def) {
+    return std::nullopt;
+  }
+  const Metadata& metadata = assembly->metadata();
+  const Token base = metadata.token(column::type_def_base, row_of(type.token()));
+  if (row_of(base) == 0 || table_of(base) == Table::type_spec || assembly->type_name(base).text != "System.Enum") {
+    return std::nullopt;
+  }
+  const RowRange fields = metadata.list(column::type_def_fields, row_of(type.token()));
+  for (uint32_t row = fields.first; row < fields.end; ++row) {
+    if ((metadata.value(column::field_flags, row) & static_field) == 0) {
+      const auto element = metadata.blob(column::field_signature, row).read<Element>(1);
+      return primitive_of(element) ? std::optional(element) : std::nullopt;
+    }
+  }
+  return std::nullopt;
+}
+
+Die TypeEntries::of_value_type(const TypeNode& type) {
+  const uint64_t key = (uint64_t{raw(type.module)} << 33) | (uint64_t{1} << 32) | type.value;
+  if (const auto known = by_token_.find(key); known != by_token_.end()) {
+    return known->second;
+  }
+  const std::optional<Element> element = enum_element(type);
+  if (!element) {
+    return by_token_[key] = named_structure(type);
+  }
+  const Die underlying = of_primitive(*element);
+  name_.clear();
+  names_.type(name_, type);
+  const Die die = add_named(Tag::typedef_name);
+  unit_->set_reference(die, Attribute::type, underlying);
+  return by_token_[key] = die;
+}
+
+Die TypeEntries::pointer_to_object(const TypeNode& type) {
+  if (type.extent > 1 || table_of(type.token()) == Table::type_spec) {
+    return pointer_to(named_structure(type));
+  }
+  const uint64_t key =
+      (uint64_t{raw(type.module)} << 33) | (type.value != 0 ? type.value : static_cast<uint8_t>(type.element));
+  const auto known = by_token_.find(key);
+  return known != by_token_.end() ? known->second : by_token_[key] = pointer_to(named_structure(type));
+}
+
+Die TypeEntries::named_structure(const TypeNode& type) {
+  // The elements of a T[] differ between instances, and the name does not. So only primitives are shown.
+  std::optional<Die> element;
+  if (type.element == Element::string) {
+    element = of_primitive(utf16_char);
+  } else if (type.element == Element::vector && primitive_of(first_child(type).element)) {
+    element = of_primitive(first_child(type).element);
+  }
+  name_.clear();
+  names_.type(name_, type);
+  const auto [known, is_new] = structures_.try_emplace(name_.str());
+  if (is_new) {
+    known->second = add_named(Tag::structure_type);
+    element ? add_sequence_members(known->second, *element, type.element == Element::string)
+            : unit_->set_flag(known->second, Attribute::declaration);
+  }
+  return known->second;
+}
+
+/// A pointer to the method table comes first. An array pads its length to the size of a pointer.
+void TypeEntries::add_sequence_members(Die structure, Die element, bool is_string) {
+  const uint32_t word = unit_->encoding().address_size;
+  const uint32_t first_element = word + (is_string ? 4 : word);
+  const auto add_member = [&](std::string_view name, Die type, uint32_t offset) {
+    const Die member = unit_->add(structure, Tag::member);
+    unit_->set_shared_text(member, Attribute::name, name);
+    unit_->set_reference(member, Attribute::type, type);
+    unit_->set_number(member, Attribute::data_member_location, offset);
+  };
+  const Die elements = unit_->add(Unit::root, Tag::array_type);
+  unit_->set_reference(elements, Attribute::type, element);
+  unit_->add(elements, Tag::subrange_type);
+  unit_->set_number(structure, Attribute::byte_size, first_element);
+  add_member("length", of_primitive(int32), word);
+  add_member(is_string ? "chars" : "items", elements, first_element);
+}
+
+Die TypeEntries::pointer_to(std::optional<Die> target) {
+  const auto [known, is_new] = pointers_.try_emplace(target.value_or(Unit::root));
+  if (is_new) {
+    known->second = unit_->add(Unit::root, Tag::pointer_type);
+    unit_->set_number(known->second, Attribute::byte_size, unit_->encoding().address_size);
+    if (target) {
+      unit_->set_reference(known->second, Attribute::type, *target);
+    }
+  }
+  return known->second;
+}
+
+} // namespace r2rscope

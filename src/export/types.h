@@ -1,0 +1,53 @@
+#pragma once
+
+// .NET types as entries of one unit. The runtime lays classes and structs out when it loads them, so they have names
+// and no members. Strings and arrays have fixed layouts.
+
+#include "dwarf/unit.h"
+#include "export/context.h"
+#include "metadata/name_printer.h"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+namespace r2rscope {
+
+class TypeEntries {
+public:
+  explicit TypeEntries(const ExportContext& context);
+
+  /// Forgets the entries of the unit before.
+  void start_unit(dwarf::Unit& unit);
+  /// Generic parameters stand for these from now on. The lists must stay valid.
+  void start_method(const Assembly& assembly, Token method, TypeList type_arguments, TypeList method_arguments);
+
+  dwarf::Die of(const TypeNode& type);
+  dwarf::Die pointer_to_object(const TypeNode& type);
+  /// For a value of which only the place is known.
+  dwarf::Die word() { return of_primitive(Element::native_uint); }
+
+private:
+  dwarf::Die of_primitive(Element element);
+  dwarf::Die of_value_type(const TypeNode& type);
+  std::optional<Element> enum_element(const TypeNode& type) const;
+  dwarf::Die named_structure(const TypeNode& type);
+  void add_sequence_members(dwarf::Die structure, dwarf::Die element, bool is_string);
+  dwarf::Die pointer_to(std::optional<dwarf::Die> target);
+  dwarf::Die add_named(dwarf::Tag tag);
+
+  const ExportContext& context_;
+  NamePrinter names_;
+  Text name_;
+  TypeList type_arguments_;
+  TypeList method_arguments_;
+  dwarf::Unit* unit_ = nullptr;
+  std::array<std::optional<dwarf::Die>, 32> primitives_;
+  /// For types that are one node.
+  std::unordered_map<uint64_t, dwarf::Die> by_token_;
+  std::unordered_map<std::string, dwarf::Die> structures_;
+  std::unordered_map<dwarf::Die, dwarf::Die> pointers_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,215 @@
+#include "export/unit_builder.h"
+
+#include "base/escape.h"
+#include "image/code_positions.h"
+
+#include <algorithm>
+
+namespace r2rscope {
+
+using dwarf::Attribute;
+using dwarf::Unit;
+
+UnitBuilder::UnitBuilder(const ExportContext& context)
+    : context_(context), reader_(context.image),
+      frame_(context.abi, context.image.architecture().traits().stack_pointer), variables_(context) {}
+
+UnitOutput UnitBuilder::of_methods(std::span<const Method* const> methods, Diagnostics& diagnostics) {
+  for (const Method* method : methods) {
+    if (const MethodBody* body = reader_.read(*method, {.gc = false, .fixups = false}, diagnostics)) {
+      Diagnostics problems;
+      problems.attempt([&] { add_method(*method, *body, problems); });
+      diagnostics.absorb(problems, body->name.view());
+    }
+  }
+  return finish();
+}
+
+UnitOutput UnitBuilder::of_thunks(Diagnostics& diagnostics) {
+  const Image& image = context_.image;
+  CodeMap code(image, CodeMap::Detail::names);
+  std::unique_ptr<Disassembler> disassembler;
+  for (const Stretch& thunk : code.thunks(diagnostics)) {
+    diagnostics.attempt([&] {
+      add_stretch(thunk);
+      if (disassembler == nullptr) {
+        disassembler = image.architecture().make_disassembler(image.addresses(), {});
+      }
+      const Bytes bytes = image.addresses().at(thunk.code, "thunk");
+      disassembler->decode(std::array{CodeRange{thunk.code.rva, bytes}});
+      frame_.start(thunk.code.size);
+      for (const Instruction& instruction : disassembler->instructions()) {
+        const uint32_t offset = instruction.rva - thunk.code.rva;
+        const uint32_t size = disassembler->form(instruction).size;
+        frame_.at(offset + size);
+        context_.abi.step_thunk(bytes.slice(offset, size), frame_);
+      }
+      add_built_frame(thunk.code);
+    });
+  }
+  return finish();
+}
+
+UnitOutput UnitBuilder::of_functions(std::span<const uint32_t> indices, Diagnostics& diagnostics) {
+  const Image& image = context_.image;
+  for (size_t at = 0; at < indices.size() && !diagnostics.is_full(); ++at) {
+    diagnostics.attempt([&] {
+      const FunctionEntry entry = image.functions()[indices[at]];
+      add_stretch(unowned_stretch(image, indices[at]));
+      add_frame({image.addresses(),
+                 image.target(),
+                 {entry.code.rva, image.addresses().at(entry.code, "code")},
+                 entry.unwind,
+                 entry.unwind});
+    });
+  }
+  return finish();
+}
+
+void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics) {
+  const Image& image = context_.image;
+  stretches_.clear();
+  add_stretches(method, body, stretch_name(reader_, method, body, name_), stretches_);
+  const std::vector<CodePosition> positions = code_positions(body);
+  auto function = body.functions.begin();
+  bool has_variables = false;
+  for (const Stretch& stretch : stretches_) {
+    const dwarf::Die entry = add_stretch(stretch);
+    for (; function != body.functions.end() && function->rva < stretch.code.end(); ++function) {
+      output_.functions.push_back(function->index);
+      diagnostics.attempt([&] {
+        add_frame({image.addresses(),
+                   image.target(),
+                   {function->rva, function->code},
+                   function->unwind_rva,
+                   body.functions.front().unwind_rva,
+                   function->offset,
+                   function->kind == FunctionKind::funclet});
+      });
+      if (function == body.functions.begin()) {
+        has_variables = diagnostics.attempt([&] { variables_.start_method(method, body, frame_); });
+      }
+    }
+    add_lines(stretch, positions, entry);
+    if (has_variables) {
+      variables_.describe(stretch, entry);
+    }
+  }
+}
+
+dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch) {
+  if (!context_.text.bytes.contains(stretch.code.rva - context_.text.range.rva, stretch.code.size)) {
+    fail(Problem::unsupported, "the code at ", stretch.code.rva, " lies outside the section that holds the rest");
+  }
+  const dwarf::Range range{context_.address(stretch.code.rva), stretch.code.size};
+  if (!unit_) {
+    // Readers take units with one name for one file.
+    unit_ = std::make_unique<Unit>(
+        context_.encoding, concat(Escaped{image_name(context_.image)}, '+', stretch.code.rva), ".", range.start);
+    unit_->set_text(Unit::root, Attribute::producer, "r2rscope");
+    // Under any other language, gdb rewrites names that hold a signature.
+    unit_->set_number(Unit::root, Attribute::language, dwarf::language_c99);
+    variables_.start_unit(*unit_);
+  }
+  output_.symbols.push_back({stretch.code, output_.names.size()});
+  output_.names.c_string(stretch.name);
+  // A unit's ranges take in the padding between its methods, which neither a symbol nor a line does.
+  const uint64_t longest_padding = stretch.kind == StretchKind::method ? 64 : 0;
+  if (!ranges_.empty() && range.start.value - (ranges_.back().start.value + ranges_.back().size) <= longest_padding) {
+    ranges_.back().size = range.start.value + range.size - ranges_.back().start.value;
+  } else {
+    ranges_.push_back(range);
+  }
+  const dwarf::Die entry = unit_->add(Unit::root, dwarf::Tag::subprogram);
+  unit_->set_text(entry, Attribute::name, stretch.name);
+  unit_->set_code(entry, std::span(&range, 1));
+  return entry;
+}
+
+void UnitBuilder::add_frame(const FrameSource& function) {
+  const auto size = static_cast<uint32_t>(function.code.bytes.size());
+  frame_.start(size);
+  context_.abi.describe_frame(function, frame_);
+  add_built_frame({function.code.rva, size});
+}
+
+void UnitBuilder::add_built_frame(RvaRange code) {
+  if (!frames_) {
+    frames_.emplace(output_.sections, dwarf::Section::eh_frame, context_.encoding);
+    frames_->add_common(frame_.common_rules(), context_.abi.traits().return_address);
+  }
+  output_.frames.push_back(
+      {raw(code.rva), frames_->add_function({context_.address(code.rva), code.size}, frame_.rules())});
+}
+
+/// File 0 if the position has none.
+dwarf::LineRow UnitBuilder::row_of(const CodePosition& position, const IlListing::Part& listed) {
+  if (const Document* document = position.point.document) {
+    if (std::exchange(last_document_, document) != document) {
+      last_file_ = unit_->lines().file(document->path.empty() ? "?" : concat(Escaped{document->path}));
+    }
+    return {.file = last_file_, .line = position.point.line, .column = position.point.column};
+  }
+  if (listed.empty() || position.nearest_il < 0) {
+    return {.file = 0, .line = 0};
+  }
+  listing_file_ = listing_file_ != 0 ? listing_file_ : unit_->lines().file(context_.listing->recorded_name());
+  return {.file = listing_file_, .line = listed.line_of(static_cast<uint32_t>(position.nearest_il))};
+}
+
+void UnitBuilder::add_lines(const Stretch& stretch, std::span<const CodePosition> positions, dwarf::Die function) {
+  const IlListing::Part listed =
+      context_.listing != nullptr ? context_.listing->find(*stretch.method) : IlListing::Part{};
+  dwarf::LineProgram& lines = unit_->lines();
+  std::optional<dwarf::LineRow> previous;
+  bool in_prolog = true;
+  const auto first = static_cast<size_t>(&position_at(positions, stretch.offset) - positions.data());
+  for (const CodePosition& position : positions.subspan(first)) {
+    dwarf::LineRow row = row_of(position, listed);
+    row.offset = std::max(position.native, stretch.offset) - stretch.offset;
+    if (row.offset >= stretch.code.size) {
+      break;
+    }
+    if (row.file == 0 && previous) {
+      row.file = previous->file;
+    } else if (row.file == 0) {
+      continue;
+    }
+    row.is_statement = row.line != 0 && position.il != Bound::epilog;
+    row.begins_epilog = position.il == Bound::epilog;
+    row.ends_prolog = in_prolog && position.il >= 0 && row.line != 0;
+    in_prolog = in_prolog && !row.ends_prolog;
+    if (!previous) {
+      lines.begin_sequence(context_.address(stretch.code.rva));
+      unit_->set_number(function, Attribute::decl_file, row.file);
+      unit_->set_number(function, Attribute::decl_line, row.line);
+    } else if (std::tie(row.file, row.line, row.column) == std::tie(previous->file, previous->line, previous->column) &&
+               !row.ends_prolog && !row.begins_epilog && (previous->is_statement || !row.is_statement)) {
+      continue;
+    }
+    lines.add(row);
+    previous = row;
+  }
+  if (previous) {
+    lines.end_sequence(stretch.code.size);
+  }
+}
+
+UnitOutput UnitBuilder::finish() {
+  if (unit_) {
+    // Some readers skip a unit that has no line table.
+    if (unit_->lines().empty()) {
+      unit_->lines().file(concat(Escaped{image_name(context_.image)}));
+    }
+    unit_->set_code(Unit::root, ranges_);
+    unit_->write(output_.sections);
+  }
+  unit_.reset();
+  frames_.reset();
+  ranges_.clear();
+  last_document_ = nullptr;
+  listing_file_ = 0;
+  return std::exchange(output_, {});
+}
+
+} // namespace r2rscope

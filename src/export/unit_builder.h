@@ -1,0 +1,53 @@
+#pragma once
+
+#include "export/context.h"
+#include "export/variables.h"
+#include "image/code_map.h"
+#include "image/method_reader.h"
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace r2rscope {
+
+/// Describes code as one compilation unit after another: a symbol, an entry and a line sequence for each stretch, and
+/// frame rules for each runtime function. Not shared between threads.
+class UnitBuilder {
+public:
+  explicit UnitBuilder(const ExportContext& context);
+
+  UnitOutput of_methods(std::span<const Method* const> methods, Diagnostics& diagnostics);
+  UnitOutput of_thunks(Diagnostics& diagnostics);
+  /// For runtime functions that no method owns.
+  UnitOutput of_functions(std::span<const uint32_t> indices, Diagnostics& diagnostics);
+
+private:
+  void add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics);
+  /// Opens the unit if this is its first stretch.
+  dwarf::Die add_stretch(const Stretch& stretch);
+  void add_frame(const FrameSource& function);
+  void add_built_frame(RvaRange code);
+  void add_lines(const Stretch& stretch, std::span<const CodePosition> positions, dwarf::Die function);
+  dwarf::LineRow row_of(const CodePosition& position, const IlListing::Part& listed);
+  UnitOutput finish();
+
+  const ExportContext& context_;
+  MethodReader reader_;
+  FrameBuilder frame_;
+  Variables variables_;
+  Text name_;
+  std::vector<Stretch> stretches_;
+
+  // Of the open unit.
+  UnitOutput output_;
+  std::unique_ptr<dwarf::Unit> unit_;
+  std::optional<dwarf::FrameTable> frames_;
+  std::vector<dwarf::Range> ranges_;
+  const Document* last_document_ = nullptr;
+  uint32_t last_file_ = 0;
+  uint32_t listing_file_ = 0;
+};
+
+} // namespace r2rscope
