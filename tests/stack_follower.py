@@ -55,6 +55,7 @@ class Frame:
         self.store(register, self.depth)
 
     def pop(self, register, size):
+        self.depth = self.saved.get(register) if self.depth is None and self.machine.sp == "esp" else self.depth
         self.load(register, self.depth)
         self.move(size)
 
@@ -87,7 +88,8 @@ class X64:
 
 
 class X86(X64):
-    """A callee pops its own arguments, so after a call the rules are believed if they pop no more than was pushed."""
+    """A callee pops its own arguments, so after a call the rules are believed if they pop no more than was pushed.
+    With a frame pointer, the depth is then unknown until a saved register is popped."""
 
     sp, word, entry = "esp", 4, 4
     followed = ("ebp", "eax")
@@ -221,7 +223,7 @@ def wrong_rules(machine, code, functions):
             verdict = None
         if after_call and state is not None:
             base, depth, _ = parse(columns, cells)
-            depth = depth if base == machine.sp and pushed_from <= depth <= (state.depth or 0) else state.depth
+            depth = depth if base == machine.sp and pushed_from <= depth <= (state.depth or 0) else None
             state, verdict = state._replace(depth=depth), None
         if address in waiting:
             arriving = waiting.pop(address)

@@ -9,7 +9,7 @@ import pytest
 import stack_follower
 from harness import CORELIB, DEMO, SAMPLES, crossgen2, document, framework, other_tool, run
 
-CORELIBS = ["linux-x64-10.0.12", "linux-arm64-10.0.12", "linux-arm-8.0.6"]
+CORELIBS = ["linux-x64-10.0.12", "linux-arm64-10.0.12", "win-x86-10.0.12", "linux-arm-8.0.6"]
 WITH_PDB = SAMPLES / "pdb/Demo.dll"
 
 
@@ -66,6 +66,7 @@ def test_readers_accept_other_forms(image, options, tmp_path):
 @pytest.mark.parametrize("name, assembly", [
     ("linux-x64-10.0.12", CORELIB),
     ("linux-arm64-10.0.12", CORELIB),
+    ("win-x86-10.0.12", "System.Linq.dll"),
     ("linux-arm-8.0.6", "System.Linq.dll"),
     ("linux-x64-3.1.32", "System.Linq.dll"),
 ])
@@ -121,7 +122,7 @@ def test_variables_have_types_and_places(tmp_path):
 
 
 @pytest.mark.parametrize("name, first_on_stack, offset", [
-    ("linux-arm64-10.0.12", "h", 0), ("win-x64-10.0.12", "d", 32)])
+    ("linux-arm64-10.0.12", "h", 0), ("win-x64-10.0.12", "d", 32), ("win-x86-10.0.12", "k", 0)])
 def test_stack_arguments_are_where_the_calling_convention_puts_them(name, first_on_stack, offset, tmp_path):
     companion = export(framework(name) / CORELIB, tmp_path, "--no-il-listing")
     constructor = "System.Guid..ctor(int, short, short" + ", byte" * 8 + ")"
@@ -129,7 +130,7 @@ def test_stack_arguments_are_where_the_calling_convention_puts_them(name, first_
     assert int(re.search(rf'"{first_on_stack}".*?\): (?:DW_OP_fbreg (\S+\d))?', entry, re.S)[1]) == offset
 
 
-@pytest.mark.parametrize("image, emulation", [("pdb/Demo.dll", "elf_x86_64")])
+@pytest.mark.parametrize("image, emulation", [("pdb/Demo.dll", "elf_x86_64"), ("win-x86/Demo.dll", "elf_i386")])
 def test_ld_links_object_files(image, emulation, tmp_path):
     first = export(SAMPLES / image, tmp_path, "--relocatable", "--dwarf-version", "4", name="first.o")
     second = export(SAMPLES / image, tmp_path, "--relocatable", name="second.o")
@@ -139,7 +140,8 @@ def test_ld_links_object_files(image, emulation, tmp_path):
 
     def lines(path):
         addresses = [hex(address + size // 2) for address, size, _ in symbols(path)]
-        return other_tool("llvm-symbolizer", "--basenames", "--obj", path, *addresses)
+        places = other_tool("llvm-symbolizer", "--basenames", "--obj", path, *addresses)
+        return re.sub(r"\w+\.o:0:0", "??:0:0", places)
 
     assert lines(linked) == 2 * lines(export(SAMPLES / image, tmp_path))
     rules = stack_follower.read_rules(linked, stack_follower.X64)
@@ -147,7 +149,7 @@ def test_ld_links_object_files(image, emulation, tmp_path):
 
 
 @pytest.mark.parametrize("rid, options", [
-    ("linux-x64", ["--hot-cold-splitting"]), ("osx-arm64", [])])
+    ("linux-x64", ["--hot-cold-splitting"]), ("osx-arm64", []), ("win-x86", [])])
 def test_perf_map_agrees_with_crossgen2(rid, options, tmp_path):
     crossgen2("--perfmap", "--perfmap-format-version", 1, "--out", tmp_path / "Demo.dll", *options,
               SAMPLES / "il/Demo.dll", rid=rid)

@@ -66,6 +66,13 @@ void FrameBuilder::saved(Register reg, int64_t depth) {
   }
 }
 
+void FrameBuilder::saved(Register reg, const dwarf::Expression& address) {
+  state_.saved |= set_of(reg);
+  if (advance()) {
+    program_.saved_at(abi_.dwarf_register(reg), address);
+  }
+}
+
 void FrameBuilder::restored(Register reg) {
   if (reg == state_.frame_pointer) {
     state_.frame_pointer = Register::none;

@@ -104,6 +104,8 @@ public:
   void push(Register reg, uint32_t size);
   void pop(Register reg, uint32_t size);
   void saved(Register reg, int64_t depth);
+  /// At an address that does not count from the CFA.
+  void saved(Register reg, const dwarf::Expression& address);
   /// It holds the caller's value again, and so is no longer the frame pointer.
   void restored(Register reg);
   /// The caller's values of those that were not saved cannot be known.

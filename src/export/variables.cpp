@@ -169,8 +169,11 @@ bool Variables::encode_location(const Variable& variable) {
   switch (variable.location.kind) {
   case LocationKind::reg:
   case LocationKind::reg_by_ref:
-  case LocationKind::reg_float:
-  case LocationKind::x87_stack: return in_register(place.reg);
+  case LocationKind::reg_float: return in_register(place.reg);
+  // The 32-bit JITs give any floating-point register this way.
+  case LocationKind::x87_stack:
+    return in_register(context_.image.architecture().debug_register(
+        static_cast<uint32_t>(place.offset), RegisterRole::float_value, context_.image.target()));
   case LocationKind::stack:
   case LocationKind::stack_pair: return on_stack();
   case LocationKind::stack_by_ref: return on_stack() && then(op::deref);

@@ -1,5 +1,6 @@
 #include "arch/x86/x86.h"
 
+#include "arch/x86/frame_rules.h"
 #include "arch/x86/gc_liveness.h"
 #include "arch/x86/gc_tables.h"
 #include "arch/zydis/zydis_disassembler.h"
@@ -78,6 +79,8 @@ public:
   }
 
   uint32_t gc_code_length(Bytes blob, const Target& /*target*/) const override { return x86::gc_code_length(blob); }
+
+  const NativeAbi& native_abi() const override { return x86::native_abi(); }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {
