@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -87,6 +88,19 @@ def llvm_objdump(image: Path) -> Command:
             f"--stop-address={base + listed[-1]['rva'] + listed[-1]['size']}", image)
 
 
+@cache
+def llvm_symbolizer(image: Path, scratch: Path) -> Command:
+    subprocess.check_call([TOOL, "export", image, "-o", scratch / "companion.debug"])
+    return ("llvm-symbolizer", "--obj", scratch / "companion.debug")
+
+
+def random_addresses(image: Path, scratch: Path) -> Path:
+    listed = methods("methods", image)
+    chosen = random.Random(1).choices(range(listed[0]["rva"], listed[-1]["rva"]), k=1_000_000)
+    (scratch / "addresses").write_text("".join(f"{each:#x}\n" for each in chosen))
+    return scratch / "addresses"
+
+
 def rows(scratch: Path) -> Iterator[Row]:
     image = corelib("linux-x64-10.0.12")
 
@@ -99,9 +113,11 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against_objdump("`dump`", "dump", image)
     yield against_objdump("`dump --format json`", "dump", image, "--format", "json")
     yield against_objdump("`methods`", "methods", image)
+    yield against_objdump("`export`, with its IL listing", "export", image, "-o", scratch / "timed.debug")
+    yield Row("`symbolize` of a million addresses", (TOOL, "symbolize", image), "llvm-symbolizer",
+              lambda: llvm_symbolizer(image, scratch), lambda: random_addresses(image, scratch))
     x86 = corelib("win-x86-10.0.12")
     yield Row("`disasm` of x86", (TOOL, "disasm", x86), "objdump", lambda: objdump(x86, "i386"))
-    yield against_objdump("`export`, with its IL listing", "export", image, "-o", scratch / "timed.debug")
     arm64 = corelib("win-arm64-10.0.12")
     yield Row("`disasm` of Arm64", (TOOL, "disasm", arm64), "llvm-objdump", lambda: llvm_objdump(arm64))
 

@@ -1,5 +1,6 @@
 """`export`, as binutils, LLVM, elfutils, gdb and ld read its files, and against crossgen2's own perf map."""
 
+import random
 import re
 import shutil
 import subprocess
@@ -216,3 +217,66 @@ def test_a_damaged_method_spoils_only_itself(tmp_path):
     assert "unwind info" in run("export", tmp_path / "Demo.dll", "-o", tmp_path / "damaged", status=2).stderr
     assert_accepted(tmp_path / "damaged")
     assert symbols(tmp_path / "damaged") == symbols(export(DEMO, tmp_path))
+
+
+def look_up(companion, addresses):
+    """By addr2line and by llvm-symbolizer: each address's function, file name and line."""
+    for tool in (["addr2line", "--functions", "--exe"],
+                 ["llvm-symbolizer", "--output-style=GNU", "--no-demangle", "--obj"]):
+        lines = other_tool(*tool, companion, input="".join(f"{each:#x}\n" for each in addresses)).split("\n")
+        places = (place.rpartition(":") for place in lines[1::2])
+        yield tool[0], [(name, file, int(line.replace("?", "0"))) for name, (file, _, line) in zip(lines[::2], places)]
+
+
+def symbolize(image, addresses, *options):
+    typed = "".join(f"{each:x}\n" for each in addresses)
+    return document("symbolize", image, *options, input=typed.encode())["addresses"]
+
+
+def code_addresses(companion):
+    listed = symbols(companion)
+    return range(min(address for address, _, _ in listed) & ~1, max(address + size for address, size, _ in listed))
+
+
+def test_other_symbolizers_agree_on_random_addresses_of_corelib(tmp_path):
+    image = framework("linux-x64-10.0.12") / CORELIB
+    companion = export(image, tmp_path)
+    addresses = sorted(random.Random(1).sample(code_addresses(companion), 100_000))
+    ours = symbolize(image, addresses)
+    listing, token = [None], None
+    for line in (tmp_path / f"{CORELIB}.il").read_text().split("\n"):
+        token = line[3:13] if line.startswith("//") else token
+        listing.append((token, line.partition(":")[0]))
+    listed_tokens = {token for token, _ in listing[1:]}
+    for tool, answers in look_up(companion, addresses):
+        with_lines = 0
+        for expected, (name, file, line) in zip(ours, answers, strict=True):
+            if expected["kind"] == "none":
+                # binutils gives padding to the symbol before it, whatever that symbol's size.
+                assert line == 0 and (name == "??" or tool == "addr2line")
+                continue
+            assert name == expected["name"]
+            if line != 0:
+                with_lines += 1
+                assert file.endswith(f"./{CORELIB}.il") and listing[line][0] == expected["token"]
+                assert expected["il"] != -1
+                assert expected["il"] < 0 or listing[line][1] == f"IL_{expected['il']:04x}"
+            elif expected.get("il", -1) >= 0:
+                # The compiler made up the IL of P/Invokes, some intrinsics, and stubs.
+                assert expected["token"] not in listed_tokens or name.startswith("[")
+        assert with_lines > 80_000
+
+
+@pytest.mark.parametrize("image", ["pdb/Demo.dll", "pdb/Lines.dll", "pdb-composite/Both.r2r.dll", "hot-cold/Demo.dll",
+                                   "linux-arm64/Demo.dll", "linux-arm/Demo.dll", "win-x86/Demo.dll"])
+def test_other_symbolizers_agree_on_every_line_from_a_pdb(image, tmp_path):
+    pdb = ["--pdb", SAMPLES / "pdb"]
+    companion = export(SAMPLES / image, tmp_path, *pdb)
+    addresses = code_addresses(companion)
+    ours = symbolize(SAMPLES / image, addresses, *pdb)
+    assert sum(each.get("line", 0) > 0 for each in ours) > 400
+    for _, answers in look_up(companion, addresses):
+        for expected, (name, file, line) in zip(ours, answers, strict=True):
+            assert line == expected.get("line", 0)
+            assert line == 0 or file == expected["file"]
+            assert expected["kind"] == "none" or name == expected["name"]
