@@ -100,7 +100,7 @@ class Arm64:
     sp, entry = "sp", 0
     followed = ("x29",)
     callee_saved = r"x(19|2\d|30)|v([89]|1[0-5])"
-    relevant = re.compile(r".*\bsp\b|\w+\t(x29|x9), |ldp\t\w+, x29").match
+    relevant = re.compile(r".*\bsp\b|\w+\tx29, |ldp\t\w+, x29").match
     transfer = re.compile(r"(b|b\.\w+|[ct]bn?z|br|ret|brk|blr?)(?:\t|$)(?:.*0x([0-9a-f]+) <)?").match
     stops = ("b", "br", "ret", "brk")
     disassembler = ("llvm-objdump", "-d", "--no-show-raw-insn")
@@ -118,8 +118,6 @@ class Arm64:
             frame.assign(first, frame.depth_of(rest[0], amount and (amount if operation == "add" else -amount)))
         elif operation == "mov" and rest[0].startswith("#"):
             frame.constants[first] = int(rest[0][1:], 0)
-        elif operation == "movk" and first in frame.constants:
-            frame.constants[first] |= int(rest[0][1:], 0) << 16
         elif operation == "mov":
             frame.assign(first, frame.depth_of(rest[0], 0))
         elif not operation.startswith(("st", "cm", "cb", "tb")):
@@ -131,9 +129,9 @@ class Arm32:
     followed = ("r9",)
     callee_saved = r"r([4-9]|1[014])|d([89]|1[0-5])"
     relevant = re.compile(r"v?p[uo][sp]|\S+\t(sp|r9), |(ld|st)r\S*\t\w+, \[sp(.*!|\], #)|mov\S*\tr4, #").match
-    transfer = re.compile(r"(bx|bkpt|udf|blx?|b(?:[a-z]{2})?|cbn?z|pop(?=.*pc)|mov(?=\tpc))(?:\.w)?\t"
+    transfer = re.compile(r"(bx|bkpt|trap|blx?|b(?:[a-z]{2})?|cbn?z|pop(?=.*pc)|mov(?=\tpc))(?:\.w)?(?:\t|$)"
                           r"(?:.*0x([0-9a-f]+) <)?").match
-    stops = ("b", "bx", "bkpt", "udf", "pop", "mov")
+    stops = ("b", "bx", "bkpt", "trap", "pop", "mov")
     disassembler = ("llvm-objdump", "-d", "--no-show-raw-insn", "--triple=thumbv7", "--mattr=+vfp3")
 
     def step(self, frame, text):
@@ -199,6 +197,7 @@ def wrong_rules(machine, code, functions):
     def parse(columns, cells):
         cfa, *rules = cells.split()
         names = [RETURN_ADDRESS.get(machine.sp, name) if name == "ra" else name for name in columns.split()[2:]]
+        names = [re.sub(r"r(2\d\d)", lambda number: f"d{int(number[1]) - 256}", name) for name in names]
         base, _, depth = cfa.partition("+")
         return base, int(depth), {name: -int(rule[1:]) for name, rule in zip(names, rules) if rule[0] == "c"}
 
@@ -207,11 +206,13 @@ def wrong_rules(machine, code, functions):
         base, depth, slots = parse(columns, cells)
         frame = Frame(machine, state)
         claimed = {name: slot for name, slot in slots.items() if re.fullmatch(machine.callee_saved, name)}
+        # On x86, pushing an argument looks like saving a register.
+        saves_agree = claimed.items() <= frame.saved.items() if machine.sp == "esp" else claimed == frame.saved
         return (frame.depth_of(base, 0) == depth and slots.get("ra", machine.entry) == machine.entry
-                and claimed == frame.saved and (state.depth is None or max(slots.values(), default=0) <= state.depth))
+                and saves_agree and (state.depth is None or max(slots.values(), default=0) <= state.depth))
 
     entry = State(machine.entry, frozenset(), frozenset(), frozenset())
-    wrong, checked, end, after_call = [], 0, 0, False
+    wrong, checked, end, previous, after_call = [], 0, 0, "", False
     for address, text in code:
         if address in functions:
             end, rows = functions[address]
@@ -239,11 +240,13 @@ def wrong_rules(machine, code, functions):
             wrong.append(f"{address:x} {text}: {columns.split()[1:]} {cells}, but {state}")
         checked += 1
         if machine.relevant(text):
+            # A large amount is first put in a register.
+            state = step(state, previous) if "sp, sp, x" in text and previous.startswith("mov\t") else state
             state, verdict = step(state, text), None
-        after_call = False
+        previous, after_call = text, False
         if transfer := machine.transfer(text):
             if transfer[1] == "call" and machine.sp == "esp":
-                after_call, pushed_from = True, max(dict(state.saved).values(), default=machine.entry)
+                after_call, pushed_from = True, max(parse(columns, cells)[2].values(), default=machine.entry)
             elif state.depth != machine.entry:
                 body = state
             if transfer[2] and transfer[1] not in ("call", "bl"):

@@ -105,7 +105,12 @@ Die TypeEntries::of_primitive(Element element) {
   if (!die) {
     const Primitive primitive = primitive_of(element).value_or(Primitive{});
     name_.clear();
-    names_.type(name_, TypeNode{element});
+    // gdb prints UTF-16 as text only under C's name for it.
+    if (element == utf16_char) {
+      name_ << "char16_t";
+    } else {
+      names_.type(name_, TypeNode{element});
+    }
     die = add_named(Tag::base_type);
     unit_->set_number(*die, Attribute::encoding, primitive.encoding);
     unit_->set_number(*die, Attribute::byte_size,

@@ -113,7 +113,7 @@ private:
     }
     if (!has_frame_pointer() && header.frame_words > 0) {
       const uint32_t size = header.frame_words * word_size;
-      require((size == word_size && take("\x50")) || skip_past(stack_arithmetic('\xec', size)) ||
+      require((size == word_size && take_push(Register{0})) || skip_past(stack_arithmetic('\xec', size)) ||
               skip_past("\x8b\xe0")); // push eax; or, after probing the stack, mov esp, eax
       frame_.set_depth(frame_.depth() + size);
     }
