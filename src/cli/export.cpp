@@ -1,4 +1,5 @@
 #include "base/folders.h"
+#include "base/parallel.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "export/companion.h"
@@ -210,15 +211,27 @@ class ExportCommand final : public Command {
     if (writes_listing_) {
       options.listing = &listing.emplace(image, image_name(image) + ".il", diagnostics);
     }
-    write_companion(output, image, options, diagnostics);
     // Nothing lies beside a pipe or a device.
     std::error_code missing;
-    if (listing && !listing->empty() && path != "-" &&
-        (fs::is_regular_file(path, missing) || !fs::exists(path, missing))) {
-      OutputFile text(claim(path.parent_path() / listing->recorded_name()));
-      listing->write(text, options.jobs, diagnostics);
-      text.commit();
+    if (!listing || listing->empty() || path == "-" ||
+        (fs::exists(path, missing) && !fs::is_regular_file(path, missing))) {
+      write_companion(output, image, options, diagnostics);
+      return;
     }
+    // Each ends by writing on one thread, which the other's work can overlap.
+    OutputFile text(claim(path.parent_path() / listing->recorded_name()));
+    std::array<Diagnostics, 2> problems;
+    OrderedLoop(problems.size(), options.jobs)
+        .run(
+            [&](size_t piece, size_t /*worker*/, size_t slot) {
+              if (piece == 0) {
+                write_companion(output, image, options, problems.at(slot));
+              } else {
+                options.listing->write(text, options.jobs, problems.at(slot));
+              }
+            },
+            [&](size_t slot) { diagnostics.absorb(problems.at(slot)); });
+    text.commit();
   }
 
   std::vector<std::string> paths_;

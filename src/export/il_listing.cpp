@@ -5,6 +5,7 @@
 #include "metadata/il_printer.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 namespace r2rscope {
@@ -92,7 +93,7 @@ public:
     for (const uint32_t offset : std::span(listing_.offsets_).subspan(entry.first, entry.count)) {
       const IlInstruction instruction = body.instruction_at(offset);
       out << '\n' << IlLabel{offset} << ": ";
-      if (out.size() > limit || !print_or_skip([&] { il_.instruction(out, instruction); })) {
+      if (out.size() > limit || !print_or_skip([&] { print_instruction(out, method.module, instruction); })) {
         out << instruction.opcode->name << ' ' << instruction.token();
       }
     }
@@ -100,7 +101,32 @@ public:
   }
 
 private:
+  /// Naming a token costs most, and a definition has the same name in every method.
+  void print_instruction(Text& out, ModuleIndex module, const IlInstruction& instruction) {
+    const Table table = table_of(instruction.token());
+    if (instruction.opcode->operand < IlOperand::method || (table != Table::method_def && table != Table::field)) {
+      il_.instruction(out, instruction);
+      return;
+    }
+    if (std::exchange(module_, module) != module || known_text_.size() > most_known_text) {
+      known_.clear();
+      known_text_.clear();
+    }
+    TextSpan& known = known_[instruction.token()];
+    if (known.size == 0) {
+      const size_t start = known_text_.size();
+      il_.token(known_text_, instruction.token());
+      known = known_text_.since(start);
+    }
+    out << instruction.opcode->name << ' ' << known_text_.view(known);
+  }
+
+  static constexpr size_t most_known_text = size_t{1} << 24;
+
   const IlListing& listing_;
+  ModuleIndex module_{};
+  std::unordered_map<Token, TextSpan> known_;
+  Text known_text_;
   NamePrinter names_;
   IlPrinter il_;
 };
@@ -112,7 +138,11 @@ void IlListing::write(Output& out, unsigned jobs, Diagnostics& diagnostics) cons
   };
 
   const OrderedLoop loop((entries_.size() + methods_per_piece - 1) / methods_per_piece, jobs);
-  std::vector<Printer> printers(loop.workers(), Printer(*this));
+  std::vector<Printer> printers;
+  printers.reserve(loop.workers());
+  while (printers.size() < loop.workers()) {
+    printers.emplace_back(*this);
+  }
   std::vector<Slot> slots(loop.slots());
   loop.run(
       [&](size_t piece, size_t worker, size_t slot) {
