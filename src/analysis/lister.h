@@ -24,6 +24,10 @@ public:
   /// Lasts until the next call. Null, with a diagnostic, if the method's code cannot be found.
   const Listing* list(const Method& method, Diagnostics& diagnostics);
 
+  /// What the last listing was made from.
+  const MethodBody& body() const { return *body_; }
+  const Disassembler& code() const { return *code_; }
+
 private:
   struct Constant {
     Rva rva{};

@@ -39,6 +39,10 @@ constexpr size_t bundle_contents = size_t{1} << 32;
 constexpr size_t capture_records = size_t{1} << 23;
 /// Sequence points and locals summed over a method's inlinees, which can all be one method.
 constexpr size_t inlined_source_entries = size_t{1} << 22;
+/// Methods in one drawing of flow graphs.
+constexpr size_t graphs = 64;
+/// Nesting of exception regions in a flow graph.
+constexpr size_t region_depth = 1000;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

@@ -30,7 +30,7 @@ void print_message(std::string_view message) {
 }
 
 void DocumentArguments::add_options(std::vector<Option>& options) {
-  options.push_back({"--format", "The form of the output (default: text)", &format, "", {"text", "json"}});
+  options.push_back({"--format", concat("The form of the output (default: ", format, ')'), &format, "", formats});
   options.push_back({"-o,--output", "Write to a file, whole or not at all", &output, "FILE"});
   options.push_back(
       {"--color", "When to use colour (default: auto, which heeds NO_COLOR)", &color, "", {"auto", "always", "never"}});

@@ -19,6 +19,7 @@ void print_message(std::string_view message);
 
 struct DocumentArguments {
   std::string format = "text";
+  std::vector<std::string> formats{"text", "json"};
   std::string output;
   std::string color = "auto";
   unsigned jobs = 0;

@@ -34,6 +34,8 @@ protected:
 
   bool has_query() const { return !query_.empty(); }
   bool is_json() const { return document_.format == "json"; }
+  void allow_format(std::string name) { document_.formats.push_back(std::move(name)); }
+  std::string& format() { return document_.format; }
   SinkOptions& sink_options() { return document_.sink; }
 
 private:

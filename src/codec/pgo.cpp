@@ -34,6 +34,10 @@ bool PgoRecord::holds_handles() const {
   return value_kind(kind) == ValueKind::type || value_kind(kind) == ValueKind::method;
 }
 
+bool PgoRecord::counts_block() const { return kind == 0x041 || kind == 0x042; }
+
+bool PgoRecord::counts_edge() const { return kind == 0x181 || kind == 0x182; }
+
 NameTable pgo_kind_names() {
   static constexpr auto names = std::to_array<NamedValue>({
       {0x041, "BasicBlockIntCount"},

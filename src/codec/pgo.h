@@ -25,6 +25,8 @@ struct PgoRecord {
 
   /// The values are types or methods: see `pgo_handle_cell`.
   bool holds_handles() const;
+  bool counts_block() const;
+  bool counts_edge() const;
 };
 
 NameTable pgo_kind_names();

@@ -107,6 +107,9 @@ public:
   /// Moves what a fork holds to the end of this sink. The fork can then be filled again.
   virtual void join(Sink& fork) = 0;
 
+  /// The whole of a document in a format that has no sink of its own, such as a drawing.
+  void verbatim(std::string_view document) { out_ << document; }
+
   /// Writes what has been collected.
   void flush();
   /// The same, if there is enough to be worth a system call.

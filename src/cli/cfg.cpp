@@ -1,0 +1,83 @@
+#include "analysis/method_graphs.h"
+#include "base/filter.h"
+#include "base/limits.h"
+#include "cli/image_command.h"
+#include "output/dot.h"
+#include "report/graph_report.h"
+
+#include <array>
+
+namespace r2rscope::cli {
+namespace {
+
+std::string draw_with_graphviz(std::string_view dot) {
+  try {
+    return filter_through(std::array<std::string, 2>{"dot", "-Tsvg"}, dot);
+  } catch (const Error& error) {
+    fail(Problem::usage, "--format svg needs Graphviz (the package graphviz): ", error.what());
+  }
+}
+
+class CfgCommand final : public ImageCommand {
+  Help help() const override {
+    return {"cfg",
+            "A method's flow graph",
+            {"App.dll Bag.Count --format svg -o Count.svg", "App.dll Bag.Count --il | dot -Tpng -o Count.png"}};
+  }
+
+  void add_options(std::vector<Option>& options) override {
+    allow_format("dot");
+    allow_format("svg");
+    format() = "dot";
+    options.push_back({"--il", "Draw the blocks of the IL, not of the native code", &il_});
+    options.push_back({"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}});
+    
+    options.push_back(
+        {"--bounds,!--no-bounds", "Prolog, Epilog and IL offset marks (default: on)", &listing_.positions});
+    options.push_back(
+        {"--variables,!--no-variables", "Which variable each operand holds (default: off)", &listing_.variables});
+    options.push_back(
+        {"--gc,!--no-gc", "Which registers and stack slots hold references (default: off)", &listing_.gc});
+  }
+
+  void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
+    size_t count = 0;
+    for (const MethodSelection::OfImage& part : selection.images) {
+      count += part.methods.size();
+    }
+    if (!has_query() || count > limits::graphs) {
+      fail(Problem::usage, "cfg draws the methods that PATTERN or --rva selects, up to ", limits::graphs,
+           " of them, not ", has_query() ? concat(count) : "all");
+    }
+    listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
+    std::vector<FlowGraph> graphs;
+    for (const MethodSelection::OfImage& part : selection.images) {
+      for (const Method& method : part.methods) {
+        MethodGraphs maker(*part.image, listing_);
+        if (std::optional<FlowGraph> graph =
+                il_ ? maker.of_il(method, diagnostics) : maker.of_native_code(method, diagnostics)) {
+          graphs.push_back(std::move(*graph));
+        }
+      }
+    }
+    if (format() != "dot" && format() != "svg") {
+      describe_graphs(sink, graphs);
+    } else if (!graphs.empty()) {
+      Text dot;
+      print_dot(dot, graphs);
+      sink.verbatim(format() == "svg" ? draw_with_graphviz(dot.view()) : dot.view());
+    }
+  }
+
+  /// The graph itself shows the regions.
+  ListingOptions listing_{.unwind = false, .gc = false, .variables = false, .regions = false};
+  bool il_ = false;
+  std::string syntax_;
+  
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_cfg_command() { return std::make_unique<CfgCommand>(); }
+
+} // namespace r2rscope::cli

@@ -1,0 +1,159 @@
+#include "output/dot.h"
+
+#include <vector>
+
+namespace r2rscope {
+namespace {
+
+/// Escaped text, as the contents of an HTML-like label. One long name would stretch the whole drawing, so it is cut.
+struct LabelText {
+  std::string_view text;
+};
+
+Text& operator<<(Text& out, LabelText label) {
+  constexpr size_t longest = 110;
+  size_t characters = 0;
+  for (const char byte : label.text) {
+    const bool starts_character = (byte & 0xc0) != 0x80;
+    characters += starts_character ? 1 : 0;
+    if (characters > longest) {
+      return out << "...";
+    }
+    switch (byte) {
+    case '&': out << "&amp;"; break;
+    case '<': out << "&lt;"; break;
+    case '>': out << "&gt;"; break;
+    case '"': out << "&quot;"; break;
+    case '[': out << "&#91;"; break;
+    case ']': out << "&#93;"; break;
+    // Graphviz expands \N and the like in these labels too.
+    case '\\': out << "\\\\"; break;
+    default: out << byte;
+    }
+  }
+  return out;
+}
+
+std::string_view font_color(LineKind kind) {
+  switch (kind) {
+  case LineKind::position: return "#9a6700";
+  case LineKind::gc: return "#8250df";
+  case LineKind::origin: return "#0550ae";
+  default: return "#6e7781";
+  }
+}
+
+std::string_view edge_style(const FlowGraph::Edge& edge) {
+  if (edge.goes_back) {
+    return R"(color="#0969da", fontcolor="#0969da", penwidth=2)";
+  }
+  switch (edge.kind) {
+  case EdgeKind::next: return R"(color="#57606a", weight=4)";
+  case EdgeKind::taken: return R"(color="#1a7f37")";
+  case EdgeKind::exception: return R"(color="#cf222e", style=dashed, minlen=2)";
+  case EdgeKind::call:
+  case EdgeKind::resume: return R"(color="#57606a", style=dotted, penwidth=1.5)";
+  default: return R"(color="#24292f")";
+  }
+}
+
+class DotPrinter {
+public:
+  DotPrinter(Text& out, const FlowGraph& graph, size_t number)
+      : out_(out), graph_(graph), number_(number), members_(graph.regions.size() + 1) {
+    for (size_t block = 0; block < graph.blocks.size(); ++block) {
+      members_of(graph.blocks[block].region).blocks.push_back(block);
+    }
+    for (size_t region = 0; region < graph.regions.size(); ++region) {
+      members_of(graph.regions[region].parent).regions.push_back(region);
+    }
+  }
+
+  void print() {
+    out_ << "subgraph cluster_m" << number_ << " {\nlabel=<<b>" << LabelText{graph_.name}
+         << "</b>>; color=\"#d0d7de\";\n";
+    print_members({});
+    for (const FlowGraph::Edge& edge : graph_.edges) {
+      print_edge(edge);
+    }
+    out_ << "}\n";
+  }
+
+private:
+  struct Members {
+    std::vector<size_t> blocks;
+    std::vector<size_t> regions;
+  };
+
+  Members& members_of(std::optional<size_t> region) { return members_[region.value_or(graph_.regions.size())]; }
+
+  void print_members(std::optional<size_t> parent) {
+    for (const size_t block : members_of(parent).blocks) {
+      print_block(block);
+    }
+    for (const size_t region : members_of(parent).regions) {
+      out_ << "subgraph cluster_m" << number_ << "_r" << region << " {\nlabel=<"
+           << LabelText{graph_.regions[region].title}
+           << R"(>; labeljust=l; fontcolor="#cf222e"; color="#cf222e"; style=rounded;)" << '\n';
+      print_members(region);
+      out_ << "}\n";
+    }
+  }
+
+  void print_block(size_t index) {
+    const FlowGraph::Block& block = graph_.blocks[index];
+    constexpr std::string_view line_end = R"(<br align="left"/>)";
+    out_ << 'm' << number_ << "_b" << index << " [label=<<b>B" << index << " +" << Hex{block.range.start}
+         << (block.is_loop_head ? " loop" : "") << "</b>" << line_end;
+    for (const FlowGraph::BlockLine& line : block.lines) {
+      if (line.kind == LineKind::instruction || line.kind == LineKind::inline_data) {
+        out_ << LabelText{line.text} << line_end;
+      } else {
+        const bool is_label = line.kind == LineKind::label;
+        out_ << R"(<font color=")" << font_color(line.kind) << R"(">)" << (is_label ? "" : "; ") << LabelText{line.text}
+             << (is_label ? ":" : "") << "</font>" << line_end;
+      }
+    }
+    out_ << '>' << (block.is_loop_head ? R"(, color="#0969da", penwidth=2)" : "") << "];\n";
+  }
+
+  bool holds(size_t region, size_t block) const {
+    return graph_.regions[region].range.contains(graph_.blocks[block].range.start);
+  }
+
+  void print_edge(const FlowGraph::Edge& edge) {
+    out_ << 'm' << number_ << "_b" << edge.from << " -> m" << number_ << "_b" << edge.to << " [" << edge_style(edge);
+    if (edge.region && !holds(*edge.region, edge.to)) {
+      out_ << ", ltail=cluster_m" << number_ << "_r" << *edge.region;
+    }
+    if (!edge.label.empty() || edge.count) {
+      out_ << ", label=< " << (edge.label.empty() ? "" : "case ") << LabelText{edge.label};
+      if (edge.count) {
+        out_ << " &#215;" << *edge.count;
+      }
+      out_ << '>';
+    }
+    out_ << "];\n";
+  }
+
+  Text& out_;
+  const FlowGraph& graph_;
+  size_t number_;
+  /// Of each region, and last of the method itself.
+  std::vector<Members> members_;
+};
+
+} // namespace
+
+void print_dot(Text& out, std::span<const FlowGraph> graphs) {
+  out << "digraph cfg {\n"
+         "graph [compound=true, fontname=monospace, fontsize=11];\n"
+         "node [shape=box, style=filled, fillcolor=\"#f6f8fa\", fontname=monospace, fontsize=10];\n"
+         "edge [fontname=monospace, fontsize=10];\n";
+  for (size_t number = 0; number < graphs.size(); ++number) {
+    DotPrinter(out, graphs[number], number).print();
+  }
+  out << "}\n";
+}
+
+} // namespace r2rscope
