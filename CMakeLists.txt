@@ -57,4 +57,7 @@ if(R2RSCOPE_TESTS)
 
   add_executable(check_images tests/check_images.cpp)
   target_link_libraries(check_images PRIVATE r2rscope_library r2rscope_options)
+
+  add_executable(scaled_offsets examples/scaled_offsets.cpp)
+  target_link_libraries(scaled_offsets PRIVATE r2rscope_library r2rscope_options)
 endif()

@@ -1,5 +1,6 @@
 #include "codec/debug_info.h"
 
+#include "codec/debug_info_layout.h"
 #include "codec/native_format.h"
 
 #include <array>
@@ -26,9 +27,8 @@ constexpr auto location_formats = std::to_array<LocationFormat>({
     {"VLT_FIXED_VA", "n"},
 });
 
-/// The source flag of each bit of a packed bound.
-constexpr std::array packed_sources{Bound::call_instruction, Bound::stack_empty, Bound::async};
-constexpr uint32_t il_bias = 3;
+using namespace debug_layout;
+
 constexpr int32_t call_result_number = -5;
 
 void decode_nibble_bounds(Bytes bytes, std::vector<Bound>& bounds) {
@@ -42,7 +42,8 @@ void decode_nibble_bounds(Bytes bytes, std::vector<Bound>& bounds) {
   }
 }
 
-void decode_packed_bounds(Bytes bytes, unsigned flag_bits, std::vector<Bound>& bounds) {
+/// Returns how many bytes follow the last bound.
+uint32_t decode_packed_bounds(Bytes bytes, unsigned flag_bits, std::vector<Bound>& bounds) {
   NibbleReader header(bytes);
   const uint32_t count = header.count(flag_bits + 2);
   const uint32_t native_bits = header.number() + 1;
@@ -62,9 +63,10 @@ void decode_packed_bounds(Bytes bytes, unsigned flag_bits, std::vector<Bound>& b
     bound.native = native += reader.bits(native_bits);
     bound.il = static_cast<int32_t>(reader.bits(il_bits) - il_bias);
   }
+  return static_cast<uint32_t>(reader.remaining() / 8);
 }
 
-Location decode_location(NibbleReader& reader, int32_t stack_offset_unit) {
+Location decode_location(NibbleReader& reader, int32_t stack_offset_unit, bool& divides_unsigned) {
   const uint32_t kind = reader.number();
   if (kind >= location_formats.size()) {
     reader.fail("has the unknown location kind ", kind);
@@ -75,19 +77,23 @@ Location decode_location(NibbleReader& reader, int32_t stack_offset_unit) {
     case 'r': location.reg = reader.number(); break;
     case 's': location.second_reg = reader.number(); break;
     case 'b': location.base = reader.number(); break;
-    case 'o': location.offset = static_cast<int32_t>(int64_t{reader.signed_number()} * stack_offset_unit); break;
+    case 'o': {
+      const int64_t offset = int64_t{reader.signed_number()} * stack_offset_unit;
+      location.offset = static_cast<int32_t>(offset);
+      divides_unsigned = divides_unsigned || offset > INT32_MAX;
+      break;
+    }
     default: location.offset = static_cast<int32_t>(reader.number());
     }
   }
   return location;
 }
 
-void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offset_unit,
-                      std::vector<Variable>& variables) {
+void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info) {
   NibbleReader reader(bytes);
   const auto read_number = [&] { return static_cast<int32_t>(reader.number() - format.variable_bias); };
-  variables.resize(reader.count(20));
-  for (Variable& variable : variables) {
+  info.variables.resize(reader.count(20));
+  for (Variable& variable : info.variables) {
     if (format.call_results) {
       variable.number = read_number();
     }
@@ -99,7 +105,7 @@ void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offs
     const bool call_result = is_call_result(variable.number, format);
     variable.call_il = call_result ? length_or_call : 0;
     variable.end = variable.start + (call_result ? 1 : length_or_call);
-    variable.location = decode_location(reader, stack_offset_unit);
+    variable.location = decode_location(reader, stack_offset_unit, info.divides_unsigned);
   }
   // A layout other than the one we assumed would hardly end in the right place.
   if (reader.bytes_used() != bytes.size()) {
@@ -156,6 +162,8 @@ void DebugInfo::clear() {
   bounds.clear();
   variables.clear();
   size = 0;
+  bounds_padding = 0;
+  divides_unsigned = false;
 }
 
 Bytes find_debug_blob(ByteReader element) {
@@ -176,9 +184,8 @@ void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offs
     bounds_size = header.number();
   }
   const uint32_t variables_size = header.number();
-  // Uninstrumented bounds, patchpoints, rich info and async info: only the JIT writes these.
   uint64_t other_parts_size = 0;
-  for (int part = 0; fat && part < 4; ++part) {
+  for (int part = 0; fat && part < further_parts; ++part) {
     other_parts_size += header.number();
   }
 
@@ -188,12 +195,12 @@ void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offs
   parts.take(other_parts_size);
   info.size = parts.position();
   if (!bounds.empty() && format.packed_flag_bits > 0) {
-    decode_packed_bounds(bounds, format.packed_flag_bits, info.bounds);
+    info.bounds_padding = decode_packed_bounds(bounds, format.packed_flag_bits, info.bounds);
   } else if (!bounds.empty()) {
     decode_nibble_bounds(bounds, info.bounds);
   }
   if (!variables.empty()) {
-    decode_variables(variables, format, stack_offset_unit, info.variables);
+    decode_variables(variables, format, stack_offset_unit, info);
   }
 }
 

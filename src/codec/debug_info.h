@@ -87,8 +87,18 @@ struct DebugInfo {
   std::vector<Variable> variables;
   /// Bytes in the blob.
   size_t size = 0;
+  /// Zero bytes after the last bound. The compiler of .NET 10 writes 32 when a bound ends inside a pending byte.
+  uint32_t bounds_padding = 0;
+  /// Negative stack offsets were divided by their unit as unsigned numbers, as crossgen did up to .NET 5. Multiplying
+  /// overflows back to the right offset.
+  bool divides_unsigned = false;
 
   void clear();
+  /// The size is not a value.
+  bool operator==(const DebugInfo& other) const {
+    return bounds == other.bounds && variables == other.variables && bounds_padding == other.bounds_padding &&
+           divides_unsigned == other.divides_unsigned;
+  }
 };
 
 /// The blob of a method, from the element that the debug info section has for its first runtime function.
@@ -96,5 +106,7 @@ Bytes find_debug_blob(ByteReader element);
 
 /// Stack offsets are stored divided by `stack_offset_unit`, which is 4 on x86 and 1 elsewhere.
 void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info);
+/// Throws an Error if the format cannot hold a value, such as a stack offset that is no multiple of the unit.
+std::vector<uint8_t> encode_debug_info(const DebugInfo& info, const DebugFormat& format, int32_t stack_offset_unit);
 
 } // namespace r2rscope

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace r2rscope {
 namespace {
@@ -43,7 +44,7 @@ public:
       read_chunks(interruptible_length, info);
     }
     info.size = (reader_.position() + 7) / 8;
-    return header_;
+    return std::move(header_);
   }
 
 private:
@@ -169,11 +170,6 @@ private:
     read_stack_slots(untracked, true, info);
   }
 
-  /// A slot is a delta from the one before only if that one has no flags, and then it has none itself.
-  static bool starts_run(uint32_t index, const GcSlot& previous) {
-    return index == 0 || previous.interior || previous.pinned;
-  }
-
   void read_slot_flags(GcSlot& slot) {
     const uint32_t flags = reader_.bits(2);
     slot.interior = (flags & slot_interior) != 0;
@@ -276,7 +272,18 @@ private:
       safepoint.live_count = static_cast<uint32_t>(info.live_slots.size()) - safepoint.first_live;
     };
     if (shared_vectors) {
-      follow_pointers(info.safepoints.size(), pointer_width(1), 0, read_one);
+      std::vector<std::pair<uint64_t, uint32_t>> places;
+      places.reserve(info.safepoints.size());
+      follow_pointers(info.safepoints.size(), pointer_width(1), 0, [&](uint32_t index) {
+        places.emplace_back(reader_.position(), index);
+        read_one(index);
+      });
+      std::ranges::sort(places);
+      for (size_t index = 0; index < places.size(); ++index) {
+        if (index == 0 || places[index].first != places[index - 1].first) {
+          header_.vector_order.push_back(places[index].second);
+        }
+      }
       return;
     }
     for (uint32_t index = 0; index < info.safepoints.size(); ++index) {

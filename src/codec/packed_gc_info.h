@@ -5,10 +5,12 @@
 
 #include "base/bytes.h"
 #include "codec/gc_info.h"
+#include "codec/round_trip.h"
 #include "format/version.h"
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace r2rscope {
 
@@ -56,12 +58,24 @@ struct PackedGcHeader {
   std::optional<uint32_t> fixed_frame_size;
   std::optional<int32_t> reverse_pinvoke_frame;
   uint32_t outgoing_area = 0;
+  /// If safepoints share their liveness vectors: for each vector in stored order, the first safepoint that has it.
+  /// The JIT's order is that of a hash over slots that it then drops, so it cannot be worked out. May be left empty.
+  std::vector<uint32_t> vector_order;
 
   bool operator==(const PackedGcHeader&) const = default;
 };
 
 /// Fills all of `info` but its `header`, for which see `describe_gc_header`.
 PackedGcHeader decode_packed_gc_info(Bytes blob, const GcEncoding& encoding, const GcFormat& format, GcInfo& info);
+/// Makes the choices of the runtime's gcinfoencoder.cpp. Slots must be in its order: registers, tracked stack slots,
+/// then untracked ones, and in each group the interior and pinned ones before the rest, which ascend. Throws an Error
+/// if the format cannot hold a value.
+std::vector<uint8_t> encode_packed_gc_info(const PackedGcHeader& header, const GcInfo& info, const GcEncoding& encoding,
+                                           const GcFormat& format);
+/// Whether all that the packed format stores is equal.
+bool same_packed_gc_info(const GcInfo& left, const GcInfo& right);
+/// `blob` is exactly one.
+RoundTrip round_trip_packed_gc_info(Bytes blob, const GcEncoding& encoding, const GcFormat& format);
 /// Reads no further than it must.
 uint32_t packed_gc_code_length(Bytes blob, const GcEncoding& encoding, const GcFormat& format);
 

@@ -2,6 +2,8 @@
 
 // The constants of packed GC info that are the same on every target (gcinfotypes.h and gcinfodecoder.h).
 
+#include "codec/gc_info.h"
+
 #include <cstdint>
 
 namespace r2rscope::packed_gc {
@@ -33,5 +35,10 @@ constexpr unsigned skip_base = 4;
 
 /// Interruptible code is cut into chunks of 64 offsets.
 constexpr unsigned chunk_size_log2 = 6;
+
+/// A slot is a delta from the one before only if that one has no flags, and then it has none itself.
+constexpr bool starts_run(size_t index, const GcSlot& previous) {
+  return index == 0 || previous.interior || previous.pinned;
+}
 
 } // namespace r2rscope::packed_gc

@@ -2,6 +2,7 @@
 
 #include "arch/x64/x64.h"
 #include "base/readers.h"
+#include "base/writers.h"
 
 #include <array>
 
@@ -66,6 +67,26 @@ UnwindOperation read_operation(ByteReader& slots) {
   return operation;
 }
 
+void write_operation(ByteWriter& slots, const UnwindOperation& operation) {
+  if (static_cast<size_t>(operation.op) >= op_formats.size() || operation.info > 15) {
+    fail(Problem::usage, "x64 unwind info has no operation ", static_cast<unsigned>(operation.op), " with the operand ",
+         unsigned{operation.info});
+  }
+  const OpFormat format = format_of(operation);
+  const uint32_t stored = operation.value / format.unit;
+  const uint32_t implied = operation.op == UnwindOp::allocate_small ? (operation.info + 1U) * 8 : 0;
+  if (format.extra_slots == 0
+          ? operation.value != implied
+          : operation.value % format.unit != 0 || (format.extra_slots == 1 && stored > UINT16_MAX)) {
+    fail(Problem::usage, format.name, " cannot hold the value ", operation.value);
+  }
+  slots.byte(operation.prolog_offset);
+  slots.byte(static_cast<uint8_t>(static_cast<unsigned>(operation.op) | (unsigned{operation.info} << 4U)));
+  for (unsigned slot = 0; slot < format.extra_slots; ++slot) {
+    slots.write(static_cast<uint16_t>(stored >> (16 * slot)));
+  }
+}
+
 UnwindCode describe(const UnwindOperation& operation, const UnwindInfo& info) {
   UnwindCode code{operation.prolog_offset, format_of(operation).name, 0, {}, {}};
   switch (operation.op) {
@@ -117,6 +138,36 @@ UnwindInfo decode_unwind_info(Bytes record) {
     info.personality = reader.read<Rva>();
   }
   return info;
+}
+
+std::vector<uint8_t> encode_unwind_info(const UnwindInfo& info) {
+  ByteWriter slots;
+  for (const UnwindOperation& operation : info.operations) {
+    write_operation(slots, operation);
+  }
+  if ((info.version != 1 && info.version != 2) || info.flags >= flag_texts.size() || info.frame_register > 15 ||
+      info.frame_offset % 16 != 0 || slots.size() / 2 > UINT8_MAX) {
+    fail(Problem::usage, "x64 unwind info cannot hold this version, these flags, this frame or so many operations");
+  }
+  const bool is_chained = (info.flags & UnwindInfo::chained_flag) != 0;
+  if (info.parent.has_value() != is_chained ||
+      info.personality.has_value() != (!is_chained && (info.flags & UnwindInfo::handler_flags) != 0)) {
+    fail(Problem::usage, "the flags of x64 unwind info must say whether it has a parent or a personality routine");
+  }
+  ByteWriter record;
+  record.reserve(slots.size() + 8 + sizeof(RuntimeFunction));
+  record.byte(static_cast<uint8_t>(info.version | (info.flags << 3U)));
+  record.byte(info.prolog_size);
+  record.byte(static_cast<uint8_t>(slots.size() / 2));
+  record.byte(info.frame_register | info.frame_offset);
+  record.append(slots.bytes());
+  record.align(4);
+  if (info.parent) {
+    record.write(*info.parent);
+  } else if (info.personality) {
+    record.write(*info.personality);
+  }
+  return record.take();
 }
 
 Unwind describe(const UnwindInfo& info) {

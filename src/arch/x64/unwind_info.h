@@ -67,6 +67,8 @@ struct UnwindInfo {
 };
 
 UnwindInfo decode_unwind_info(Bytes record);
+/// Throws an Error if the format cannot hold a value.
+std::vector<uint8_t> encode_unwind_info(const UnwindInfo& info);
 Unwind describe(const UnwindInfo& info);
 
 } // namespace r2rscope::x64
