@@ -113,6 +113,8 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against_objdump("`dump`", "dump", image)
     yield against_objdump("`dump --format json`", "dump", image, "--format", "json")
     yield against_objdump("`methods`", "methods", image)
+    yield against_objdump("`verify`", "verify", image)
+    yield against_objdump("`verify --round-trip`", "verify", image, "--round-trip")
     yield against_objdump("`export`, with its IL listing", "export", image, "-o", scratch / "timed.debug")
     yield Row("`symbolize` of a million addresses", (TOOL, "symbolize", image), "llvm-symbolizer",
               lambda: llvm_symbolizer(image, scratch), lambda: random_addresses(image, scratch))

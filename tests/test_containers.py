@@ -207,6 +207,7 @@ def test_commands_take_all_members_or_the_chosen_ones(make_bundle):
     for command in ("methods", "disasm", "dump"):
         members = [method["member"] for method in document(command, bundle, "Main")["methods"]]
         assert sorted(members) == ["Demo.dll", "Shop.r2r.dll"]
+    assert document("verify", bundle)["summary"] == document("verify", DEMO, COMPOSITE)["summary"]
     assert names(bundle, "--member", "stock") == names(COMPOSITE.with_name("Stock.dll"))
     assert "nearest: Shop.Till.Label\n" in run("methods", bundle, "Till.Lable", status=1).stderr
     assert "has no member Nothing" in run("methods", bundle, "--member", "Nothing", status=2).stderr

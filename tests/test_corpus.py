@@ -24,6 +24,12 @@ def test_every_image_dumps_and_lists_and_agrees_with_itself(name):
                                      stderr=subprocess.PIPE, text=True)
             assert (process.returncode, process.stderr) == (0, "")
 
+    verified = document("verify", framework(name), "--round-trip", "--jobs=1", status=None)
+    assert [each for each in verified["findings"] if each["severity"] != "note"][:10] == verified["diagnostics"] == []
+    assert verified["summary"]["images"] == len(files)
+    assert verified["summary"]["methods_with_il"] > 0.95 * verified["summary"]["methods"] > 50_000
+    assert all(kind["blobs"] == kind["same_bytes"] for kind in verified["round_trip"])
+
     *faults, instructions = other_tool(BUILD / "check_images", *(file["path"] for file in files)).splitlines()
     assert faults[:10] == []
     assert int(instructions) > 2_000_000

@@ -3,10 +3,12 @@
 // Everything that differs by processor. Code outside this folder asks an Architecture, and never tests which it is.
 
 #include "arch/disassembler.h"
+#include "arch/frame.h"
 #include "arch/unwind.h"
 #include "base/address_map.h"
 #include "codec/gc_info.h"
 #include "codec/register.h"
+#include "codec/round_trip.h"
 #include "format/header.h"
 #include "format/version.h"
 
@@ -34,6 +36,8 @@ struct ArchitectureTraits {
   uint16_t coff_machine = 0;
   uint8_t pointer_size = 8;
   uint8_t function_entry_size = 8;
+  /// What a call puts on the stack.
+  uint8_t return_address_size = 0;
   /// Set in every stored address of code.
   uint8_t code_address_bits = 0;
   /// Debug info divides stack offsets by this.
@@ -80,6 +84,13 @@ public:
   virtual void decode_gc(Bytes blob, const Target& target, GcInfo& info) const = 0;
   /// The code length alone, which says which functions a method owns.
   virtual uint32_t gc_code_length(Bytes blob, const Target& target) const = 0;
+  /// These decode exactly one record or blob, and encode its values again.
+  virtual RoundTrip round_trip_unwind(Bytes record, const Target& target) const = 0;
+  virtual RoundTrip round_trip_gc(Bytes blob, const Target& target) const = 0;
+  /// `instruction` is exactly one, and `pending` lasts for one prolog.
+  virtual FrameStep frame_step(Bytes instruction, PendingSizes& pending) const = 0;
+  /// None where unwind codes describe the frame.
+  virtual std::optional<DeclaredFrame> declared_frame(Bytes /*gc_blob*/, const Target& /*target*/) const { return {}; }
   /// `addresses` must outlive it.
   virtual std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                           const DisassemblerOptions& options) const = 0;

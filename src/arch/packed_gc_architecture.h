@@ -20,6 +20,10 @@ public:
     return packed_gc_code_length(blob, encoding_, target.features.gc);
   }
 
+  RoundTrip round_trip_gc(Bytes blob, const Target& target) const final {
+    return round_trip_packed_gc_info(blob, encoding_, target.features.gc);
+  }
+
 private:
   GcEncoding encoding_;
 };

@@ -65,4 +65,9 @@ std::vector<fs::path> dotnet_roots() {
   return roots;
 }
 
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code reported_when_opened;
+  return std::filesystem::is_directory(path, reported_when_opened);
+}
+
 } // namespace r2rscope

@@ -5,6 +5,9 @@
 
 namespace r2rscope {
 
+/// False too if that cannot be told, so that opening the path reports why.
+bool is_folder(const std::filesystem::path& path);
+
 /// Sorted; empty if the folder cannot be read.
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 

@@ -43,6 +43,8 @@ constexpr size_t inlined_source_entries = size_t{1} << 22;
 constexpr size_t graphs = 64;
 /// Nesting of exception regions in a flow graph.
 constexpr size_t region_depth = 1000;
+/// Methods whose IL is searched for one method's calls, where no table says what was inlined.
+constexpr size_t inlinee_search = 4096;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

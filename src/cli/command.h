@@ -58,5 +58,6 @@ std::unique_ptr<Command> make_dump_command();
 std::unique_ptr<Command> make_cfg_command();
 std::unique_ptr<Command> make_symbolize_command();
 std::unique_ptr<Command> make_export_command();
+std::unique_ptr<Command> make_verify_command();
 
 } // namespace r2rscope::cli

@@ -29,6 +29,14 @@ void print_message(std::string_view message) {
   static_cast<void>(std::fputs(concat("r2rscope: ", Escaped{message}, '\n').c_str(), stderr));
 }
 
+void require_references(std::span<const std::string> references) {
+  for (const std::string& reference : references) {
+    if (std::error_code error; !std::filesystem::exists(reference, error)) {
+      fail(Problem::usage, "--reference ", reference, ": there is no such file or folder");
+    }
+  }
+}
+
 void DocumentArguments::add_options(std::vector<Option>& options) {
   options.push_back({"--format", concat("The form of the output (default: ", format, ')'), &format, "", formats});
   options.push_back({"-o,--output", "Write to a file, whole or not at all", &output, "FILE"});

@@ -17,6 +17,9 @@ namespace r2rscope::cli {
 /// One line on standard error, after the program's name. It need not be escaped.
 void print_message(std::string_view message);
 
+/// Throws if a path given with `--reference` does not exist.
+void require_references(std::span<const std::string> references);
+
 struct DocumentArguments {
   std::string format = "text";
   std::vector<std::string> formats{"text", "json"};

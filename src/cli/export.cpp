@@ -16,11 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_folder(const fs::path& path) {
-  std::error_code reported_when_opened;
-  return fs::is_directory(path, reported_when_opened);
-}
-
 /// The same for any two paths that lead to one file, whether or not it exists yet.
 fs::path resolved(const fs::path& path) {
   std::error_code reported_when_opened;

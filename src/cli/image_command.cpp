@@ -3,7 +3,6 @@
 #include "report/image_report.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace r2rscope::cli {
 namespace {
@@ -72,11 +71,7 @@ std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std:
 void ImageCommand::read_arguments() {
   query_.addresses = parse_addresses("--rva", addresses_);
   std::ranges::copy(selected_addresses(), std::back_inserter(query_.addresses));
-  for (const std::string& reference : references_) {
-    if (std::error_code error; !std::filesystem::exists(reference, error)) {
-      fail(Problem::usage, "--reference ", reference, ": there is no such file or folder");
-    }
-  }
+  require_references(references_);
 }
 
 Exit ImageCommand::run() {

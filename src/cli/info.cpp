@@ -9,11 +9,6 @@
 namespace r2rscope::cli {
 namespace {
 
-bool is_folder(const std::string& path) {
-  std::error_code reported_when_opened;
-  return std::filesystem::is_directory(path, reported_when_opened);
-}
-
 class InfoCommand final : public Command {
   Help help() const override {
     return {"info", "What a file is, or each file in a folder", {"App.dll", "bin/Release/publish --format json"}};

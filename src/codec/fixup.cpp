@@ -134,7 +134,7 @@ private:
     case FixupPayload::virtual_override: read_virtual_override(); break;
     case FixupPayload::il_body:
       fixup_.number = number();
-      reader_.take(fixup_.number);
+      fixup_.il_copy = reader_.take(fixup_.number);
       fixup_.type = type(number());
       fixup_.member = method();
       break;

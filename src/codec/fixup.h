@@ -57,6 +57,8 @@ struct Fixup {
   uint32_t number = 0;
   uint32_t base_offset = 0;
   TypeLayout layout;
+  /// The IL that a method must still have, followed by the names and strings that its tokens stand for.
+  Bytes il_copy;
   std::vector<InstructionSetCheck> instruction_sets;
   std::vector<NamedThunk> thunks;
   Rva code{};

@@ -61,6 +61,17 @@ Fixup Imports::fixup(CellIndex cell) const {
   return decode_fixup(signature(cell), header_.target.features, header_.target.architecture->traits().pointer_size);
 }
 
+Fixup Imports::il_body_check(uint32_t cell) const {
+  // Compilers do not mark the section, so it is known by its first cell.
+  for (uint32_t index = 0; index < sections_.size(); ++index) {
+    const FixupKind* kind = sections_[index].cell_count > 0 ? fixup({index, 0}).kind : nullptr;
+    if (kind != nullptr && kind->payload == FixupPayload::il_body) {
+      return fixup({index, cell});
+    }
+  }
+  fail(Problem::damaged, "the inlining table refers to IL body checks, but no import section holds any");
+}
+
 Imports::Name Imports::make_name(CellIndex cell) const {
   try {
     const Fixup decoded = fixup(cell);

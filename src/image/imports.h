@@ -36,6 +36,8 @@ public:
   Rva address(CellIndex cell) const;
   Bytes signature(CellIndex cell) const;
   Fixup fixup(CellIndex cell) const;
+  /// A cell of the section of IL body checks, by which inlining tables name methods outside the version bubble.
+  Fixup il_body_check(uint32_t cell) const;
 
   /// Made once and kept. A cell that cannot be read gets its index for a name, and a diagnostic.
   std::string_view name(CellIndex cell, Diagnostics& diagnostics) const;

@@ -102,11 +102,16 @@ bool Sources::has_own_il(const Method& method) const {
 }
 
 std::optional<IlBody> Sources::il(const Method& method) const {
-  if (!has_own_il(method) || is_stripped(method.module)) {
+  return has_own_il(method) ? stored_il(method.module, method.token) : std::nullopt;
+}
+
+std::optional<IlBody> Sources::stored_il(ModuleIndex module, Token method) const {
+  const Assembly* assembly = modules_.find(module);
+  if (assembly == nullptr || is_stripped(module)) {
     return std::nullopt;
   }
-  const Rva rva{modules_.find(method.module)->metadata().value(column::method_rva, row_of(method.token))};
-  return rva == Rva{} ? std::nullopt : std::optional(IlBody::read(il_file(method.module).addresses.at(rva, "IL body")));
+  const Rva rva{assembly->metadata().value(column::method_rva, row_of(method))};
+  return rva == Rva{} ? std::nullopt : std::optional(IlBody::read(il_file(module).addresses.at(rva, "IL body")));
 }
 
 void Sources::read_source(const Method& method, MethodSource& source) const {

@@ -44,6 +44,8 @@ public:
   /// The IL that a method's code was compiled from. There is none for a stub that the compiler made up, nor if the
   /// assembly is missing or stripped.
   std::optional<IlBody> il(const Method& method) const;
+  /// The body that the assembly holds for a MethodDef, whatever the compiler made of it.
+  std::optional<IlBody> stored_il(ModuleIndex module, Token method) const;
 
   /// Adds a diagnostic for each PDB that was given or found and could not be used.
   void report_unused(Diagnostics& diagnostics) const { report_unused(std::array{this}, diagnostics); }

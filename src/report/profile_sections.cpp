@@ -12,24 +12,13 @@ namespace {
 
 constexpr Key il_key{"il", "IL Offset", Style::hex4};
 
-/// Compilers do not mark the import section of IL body checks, so it is known by its first cell.
-uint32_t il_body_section(const Imports& imports) {
-  for (uint32_t index = 0; index < imports.sections().size(); ++index) {
-    const FixupKind* kind = imports.sections()[index].cell_count > 0 ? imports.fixup({index, 0}).kind : nullptr;
-    if (kind != nullptr && kind->payload == FixupPayload::il_body) {
-      return index;
-    }
-  }
-  fail(Problem::damaged, "the inlining table refers to IL body checks, but no import section holds any");
-}
-
 void write_inlined_method(const SectionContext& context, const Key& key, const InlinedMethod& method) {
   if (!method.is_cell) {
     context.method_name(key, method.module.value_or(context.module), make_token(Table::method_def, method.index));
     return;
   }
   context.name(key, [&](Text& out) {
-    const Fixup check = context.image.imports().fixup({il_body_section(context.image.imports()), method.index});
+    const Fixup check = context.image.imports().il_body_check(method.index);
     NamePrinter(context.image.modules()).method(out, check.member, check.types, MethodStyle::reference);
   });
 }

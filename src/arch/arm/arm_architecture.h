@@ -24,6 +24,12 @@ public:
     return describe(decode_xdata(record, format_), format_, record);
   }
 
+  RoundTrip round_trip_unwind(Bytes record, const Target& /*target*/) const final {
+    return round_trip(
+        record, [&](Bytes bytes) { return decode_xdata(bytes, format_); },
+        [&](const Xdata& xdata) { return encode_xdata(xdata, format_); });
+  }
+
 private:
   const XdataFormat& format_;
 };

@@ -3,6 +3,7 @@
 #include "arch/arm/arm_abi.h"
 #include "arch/arm/arm_architecture.h"
 #include "arch/arm/arm_disassembler.h"
+#include "arch/arm32/prolog.h"
 #include "arch/arm32/thumb.h"
 #include "arch/arm32/unwind_ops.h"
 
@@ -74,6 +75,10 @@ public:
   }
 
   const NativeAbi& native_abi() const override { return arm32::native_abi(); }
+
+  FrameStep frame_step(Bytes instruction, PendingSizes& pending) const override {
+    return read_frame_step(instruction, pending);
+  }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {

@@ -4,6 +4,7 @@
 #include "arch/arm/arm_architecture.h"
 #include "arch/arm/arm_disassembler.h"
 #include "arch/arm64/a64.h"
+#include "arch/arm64/prolog.h"
 #include "arch/arm64/unwind_ops.h"
 
 #include <array>
@@ -51,6 +52,10 @@ public:
   }
 
   const NativeAbi& native_abi() const override { return arm64::native_abi(); }
+
+  FrameStep frame_step(Bytes instruction, PendingSizes& pending) const override {
+    return read_frame_step(instruction, pending);
+  }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {

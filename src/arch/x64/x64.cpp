@@ -3,6 +3,7 @@
 #include "arch/packed_gc_architecture.h"
 #include "arch/x64/frame_rules.h"
 #include "arch/x64/unwind_info.h"
+#include "arch/zydis/prolog.h"
 #include "arch/zydis/zydis_disassembler.h"
 
 #include <array>
@@ -27,6 +28,7 @@ public:
       : PackedGcArchitecture({.name = "x64",
                               .coff_machine = 0x8664,
                               .function_entry_size = 12,
+                              .return_address_size = 8,
                               .stack_pointer = rsp,
                               .register_names = register_names},
                              {.stack_pointer = rsp,
@@ -58,6 +60,14 @@ public:
   }
 
   const NativeAbi& native_abi() const override { return x64::native_abi(); }
+
+  RoundTrip round_trip_unwind(Bytes record, const Target& /*target*/) const override {
+    return round_trip(record, decode_unwind_info, encode_unwind_info);
+  }
+
+  FrameStep frame_step(Bytes instruction, PendingSizes& pending) const override {
+    return intel_frame_step(instruction, traits().pointer_size, pending);
+  }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                   const DisassemblerOptions& options) const override {

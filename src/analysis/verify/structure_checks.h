@@ -1,0 +1,17 @@
+#pragma once
+
+// The image-wide tables, each against itself and the file.
+
+#include "analysis/verify/finding.h"
+#include "image/image.h"
+
+#include <vector>
+
+namespace r2rscope {
+
+/// That tables lie in the file and apart, and are sorted where the runtime searches them.
+void check_tables(const Image& image, Findings& findings);
+/// `is_owned` says which runtime functions are part of some method.
+void check_owners(const Image& image, const std::vector<bool>& is_owned, Findings& findings);
+
+} // namespace r2rscope

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "arch/frame.h"
+#include "base/bytes.h"
+
+namespace r2rscope::arm64 {
+
+FrameStep read_frame_step(Bytes instruction, PendingSizes& pending);
+
+} // namespace r2rscope::arm64

@@ -1,0 +1,98 @@
+#include "base/folders.h"
+#include "cli/command.h"
+#include "cli/document.h"
+#include "image/input.h"
+#include "report/verify_report.h"
+
+#include <filesystem>
+#include <set>
+
+namespace r2rscope::cli {
+namespace {
+
+class VerifyCommand final : public Command {
+  Help help() const override {
+    return {"verify",
+            "Whether the tables agree with the code and the IL",
+            {"App.dll", "bin/Release/publish --round-trip --format json"}};
+  }
+
+  std::vector<Option> options() override {
+    std::vector<Option> options{
+        {"PATH", "Images, single-file bundles, and folders to search", &paths_, "", {}, true},
+        {"--round-trip", "Also encode every blob again from its decoded values, and compare", &round_trip_},
+        {"--notes", "List the harmless faults of Microsoft's compilers too, and do not just count them", &notes_},
+        {"-r,--reference", "A file or folder with assemblies that the images need", &references_, "PATH"},
+    };
+    document_.add_options(options);
+    return options;
+  }
+
+  Exit run() override {
+    return write_document(document_, paths_, [&](Sink& sink, Diagnostics& diagnostics) {
+      require_references(references_);
+      {
+        const Sink::Scope findings = begin_findings(sink);
+        for (const std::string& path : paths_) {
+          verify_path(sink, path, diagnostics);
+        }
+      }
+      describe_totals(sink, totals_, round_trip_);
+      return totals_.of(Severity::error) + totals_.of(Severity::suspect) > 0 ? Exit::finding : Exit::done;
+    });
+  }
+
+  void verify_path(Sink& sink, const std::string& path, Diagnostics& diagnostics) {
+    if (!is_folder(path)) {
+      verify_file(sink, path, false, diagnostics);
+      return;
+    }
+    bool has_image = false;
+    for (const std::filesystem::path& file : files_below(path)) {
+      has_image = verify_file(sink, file, true, diagnostics) || has_image;
+    }
+    if (!has_image) {
+      diagnostics.add(Problem::wrong_input, path + ": the folder has no ReadyToRun image");
+    }
+  }
+
+  /// Returns false for a file of another kind, which is no fault if it was only `found` in a folder.
+  bool verify_file(Sink& sink, const std::filesystem::path& path, bool found, Diagnostics& diagnostics) {
+    Diagnostics of_file;
+    std::vector<InputImage> images;
+    try {
+      images = open_input(InputFile::open(path), {{references_.begin(), references_.end()}, {.enabled = false}}, {},
+                          of_file);
+    } catch (const Error& error) {
+      if (found && error.problem() == Problem::wrong_input) {
+        return false;
+      }
+      of_file.add(error);
+    }
+    for (const auto& [member, image] : images) {
+      // A composite is reached through each of its components too.
+      const std::filesystem::path& own = image->file().path();
+      if (std::error_code ignored;
+          verified_.insert(std::filesystem::absolute(own, ignored).lexically_normal()).second) {
+        describe_findings(sink, own.native(), verify(*image, {round_trip_, document_.jobs}), notes_, totals_);
+        image->modules().report_missing(of_file);
+      }
+    }
+    diagnostics.absorb(of_file, path.native());
+    return true;
+  }
+
+  std::vector<std::string> paths_;
+  std::vector<std::string> references_;
+  bool round_trip_ = false;
+  bool notes_ = false;
+  DocumentArguments document_;
+  std::set<std::filesystem::path> verified_;
+  VerifyTotals totals_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_verify_command() { return std::make_unique<VerifyCommand>(); }
+
+} // namespace r2rscope::cli
