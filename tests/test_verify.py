@@ -6,8 +6,8 @@ import struct
 
 import pytest
 
-from harness import (BUILD, CORELIB, DEMO, ROOT, SAMPLES, document, framework, only_method, other_tool, run, text,
-                     unavailable)
+from harness import (BUILD, CORELIB, DEMO, ROOT, SAMPLES, document, framework, images_in, only_method, other_tool, run,
+                     text, unavailable)
 from pe import Pe
 
 X86 = SAMPLES / "win-x86/Demo.dll"
@@ -71,8 +71,8 @@ def target_of(pattern, part):
 
 
 def test_every_sample_verifies_and_round_trips_byte_for_byte():
-    result = document("verify", SAMPLES, "--round-trip")
-    assert result["findings"] == []
+    result = document("verify", *images_in(SAMPLES), "--round-trip")
+    assert result["findings"] == document("verify", SAMPLES)["findings"] == []
     assert result["summary"]["images"] >= 17
     assert result["summary"]["methods_with_il"] > 0.9 * result["summary"]["methods"]
     for kind in result["round_trip"]:

@@ -43,6 +43,9 @@ Use IlChecks::use_of_cell(const Image& image, CellIndex cell) {
 
 void IlChecks::collect(const MethodCode& method, Findings& findings) {
   native_.clear();
+  if (image_.capture() != nullptr) {
+    return; // What its code points at was not kept.
+  }
   for (const Instruction& instruction : method.code().instructions()) {
     if (instruction.use == TargetUse::code && !method.offset_of(instruction.target)) {
       collect_direct(instruction, findings);
