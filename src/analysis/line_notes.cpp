@@ -33,6 +33,7 @@ template <class Item, class Test> std::span<const Item> take_while(std::span<con
 void LineNotes::start(const MethodBody& body, std::span<const uint32_t> empty_safepoints) {
   body_ = &body;
   bounds_ = options_.needs_bounds() ? std::span(body.debug.bounds) : std::span<const Bound>();
+  chains_ = source_.shows_chains() ? std::span(body.inline_bounds) : std::span<const InlineBound>();
   changes_ = {};
   depths_ = {};
   depth_ = 0;
@@ -82,10 +83,10 @@ uint32_t LineNotes::interruptible_edge(size_t index) const {
 }
 
 void LineNotes::find_next_offset() {
-  next_offset_ =
-      std::min({edges_.empty() ? never : edges_.front().offset, changes_.empty() ? never : changes_.front().offset,
-                bounds_.empty() ? never : bounds_.front().native, depths_.empty() ? never : depths_.front().offset,
-                interruptible_edge(interruptible_edges_passed_)});
+  next_offset_ = std::min(
+      {edges_.empty() ? never : edges_.front().offset, changes_.empty() ? never : changes_.front().offset,
+       bounds_.empty() ? never : bounds_.front().native, chains_.empty() ? never : chains_.front().bound.native,
+       depths_.empty() ? never : depths_.front().offset, interruptible_edge(interruptible_edges_passed_)});
 }
 
 void LineNotes::summarise(std::span<const Property> properties, Separator& comma) {
@@ -255,10 +256,16 @@ void LineNotes::note_positions(uint32_t offset) {
       continue;
     }
     if (const std::string_view special = special_bound_name(bound.il); special.empty()) {
-      source_.note_position(static_cast<uint32_t>(bound.il));
+      if (!source_.shows_chains()) {
+        source_.note_position({bound});
+      }
     } else if (options_.positions) {
       listing_.note(LineKind::position, special);
     }
+  }
+  for (const InlineBound& chain :
+       take_while(chains_, [&](const InlineBound& each) { return each.bound.native <= offset; })) {
+    source_.note_position(chain);
   }
 }
 

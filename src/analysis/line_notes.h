@@ -57,6 +57,7 @@ private:
   std::span<const RegionEdge> edges_;
   std::span<const GcTransition> changes_;
   std::span<const Bound> bounds_;
+  std::span<const InlineBound> chains_;
   std::span<const StackDepth> depths_;
   uint32_t depth_ = 0;
   size_t interruptible_edges_passed_ = 0;

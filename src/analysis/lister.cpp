@@ -2,12 +2,31 @@
 
 #include "analysis/data_lines.h"
 #include "analysis/indirect_calls.h"
+#include "analysis/inline_chains.h"
 #include "analysis/places.h"
 
 #include <algorithm>
 #include <tuple>
 
 namespace r2rscope {
+namespace {
+
+ListingOptions fit_options(ListingOptions options, const Image& image) {
+  const bool is_capture = image.capture() != nullptr;
+  if (options.offsets == OffsetStyle::natural) {
+    options.offsets = is_capture ? OffsetStyle::jit : OffsetStyle::il;
+  }
+  options.inlinees = options.inlinees && options.offsets == OffsetStyle::jit;
+  options.disassembler.hides_process_addresses = is_capture && options.disassembler.hides_addresses;
+  return options;
+}
+
+uint32_t prolog_size_of(const MethodBody& body) {
+  const std::vector<UnwindCode>& codes = body.functions.front().unwind.codes;
+  return codes.empty() ? 0 : codes.front().offset;
+}
+
+} // namespace
 
 std::string_view line_kind_name(LineKind kind) {
   switch (kind) {
@@ -24,22 +43,23 @@ std::string_view line_kind_name(LineKind kind) {
   case LineKind::origin: return "origin";
   case LineKind::il: return "il";
   case LineKind::source: return "source";
+  case LineKind::inlinee: return "inlinee";
   case LineKind::raw: break;
   }
   return "raw";
 }
 
 Lister::Lister(const Image& image, const ListingOptions& options)
-    : image_(image), options_(options), reader_(image), symbols_(image),
-      code_(image.architecture().make_disassembler(image.addresses(), options.disassembler)),
+    : image_(image), options_(fit_options(options, image)), reader_(image), symbols_(image),
+      code_(image.architecture().make_disassembler(image.addresses(), options_.disassembler)),
       source_(image, options_, listing_), notes_(image.architecture(), options_, listing_, source_),
       variables_(image.target()) {}
 
 const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
-  const MethodParts parts{.debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw,
-                          .gc = options_.gc || options_.raw ||
-                                (options_.variables && image_.architecture().traits().pushes_arguments),
-                          .fixups = false};
+  const MethodParts parts{
+      .debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw || options_.inlinees,
+      .gc = options_.gc || options_.raw || (options_.variables && image_.architecture().traits().pushes_arguments),
+      .fixups = false};
   diagnostics_ = &diagnostics;
   body_ = reader_.read(method, parts, diagnostics);
   Diagnostics problems;
@@ -56,6 +76,7 @@ void Lister::list_body(const MethodBody& body) {
   listing_.token = body.token;
   listing_.rva = body.rva;
   listing_.size = body.size;
+  listing_.prolog_size = prolog_size_of(body);
   listing_.lines.clear();
   listing_.text.clear();
   ranges_.clear();
@@ -66,6 +87,9 @@ void Lister::list_body(const MethodBody& body) {
   find_labels();
   find_empty_safepoints();
   source_.start(body, *diagnostics_);
+  if (options_.inlinees) {
+    note_inlinees();
+  }
   notes_.start(body, empty_safepoints_);
   if (options_.variables) {
     variables_.start(body);
@@ -80,6 +104,22 @@ void Lister::list_body(const MethodBody& body) {
   list_data();
   if (options_.raw) {
     list_raw_bytes();
+  }
+}
+
+void Lister::note_inlinees() {
+  note_inline_tree(listing_, *body_, options_.lines);
+  for (const Diagnostic& problem : image_.inlinees().problems()) {
+    diagnostics_->add(problem.problem, problem.message);
+  }
+  for (const Inlinees::Entry& entry : image_.inlinees().of(body_->module, body_->token)) {
+    listing_.check_size();
+    diagnostics_->attempt([&] {
+      const size_t start = listing_.text.size();
+      print_inlined_method(listing_.text << "Inlined: ", entry.inlinee, entry.module, image_.modules(),
+                           image_.imports());
+      listing_.add_note(LineKind::inlinee, start);
+    });
   }
 }
 
@@ -285,7 +325,7 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
   }
   line.name = text.since(start);
   if (line.name.size == 0) {
-    text << instruction.target;
+    options_.disassembler.hides_process_addresses ? text << "#addr" : text << instruction.target;
   }
 }
 

@@ -37,6 +37,7 @@ private:
   };
 
   void list_body(const MethodBody& body);
+  void note_inlinees();
   void find_labels();
   void queue_unwind_codes(const Unwind& unwind);
   void find_empty_safepoints();

@@ -15,10 +15,22 @@
 
 namespace r2rscope {
 
+enum class OffsetStyle : uint8_t {
+  /// `jit` for a capture, and `il` for an image.
+  natural,
+  /// `IL_000c`, in the method that was compiled.
+  il,
+  /// `INL02 @ 0x000[E-] <- INLRT @ 0x00C[E-]`
+  jit,
+};
+
 struct ListingOptions {
   DisassemblerOptions disassembler;
   /// Prolog, Epilog and IL offsets.
   bool positions = true;
+  OffsetStyle offsets = OffsetStyle::natural;
+  /// What was inlined. It goes with positions in the JIT's style.
+  bool inlinees = true;
   bool unwind = true;
   bool gc = true;
   bool variables = true;
@@ -60,6 +72,7 @@ enum class LineKind : uint8_t {
   origin,
   il,
   source,
+  inlinee,
   raw,
 };
 
@@ -89,6 +102,8 @@ struct Listing {
   Token token{};
   Rva rva{};
   uint32_t size = 0;
+  /// Up to the last instruction that the unwind info describes.
+  uint32_t prolog_size = 0;
   /// An annotation comes before the instruction that it applies to.
   std::vector<Line> lines;
   /// Holds every TextSpan of the lines. All of it is escaped.

@@ -229,7 +229,7 @@ std::optional<FlowGraph> make_graph(const Image& image, Lister& lister, const Me
   problems.attempt([&] { counts = profile_counts(image, method); });
   problems.attempt([&] {
     FlowGraph graph = make(*listing, counts);
-    graph.name = listing->name;
+    graph.name = listing->tier.empty() ? std::string(listing->name) : concat(listing->name, " (", listing->tier, ')');
     graph.token = listing->token;
     graph.rva = listing->rva;
     result = std::move(graph);

@@ -1,5 +1,6 @@
 #include "analysis/source_notes.h"
 
+#include "analysis/inline_chains.h"
 #include "base/escape.h"
 #include "base/limits.h"
 
@@ -43,7 +44,13 @@ void SourceNotes::start(const MethodBody& body, Diagnostics& diagnostics) {
   if (options_.il) {
     problems_.attempt([&] { read_il(); });
   }
-  if (options_.source && image_.sources().pdb(body.module) == nullptr) {
+  if (options_.source && image_.capture() != nullptr) {
+    if (body.source.pdb == nullptr && !body.source.points.empty()) {
+      diagnostics.add(Problem::reference,
+                      concat("the source of ", Escaped{image_.modules().name(body.module)},
+                             " is not shown: pass the folder of that build and its PDB with --reference"));
+    }
+  } else if (options_.source && image_.sources().pdb(body.module) == nullptr) {
     diagnostics.add(Problem::reference, concat("the source of ", Escaped{image_.modules().name(body.module)},
                                                " is not shown: it needs the PDB, which --pdb can name"));
   }
@@ -53,6 +60,11 @@ void SourceNotes::start(const MethodBody& body, Diagnostics& diagnostics) {
   for (const Bound& bound : body.debug.bounds) {
     if (bound.il >= 0) {
       pieces_.push_back({static_cast<uint32_t>(bound.il)});
+    }
+  }
+  for (const InlineBound& position : shows_chains() ? std::span(body.inline_bounds) : std::span<const InlineBound>()) {
+    if (const std::optional<uint32_t> il = outermost_il(body, position)) {
+      pieces_.push_back({*il});
     }
   }
   std::ranges::sort(pieces_, {}, &Piece::start);
@@ -115,25 +127,45 @@ void SourceNotes::note_locals(const IlBody& il) {
   }
 }
 
-void SourceNotes::note_position(uint32_t il) {
-  const SequencePoint* point = body_->source.point_at(il);
-  if (options_.positions) {
-    listing_.check_size();
-    const size_t start = listing_.text.size();
-    listing_.text << IlLabel{il};
-    if (point != nullptr && options_.lines) {
-      listing_.text << "  " << FileAndLine{*point};
-    }
-    listing_.add_note(LineKind::position, start);
+void SourceNotes::note_position(const InlineBound& position) {
+  const std::optional<uint32_t> outermost = outermost_il(*body_, position);
+  // The statement that code was inlined into stands before the inlinee's.
+  if (position.context != 0 && outermost) {
+    show_statement(*outermost, false);
   }
+  if (options_.positions) {
+    note_mark(position);
+  }
+  if (position.context == 0 && outermost) {
+    show_statement(*outermost, true);
+  } else if (const SequencePoint* point = body_->point_at(position)) {
+    note_text(body_->inlines[position.context].source, *point);
+  }
+}
+
+void SourceNotes::note_mark(const InlineBound& position) {
+  listing_.check_size();
+  const size_t start = listing_.text.size();
+  if (options_.offsets == OffsetStyle::jit) {
+    print_inline_chain(listing_.text, *body_, position);
+  } else {
+    listing_.text << IlLabel{static_cast<uint32_t>(position.bound.il)};
+  }
+  if (const SequencePoint* point = options_.lines ? body_->point_at(position) : nullptr) {
+    listing_.text << "  " << FileAndLine{*point};
+  }
+  listing_.add_note(LineKind::position, start);
+}
+
+void SourceNotes::show_statement(uint32_t il, bool repeats_text) {
   const auto piece = std::ranges::lower_bound(pieces_, il, {}, &Piece::start);
   if (piece == pieces_.end()) {
     return;
   }
   if (!piece->is_shown) {
     show_piece(static_cast<size_t>(piece - pieces_.begin()));
-  } else if (point != nullptr) {
-    note_text(*point);
+  } else if (const SequencePoint* point = repeats_text ? body_->source.point_at(il) : nullptr) {
+    note_text(body_->source, *point);
   }
 }
 
@@ -166,21 +198,21 @@ void SourceNotes::show_piece(size_t index) {
       break;
     }
     note_il_up_to(point.il);
-    note_text(point);
+    note_text(body_->source, point);
   }
   note_il_up_to(end);
 }
 
-void SourceNotes::note_text(const SequencePoint& point) {
+void SourceNotes::note_text(const MethodSource& source, const SequencePoint& point) {
   const bool was_just_shown =
       point.document == last_text_.document && point.line >= last_text_.line && point.end_line <= last_text_.end_line;
-  if (!options_.source || point.is_hidden() || was_just_shown) {
+  if (!options_.source || source.pdb == nullptr || point.is_hidden() || was_just_shown) {
     return;
   }
   listing_.check_size();
   last_text_ = point;
   last_text_.end_line = std::min(point.end_line, point.line + limits::statement_lines - 1);
-  const SourceText* text = files_.find(*body_->source.pdb, *point.document, *diagnostics_);
+  const SourceText* text = files_.find(*source.pdb, *point.document, *diagnostics_);
   for (uint32_t number = point.line; text != nullptr && number <= last_text_.end_line; ++number) {
     if (const std::optional<std::string_view> line = text->line(number)) {
       const size_t start = listing_.text.size();

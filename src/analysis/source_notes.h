@@ -22,8 +22,12 @@ public:
 
   /// Notes what stands before the code. The arguments must last until `finish`.
   void start(const MethodBody& body, Diagnostics& diagnostics);
+  /// Positions are then the method's inline bounds, and not its plain ones.
+  bool shows_chains() const {
+    return options_.needs_bounds() && options_.offsets == OffsetStyle::jit && !body_->inline_bounds.empty();
+  }
   /// The mark for an IL offset, and its source text and IL.
-  void note_position(uint32_t il);
+  void note_position(const InlineBound& position);
   /// Notes the pieces that no instruction stood for.
   void finish();
 
@@ -37,7 +41,9 @@ private:
   void read_il();
   void note_locals(const IlBody& il);
   void show_piece(size_t index);
-  void note_text(const SequencePoint& point);
+  void note_mark(const InlineBound& position);
+  void show_statement(uint32_t il, bool repeats_text);
+  void note_text(const MethodSource& source, const SequencePoint& point);
   void note_il(const IlInstruction& instruction);
 
   const Image& image_;

@@ -87,6 +87,8 @@ struct DisassemblerOptions {
   bool reuse_forms = true;
   /// An immediate that is part of an address reads `#addr`, so that two builds compare.
   bool hides_addresses = false;
+  /// So does a constant that could be an address in a 64-bit process, which the JIT writes into its code.
+  bool hides_process_addresses = false;
   /// Constants that are used as pointers are addresses in the image. That is so in thunks, but not in methods.
   bool follows_absolute_addresses = false;
 };

@@ -37,6 +37,8 @@ constexpr size_t inflated_size = size_t{1} << 30;
 constexpr size_t bundle_contents = size_t{1} << 32;
 /// Records in a capture.
 constexpr size_t capture_records = size_t{1} << 23;
+/// Nesting of inlinees. The JIT stops at 20.
+constexpr unsigned inline_depth = 128;
 /// Sequence points and locals summed over a method's inlinees, which can all be one method.
 constexpr size_t inlined_source_entries = size_t{1} << 22;
 /// Methods in one drawing of flow graphs.

@@ -108,7 +108,7 @@ void add_record(Capture& capture, Kind kind, Bytes contents) {
 }
 
 std::span<const uint8_t> bytes_of(std::string_view text) {
-  return {static_cast<const uint8_t*>(static_cast<const void*>(text.data())), text.size()};
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
 } // namespace

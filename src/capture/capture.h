@@ -26,8 +26,7 @@ template <class Element> struct StoredArray {
   Bytes bytes;
 
   static StoredArray of(const std::vector<Element>& elements) {
-    const std::span<const std::byte> stored = std::as_bytes(std::span(elements));
-    return {Bytes({static_cast<const uint8_t*>(static_cast<const void*>(stored.data())), stored.size()})};
+    return {Bytes({reinterpret_cast<const uint8_t*>(elements.data()), elements.size() * sizeof(Element)})};
   }
   size_t size() const { return bytes.count<Element>(); }
   Element operator[](size_t index) const { return bytes.element<Element>(index); }

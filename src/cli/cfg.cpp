@@ -31,7 +31,7 @@ class CfgCommand final : public ImageCommand {
     format() = "dot";
     options.push_back({"--il", "Draw the blocks of the IL, not of the native code", &il_});
     options.push_back({"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}});
-    
+    offsets_.add(options);
     options.push_back(
         {"--bounds,!--no-bounds", "Prolog, Epilog and IL offset marks (default: on)", &listing_.positions});
     options.push_back(
@@ -50,6 +50,7 @@ class CfgCommand final : public ImageCommand {
            " of them, not ", has_query() ? concat(count) : "all");
     }
     listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
+    listing_.offsets = offsets_.style();
     std::vector<FlowGraph> graphs;
     for (const MethodSelection::OfImage& part : selection.images) {
       for (const Method& method : part.methods) {
@@ -73,7 +74,7 @@ class CfgCommand final : public ImageCommand {
   ListingOptions listing_{.unwind = false, .gc = false, .variables = false, .regions = false};
   bool il_ = false;
   std::string syntax_;
-  
+  OffsetsOption offsets_;
 };
 
 } // namespace

@@ -25,6 +25,8 @@ class DisasmCommand final : public ImageCommand {
   }
 
   void add_options(std::vector<Option>& options) override {
+    allow_format("dasm");
+    offsets_.add(options);
     options.push_back({"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}});
     options.push_back({"--naked", "Leave out addresses, tokens and bytes, so that two builds compare as text",
                        &sink_options().naked});
@@ -36,6 +38,7 @@ class DisasmCommand final : public ImageCommand {
     options.push_back({"--bytes,!--no-bytes", "The bytes of each instruction", &sink_options().instruction_bytes});
     switches_.add_bare(options, "Turn off each of the annotations below that is not asked for");
     switches_.add(options, "bounds", "Prolog, Epilog and IL offset marks", listing_.positions);
+    switches_.add(options, "inlinees", "What was inlined, with --offsets jit", listing_.inlinees);
     switches_.add(options, "lines", "The files and lines that the PDB gives", listing_.lines);
     switches_.add(options, "unwind", "Unwind headers and codes", listing_.unwind);
     switches_.add(options, "gc", "Which registers and stack slots hold references", listing_.gc);
@@ -49,7 +52,8 @@ class DisasmCommand final : public ImageCommand {
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
     switches_.apply();
     listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
-    listing_.disassembler.hides_addresses = sink_options().naked;
+    listing_.disassembler.hides_addresses = sink_options().naked || format() == "dasm";
+    listing_.offsets = offsets_.style();
     std::ranges::transform(source_map_, std::back_inserter(listing_.source_map), read_source_mapping);
     listing_.source = listing_.source || !source_map_.empty();
     describe_listings(sink, selection, listing_, diagnostics);
@@ -57,6 +61,7 @@ class DisasmCommand final : public ImageCommand {
 
   ListingOptions listing_;
   std::string syntax_;
+  OffsetsOption offsets_;
   std::vector<std::string> source_map_;
   Switches switches_;
 };

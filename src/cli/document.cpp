@@ -55,6 +55,8 @@ Exit write_document(const DocumentArguments& arguments, std::span<const std::str
   OutputFile output(arguments.output);
   SinkOptions options = arguments.sink;
   options.format = arguments.format == "json" ? Format::json : Format::text;
+  options.format = arguments.format == "dasm" ? Format::dasm : options.format;
+  options.naked = options.naked || options.format == Format::dasm;
   options.color = wants_color(arguments.color, output);
   const std::unique_ptr<Sink> sink = make_sink(output, options);
 

@@ -9,7 +9,7 @@ namespace {
 
 void print_no_match(std::span<const InputImage> images, const MethodQuery& query) {
   Text message;
-  message << "no precompiled method";
+  message << (images.front().image->capture() != nullptr ? "no captured method" : "no precompiled method");
   if (!query.pattern.empty()) {
     message << " matches '" << query.pattern << '\'' << (query.addresses.empty() ? "" : " and");
   }
@@ -32,7 +32,7 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
 std::vector<Option> ImageCommand::options() {
   std::vector<Option> options{
       {"INPUT",
-       "A ReadyToRun image, composite, component or single-file bundle; - for standard input",
+       "A ReadyToRun image, composite, component, single-file bundle or JIT capture; - for standard input",
        &input_,
        "",
        {},
@@ -112,7 +112,8 @@ Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   if (found_nothing) {
     print_no_match(images, query_);
   } else if (is_empty && selects_all() && diagnostics.empty()) {
-    print_message(input_ + ": the image has no precompiled methods");
+    print_message(input_ + (images.front().image->capture() != nullptr ? ": the capture has no methods"
+                                                                       : ": the image has no precompiled methods"));
   }
   std::vector<const Sources*> sources;
   for (const InputImage& each : images) {

@@ -52,6 +52,26 @@ private:
   DocumentArguments document_;
 };
 
+/// The `--offsets` option.
+class OffsetsOption {
+public:
+  void add(std::vector<Option>& options) {
+    options.push_back({"--offsets",
+                       "IL_000c, or the JIT's INLRT @ 0x00C[E-] and inlinees (default: jit for a capture)",
+                       &typed_,
+                       "",
+                       {"il", "jit"}});
+  }
+
+  OffsetStyle style() const {
+    const OffsetStyle named = typed_ == "jit" ? OffsetStyle::jit : OffsetStyle::il;
+    return typed_.empty() ? OffsetStyle::natural : named;
+  }
+
+private:
+  std::string typed_;
+};
+
 /// A pair of flags, `--x` and `--no-x`, for a part of the output that is on unless `--bare` is given.
 class Switches {
 public:

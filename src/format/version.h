@@ -47,6 +47,8 @@ struct DebugFormat {
   uint8_t packed_flag_bits = 0;
   /// A first size of 0 announces the six-part header.
   bool fat_header = false;
+  /// In the same release's JIT: where the patchpoints that precede a method's debug info count its locals.
+  uint8_t patchpoint_count_offset = 8;
   /// Added to a variable's number, so that the special negative ones can be stored.
   uint8_t variable_bias = 4;
   /// A variable's number comes first, and can mark the value that a call returns.
@@ -70,6 +72,8 @@ struct Features {
   bool windows_x86_funclets = false;
   /// The DeclaringTypeHandle fixup holds a method, not types.
   bool declaring_type_by_method = false;
+  /// The inline trees of the same release's JIT say truly where each call is.
+  bool jit_reports_call_sites = true;
 };
 
 /// For a version newer than any that we know, those of the newest.

@@ -22,6 +22,15 @@ void MethodReader::read_captured_source(const CapturedMethod& method, MethodSour
   }
 }
 
+/// False if the method's assembly could not be read when it was captured.
+bool MethodReader::read_captured_arguments(const Method& method) {
+  const CapturedMethod& stored = image_.capture()->method(method);
+  for (size_t index = 0; index < stored.arguments.size(); ++index) {
+    argument_names_.push_back(keep_text(stored.arguments[index]));
+  }
+  return stored.module != 0;
+}
+
 void MethodReader::read_inlines() {
   const CapturedCode& capture = *image_.capture();
   const auto il_offset = [](uint32_t stored) {
@@ -38,6 +47,10 @@ void MethodReader::read_inlines() {
     context.method = capture.definition(method);
     context.name = keep_text(method.reference);
     context.parent = stored.parent < index ? std::optional(stored.parent) : std::nullopt;
+    context.depth = index == 0 ? 0 : body_.inlines[context.parent.value_or(0)].depth + 1;
+    if (context.depth > limits::inline_depth) {
+      fail(Problem::limit, "its inlinees are nested past the limit of ", limits::inline_depth);
+    }
     context.call_il = il_offset(stored.call);
     context.statement = {0, il_offset(stored.statement), stored.statement_flags};
     read_captured_source(method, context.source);

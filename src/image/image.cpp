@@ -71,6 +71,10 @@ Image::Image(InputFile file, ImageHeader header, const OpenOptions& options, Dia
   }
 }
 
+const Inlinees& Image::inlinees() const {
+  return inlinees_.get([&] { return Inlinees(header_, modules_, imports_); });
+}
+
 const std::vector<FieldData>& Image::field_data() const {
   return field_data_.get([&] { return read_field_data(modules_); });
 }

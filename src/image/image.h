@@ -8,6 +8,7 @@
 #include "image/function_table.h"
 #include "image/image_header.h"
 #include "image/imports.h"
+#include "image/inlinees.h"
 #include "image/method_table.h"
 #include "image/modules.h"
 #include "image/sources.h"
@@ -50,6 +51,7 @@ public:
   const MethodTable& methods() const { return methods_; }
   const Sources& sources() const { return sources_; }
   const std::vector<FieldData>& field_data() const;
+  const Inlinees& inlinees() const;
 
   /// False for the other assemblies of a composite that was opened through one of its components.
   bool is_chosen(ModuleIndex module) const { return chosen_component_.value_or(module) == module; }
@@ -64,6 +66,7 @@ private:
   MethodTable methods_;
   Sources sources_;
   Lazy<std::vector<FieldData>> field_data_;
+  Lazy<Inlinees> inlinees_;
   std::optional<ModuleIndex> chosen_component_;
 };
 

@@ -47,6 +47,8 @@ struct InlineContext {
   TextSpan name;
   /// An earlier context. None for the first, and where it could not be established.
   std::optional<uint32_t> parent;
+  /// 0 for the first, and 1 for one with no parent.
+  uint32_t depth = 0;
   /// In the parent's IL: the call, and the statement that holds it. `no_mapping` where that could not be established.
   int32_t call_il = Bound::no_mapping;
   Bound statement;
@@ -104,6 +106,12 @@ struct MethodBody {
   std::vector<TargetName> target_names;
 
   Text texts;
+
+  /// Null without a PDB or an IL offset.
+  const SequencePoint* point_at(const InlineBound& position) const {
+    const MethodSource& lines = position.context == 0 ? source : inlines[position.context].source;
+    return position.bound.il >= 0 ? lines.point_at(static_cast<uint32_t>(position.bound.il)) : nullptr;
+  }
 };
 
 } // namespace r2rscope

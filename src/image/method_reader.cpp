@@ -224,11 +224,7 @@ void MethodReader::name_variables(const Method& method) {
     const bool has_own_arguments =
         !body_.debug.variables.empty() && !method.is_resumption_stub && method.token != Token{};
     if (captured_ != nullptr) {
-      const StoredArray<TextId> names = image_.capture()->method(method).arguments;
-      for (size_t index = 0; has_own_arguments && index < names.size(); ++index) {
-        argument_names_.push_back(keep_text(names[index]));
-      }
-      knows_arguments = has_own_arguments;
+      knows_arguments = has_own_arguments && read_captured_arguments(method);
     } else if (const Assembly* assembly = has_own_arguments ? image_.modules().find(method.module) : nullptr) {
       const MethodSignature signature =
           read_method_signature(assembly->member_signature(method.token), method.module, types_);

@@ -41,6 +41,7 @@ private:
 
   TextSpan keep_text(TextId id);
   void read_captured_source(const CapturedMethod& method, MethodSource& source) const;
+  bool read_captured_arguments(const Method& method);
   void read_inlines();
   void read_target_names();
 

@@ -26,7 +26,8 @@ public:
   bool matches(const Method& method) {
     const Assembly* assembly = assembly_of(method);
     if (assembly == nullptr || table_of(method.token) != Table::method_def) {
-      return pattern_.matches_path(path_of(method));
+      return pattern_.matches_path(path_of(method)) ||
+             (image_.capture() != nullptr && is_state_machine_of_match(method));
     }
     candidates_.resize(std::max<size_t>(candidates_.size(), raw(method.module) + 1));
     std::vector<bool>& rows = candidates_[raw(method.module)];
@@ -51,6 +52,15 @@ private:
   /// A capture holds its names, so what matches does not depend on which assemblies are at hand.
   const Assembly* assembly_of(const Method& method) const {
     return image_.capture() != nullptr ? nullptr : image_.modules().find(method.module);
+  }
+
+  /// C# moves the body of an async or iterator method `Type.Name` to `Type.<Name>d__3.MoveNext`.
+  bool is_state_machine_of_match(const Method& method) const {
+    const std::string_view name = image_.capture()->records().text(image_.capture()->method(method).reference);
+    const size_t end = name.ends_with(".MoveNext()") ? name.rfind(">d__") : std::string_view::npos;
+    const size_t start = end != std::string_view::npos ? name.rfind(".<", end) : end;
+    return start != std::string_view::npos && pattern_.matches_path(without_generics(concat(
+                                                  name.substr(0, start + 1), name.substr(start + 2, end - start - 2))));
   }
 
   static std::string path_of(const Assembly& assembly, Token type, Token method) {
@@ -118,7 +128,7 @@ std::vector<Method> with_state_machines(const Image& image, std::span<const Meth
   std::set<std::pair<ModuleIndex, Token>> bodies;
   for (const auto& [module, tokens] : written) {
     diagnostics.attempt([&] {
-      const Assembly* assembly = image.modules().find(module);
+      const Assembly* assembly = image.capture() == nullptr ? image.modules().find(module) : nullptr;
       for (const Token body : assembly != nullptr ? move_next_methods(*assembly, tokens) : std::vector<Token>()) {
         bodies.emplace(module, body);
       }

@@ -59,6 +59,10 @@ public:
     out_ << R"("name":)";
     quote(listing.name);
     out_ << R"(,"token":")" << listing.token << R"(","rva":)" << raw(listing.rva) << R"(,"size":)" << listing.size;
+    if (!listing.tier.empty()) {
+      out_ << R"(,"tier":)";
+      quote(listing.tier);
+    }
     if (!member.empty()) {
       out_ << R"(,"member":)";
       quote(member);

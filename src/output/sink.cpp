@@ -40,7 +40,8 @@ void Sink::take_from(Sink& fork, size_t skip) {
 std::unique_ptr<Sink> make_sink(Output& output, const SinkOptions& options) {
   switch (options.format) {
   case Format::json: return make_json_sink(output, options);
-  case Format::text: break;
+  case Format::text:
+  case Format::dasm: break;
   }
   return make_text_sink(output, options);
 }

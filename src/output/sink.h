@@ -138,7 +138,8 @@ private:
   Text scratch_;
 };
 
-enum class Format : uint8_t { text, json };
+/// `dasm` is text whose listings start and end as a checked JIT's do, for jit-analyze.
+enum class Format : uint8_t { text, json, dasm };
 
 struct SinkOptions {
   Format format = Format::text;

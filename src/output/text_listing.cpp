@@ -26,6 +26,7 @@ std::string_view color_of(LineKind kind) {
   switch (kind) {
   case LineKind::label:
   case LineKind::function: return ansi::bold;
+  case LineKind::inlinee:
   case LineKind::position: return ansi::yellow;
   case LineKind::gc: return ansi::magenta;
   case LineKind::region: return ansi::red;
@@ -43,23 +44,39 @@ public:
       : out_(out), listing_(listing), options_(options) {}
 
   void print(std::string_view member) {
-    paint(ansi::bold);
-    out_ << "; " << listing_.name;
-    paint(ansi::plain);
-    out_ << "    ";
-    if (!options_.naked) {
-      out_ << "token " << listing_.token << ", rva " << listing_.rva << ", ";
-    }
-    out_ << listing_.size << (listing_.size == 1 ? " byte" : " bytes") << (member.empty() ? "" : ", in ") << member
-         << '\n';
+    const bool is_dasm = options_.format == Format::dasm;
+    is_dasm ? print_dasm_title("; Assembly listing") : print_title(member);
     for (const Line& line : listing_.lines) {
       line.has_bytes() ? print_instruction(line) : print_note(line);
       out_ << '\n';
+    }
+    if (is_dasm) {
+      print_dasm_title(concat("; Total bytes of code ", listing_.size, ", prolog size ", listing_.prolog_size,
+                              ", instruction count ",
+                              std::ranges::count(listing_.lines, LineKind::instruction, &Line::kind)));
     }
     out_ << '\n';
   }
 
 private:
+  /// jit-analyze pairs methods by all that follows `for method`.
+  void print_dasm_title(std::string_view start) {
+    out_ << start << " for method " << listing_.name << " (" << (listing_.tier.empty() ? "ReadyToRun" : listing_.tier)
+         << ")\n";
+  }
+
+  void print_title(std::string_view member) {
+    paint(ansi::bold);
+    out_ << "; " << listing_.name;
+    paint(ansi::plain);
+    out_ << "    " << listing_.tier << (listing_.tier.empty() ? "" : ", ");
+    if (!options_.naked) {
+      out_ << "token " << listing_.token << ", rva " << listing_.rva << ", ";
+    }
+    out_ << listing_.size << (listing_.size == 1 ? " byte" : " bytes") << (member.empty() ? "" : ", in ") << member
+         << '\n';
+  }
+
   void paint(std::string_view color) {
     if constexpr (colored) {
       out_ << color;

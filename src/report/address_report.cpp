@@ -25,6 +25,10 @@ AddressReport::AddressReport(Sink& sink, Format format, const Image& image, uint
 void AddressReport::add(std::string_view typed) {
   constexpr size_t longest_quoted = 80;
   const std::optional<uint64_t> address = parse_wide_hex(typed);
+  if (image_.capture() != nullptr && address) {
+    // A capture knows where its code was, so it takes the process's addresses as well as RVAs.
+    base_ = *address > UINT32_MAX ? image_.addresses().preferred_base() : 0;
+  }
   if (!address) {
     typed = typed.substr(0, longest_quoted);
     diagnostics_.add(Problem::usage, concat('\'', Escaped{typed}, "' is not a hexadecimal address"));
@@ -107,7 +111,8 @@ void AddressReport::add_record(Rva rva, const Stretch* stretch) {
   if (const Document* document = position.point.document) {
     describe_point(sink_, position.point);
     diagnostics_.attempt([&] {
-      if (const std::string_view url = image_.sources().pdb(stretch->method->module)->url_of(*document); !url.empty()) {
+      const PortablePdb* pdb = image_.sources().pdb(stretch->method->module);
+      if (const std::string_view url = pdb != nullptr ? pdb->url_of(*document) : ""; !url.empty()) {
         sink_.string(url_key, url);
       }
     });

@@ -1,5 +1,6 @@
 #include "report/image_report.h"
 
+#include "image/captured_code.h"
 #include "image/identity.h"
 #include "report/keys.h"
 
@@ -24,6 +25,23 @@ constexpr Key composite_key{"composite", "Composite"};
 constexpr Key sections_key{"sections", "Sections"};
 constexpr Key section_id_key{"id", "Id"};
 
+void describe_capture(Sink& sink, const Capture& capture) {
+  static constexpr Key format_key{"capture_version", "CaptureVersion"};
+  static constexpr Key runtime_key{"runtime", "Runtime"};
+  static constexpr Key bodies_key{"bodies", "Bodies"};
+  static constexpr Key gaps_key{"missing", "Missing"};
+  sink.number(format_key, capture.version);
+  if (const std::string_view release = capture.text(capture.runtime.release); !release.empty()) {
+    sink.string(runtime_key, release);
+  }
+  sink.number(bodies_key, static_cast<int64_t>(capture.bodies.size()));
+  const Sink::Scope gaps = sink.list(gaps_key);
+  for (const CapturedGap& gap : capture.gaps) {
+    sink.string(Sink::no_key, capture.text(gap.message));
+    sink.flush_if_large();
+  }
+}
+
 void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnostics) {
   sink.text(version_key, header.version);
   if (const std::string_view release = release_of(header.version); !release.empty()) {
@@ -35,6 +53,10 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
   sink.string(os_key, target.os != nullptr ? target.os->name : "unknown");
   sink.number(machine_key, header.machine);
   sink.number(base_key, static_cast<int64_t>(header.addresses.preferred_base()));
+  if (header.capture) {
+    diagnostics.attempt([&] { describe_capture(sink, header.capture->records()); });
+    return;
+  }
   diagnostics.attempt([&] {
     if (const std::string_view compiler = header.compiler(); !compiler.empty()) {
       sink.string(compiler_key, compiler);

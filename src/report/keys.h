@@ -18,6 +18,7 @@ inline constexpr Key flags{"flags", "Flags"};
 inline constexpr Key method{"method", "Method"};
 inline constexpr Key type{"type", "Type"};
 inline constexpr Key assembly{"assembly", "Assembly"};
+inline constexpr Key tier{"tier", "Tier"};
 inline constexpr Key member{"member", "Member"};
 inline constexpr Key methods{"methods", ""};
 inline constexpr Key entries{"entries", ""};

@@ -2,6 +2,7 @@
 
 #include "analysis/places.h"
 #include "report/gc_dump.h"
+#include "report/inline_dump.h"
 #include "report/keys.h"
 #include "report/source_dump.h"
 
@@ -74,7 +75,9 @@ void dump_unwind(Sink& sink, const Function& function, const Architecture& archi
   static constexpr Key rva_key{"rva", "UnwindRVA", Style::address};
   static constexpr Key personality_key{"personality", "PersonalityRVA", Style::address};
   const Sink::Scope record = sink.record(unwind_key);
-  sink.address(rva_key, function.unwind_rva);
+  if (function.unwind_rva != Rva{}) {
+    sink.address(rva_key, function.unwind_rva);
+  }
   for (const Property& property : function.unwind.header) {
     sink.property(property);
   }
@@ -231,6 +234,7 @@ void dump_fixups(Sink& sink, const MethodBody& body, const Imports& imports, Dia
 void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodBody& body, const DumpOptions& options,
                  Diagnostics& diagnostics) {
   static constexpr Key handle_key{"token", "Handle"};
+  static constexpr Key address_key{"address", "Address", Style::hex};
   static constexpr Key debug_key{"", "Debug Info"};
   static constexpr Key raw_debug_key{"raw_debug_info", "Raw"};
   const Image& image = *part.image;
@@ -239,6 +243,10 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   sink.text(handle_key, body.token);
   sink.address(start_address_key, body.rva);
   sink.number(key::size, body.size);
+  if (image.capture() != nullptr) {
+    sink.string(key::tier, body.texts.view(body.tier));
+    sink.number(address_key, static_cast<int64_t>(body.address));
+  }
   if (!part.member.empty()) {
     sink.string(key::member, part.member);
   }
@@ -264,6 +272,9 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   const Sink::Scope debug = sink.record(debug_key);
   if (options.bounds) {
     dump_bounds(sink, body, options.lines);
+  }
+  if (options.bounds && image.capture() != nullptr) {
+    dump_inlines(sink, body, options.lines);
   }
   if (options.variables) {
     dump_variables(sink, body, image.target());

@@ -43,8 +43,12 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
   static constexpr Key functions_key{"function_count", "Functions"};
   static constexpr auto columns = std::to_array<TableColumn>(
       {{&key::member, -32}, {&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::name, 0}});
-  const Sink::Scope table =
-      sink.table(key::methods, std::span(columns).subspan(selection.images.front().member.empty() ? 1 : 0));
+  static constexpr auto capture_columns = std::to_array<TableColumn>(
+      {{&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::tier, -18}, {&key::name, 0}});
+  const Part& first = selection.images.front();
+  const Sink::Scope table = sink.table(key::methods, first.image->capture() != nullptr
+                                                         ? capture_columns
+                                                         : std::span(columns).subspan(first.member.empty() ? 1 : 0));
   describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false}, diagnostics,
                   [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics&) {
                     const Sink::Scope row = fork.item(Layout::paragraph);
@@ -54,6 +58,9 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
                     fork.number(key::size, body.size);
                     fork.number(functions_key, static_cast<int64_t>(body.functions.size()));
                     fork.string(key::assembly, part.image->modules().name(body.module));
+                    if (part.image->capture() != nullptr) {
+                      fork.string(key::tier, body.texts.view(body.tier));
+                    }
                     if (!part.member.empty()) {
                       fork.string(key::member, part.member);
                     }

@@ -13,13 +13,8 @@ namespace {
 constexpr Key il_key{"il", "IL Offset", Style::hex4};
 
 void write_inlined_method(const SectionContext& context, const Key& key, const InlinedMethod& method) {
-  if (!method.is_cell) {
-    context.method_name(key, method.module.value_or(context.module), make_token(Table::method_def, method.index));
-    return;
-  }
   context.name(key, [&](Text& out) {
-    const Fixup check = context.image.imports().il_body_check(method.index);
-    NamePrinter(context.image.modules()).method(out, check.member, check.types, MethodStyle::reference);
+    print_inlined_method(out, method, context.module, context.image.modules(), context.image.imports());
   });
 }
 

@@ -19,6 +19,12 @@ struct Marks {
   size_t first_operand = 0;
   const ZydisDecodedOperand* target = nullptr;
   ZydisPrinters printers;
+  bool hides_process_addresses = false;
+
+  /// Linux loads programs and maps memory in the top third of the 47 bits that a process has.
+  bool hides(uint64_t constant) const {
+    return hides_process_addresses && constant >> 40 >= 0x55 && constant >> 47 == 0;
+  }
 };
 
 ZyanString* open_token(ZydisFormatterBuffer* buffer, ZydisTokenType type) {
@@ -49,7 +55,8 @@ ZyanStatus leave_room_for_name(const ZydisFormatter* /*formatter*/, ZydisFormatt
   const bool in_memory = operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
   if (in_memory && &operand != marks.target) {
     const uint64_t mask = UINT64_MAX >> (64 - context->instruction->address_width);
-    return append(string, concat(Hex{static_cast<uint64_t>(operand.mem.disp.value) & mask}).c_str());
+    const uint64_t address = static_cast<uint64_t>(operand.mem.disp.value) & mask;
+    return append(string, marks.hides(address) ? "#addr" : concat(Hex{address}).c_str());
   }
   marks.name = length_of(string);
   return append(string,
@@ -60,6 +67,9 @@ ZyanStatus leave_room_for_name(const ZydisFormatter* /*formatter*/, ZydisFormatt
 ZyanStatus print_number(const ZydisFormatter* formatter, ZydisFormatterBuffer* buffer, ZydisFormatterContext* context) {
   const auto& marks = *static_cast<Marks*>(context->user_data);
   const bool in_memory = context->operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
+  if (!in_memory && marks.hides(context->operand->imm.value.u)) {
+    return append(open_token(buffer, ZYDIS_TOKEN_IMMEDIATE), "#addr");
+  }
   if (context->operand != marks.target) {
     return (in_memory ? marks.printers.displacement : marks.printers.immediate)(formatter, buffer, context);
   }
@@ -189,14 +199,15 @@ bool needs_operand_size(const ZydisInstruction& instruction) {
 
 } // namespace
 
-ZydisFormDecoder::ZydisFormDecoder(ZydisMode mode, Syntax syntax) : syntax_(syntax) {
+ZydisFormDecoder::ZydisFormDecoder(ZydisMode mode, const DisassemblerOptions& options)
+    : syntax_(options.syntax), hides_process_addresses_(options.hides_process_addresses) {
   const bool is_wide = mode == ZydisMode::x64;
   for (size_t reg = 0; reg < registers_.size(); ++reg) {
     registers_[reg] = whole_register(static_cast<ZydisRegister>(reg), is_wide ? x64::first_xmm : x86::first_xmm);
   }
   ZydisDecoderInit(&decoder_, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                    is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-  ZydisFormatterInit(&formatter_, syntax == Syntax::att ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
+  ZydisFormatterInit(&formatter_, syntax_ == Syntax::att ? ZYDIS_FORMATTER_STYLE_ATT : ZYDIS_FORMATTER_STYLE_INTEL);
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED);
   ZydisFormatterSetProperty(&formatter_, ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED);
@@ -292,7 +303,8 @@ InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const
   form.reads = is_zeroing(instruction) ? 0 : form.reads;
 
   std::array<char, InstructionForm::no_position> buffer{};
-  Marks marks{.syntax = syntax_, .target = named, .printers = printers_};
+  Marks marks{
+      .syntax = syntax_, .target = named, .printers = printers_, .hides_process_addresses = hides_process_addresses_};
   ZydisFormatterFormatInstruction(needs_operand_size(instruction) ? &sizing_formatter_ : &formatter_,
                                   &instruction.decoded, instruction.operands.data(),
                                   instruction.decoded.operand_count_visible, buffer.data(), buffer.size(), 0, &marks);

@@ -45,7 +45,7 @@ struct ZydisPrinters {
 
 class ZydisFormDecoder {
 public:
-  ZydisFormDecoder(ZydisMode mode, Syntax syntax);
+  ZydisFormDecoder(ZydisMode mode, const DisassemblerOptions& options);
 
   /// False if the bytes do not start with an instruction that Zydis knows.
   bool decode(std::span<const uint8_t> bytes, ZydisInstruction& instruction) const;
@@ -64,6 +64,7 @@ private:
   void note_memory_operand(const ZydisDecodedOperand& operand, bool is_target, InstructionForm& form) const;
 
   Syntax syntax_;
+  bool hides_process_addresses_;
   std::array<Register, ZYDIS_REGISTER_MAX_VALUE + 1> registers_{};
   ZydisDecoder decoder_{};
   ZydisFormatter formatter_{};

@@ -17,7 +17,7 @@ constexpr size_t most_forms = size_t{1} << 17;
 class ZydisDisassembler final : public Disassembler {
 public:
   ZydisDisassembler(ZydisMode mode, const AddressMap& addresses, const DisassemblerOptions& options)
-      : addresses_(addresses), decoder_(mode, options.syntax), reuse_forms_(options.reuse_forms) {
+      : addresses_(addresses), decoder_(mode, options), reuse_forms_(options.reuse_forms) {
     if (mode == ZydisMode::x86) {
       relocations_.emplace(addresses);
     }

@@ -1,0 +1,83 @@
+#include "base/output_file.h"
+#include "cli/command.h"
+#include "cli/document.h"
+#include "image/name_pattern.h"
+#include "jit/recording.h"
+
+#include <cstdlib>
+
+namespace r2rscope::cli {
+namespace {
+
+std::chrono::milliseconds read_duration(const std::string& typed) {
+  constexpr double longest = 1e9;
+  char* unit = nullptr;
+  const double seconds = std::strtod(typed.c_str(), &unit);
+  const bool is_in_range = seconds > 0 && seconds < longest;
+  if (!is_in_range || (*unit != '\0' && std::string_view(unit) != "s")) {
+    fail(Problem::usage, "--duration takes a number of seconds above 0, not '", typed, '\'');
+  }
+  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+}
+
+class JitCommand final : public Command {
+  Help help() const override {
+    return {"jit",
+            "Runs a .NET program and saves its JIT-compiled code",
+            {"-o app.capture -- dotnet App.dll", "-o app.capture --full-opts --methods 'Demo.*' -- ./App input.txt",
+             "-o service.capture --duration 60 -- dotnet Service.dll"}};
+  }
+
+  std::vector<Option> options() override {
+    return {
+        {"COMMAND", "The program and its arguments, after --", &options_.launch.command, "", {}, true},
+        {"-o,--output", "The capture to write", &output_, "FILE", {}, true},
+        {"--methods", "Keep only the methods that match, as disasm would", &options_.capture.methods.pattern,
+         "PATTERN"},
+        {"--regex", "PATTERN is a regular expression, to be found in the signature",
+         &options_.capture.methods.is_regex},
+        {"--full-opts", "Turn tiering and ReadyToRun off: one optimised body for each method", &options_.full_opts},
+        {"--duration", "End the program with SIGTERM after this long", &duration_, "SECONDS"},
+        {"--derive-calls", "Find inlined calls in the IL, as .NET 10 needs, on any runtime",
+         &options_.capture.derives_calls},
+    };
+  }
+
+  Exit run() override {
+    if (output_.empty() || output_ == "-") {
+      fail(Problem::usage, "standard output is the program's, so -o must name a file");
+    }
+    if (!duration_.empty()) {
+      options_.launch.duration = read_duration(duration_);
+    }
+    // A bad pattern or path should be known before the program has run for an hour.
+    if (const MethodQuery& query = options_.capture.methods; query.is_regex) {
+      static_cast<void>(NameRegex(query.pattern));
+    }
+    static_cast<void>(OutputFile(output_));
+    return Exit{static_cast<uint8_t>(record_program(options_, [&](const MadeCapture& capture) { save(capture); }))};
+  }
+
+  void save(const MadeCapture& capture) const {
+    OutputFile file(output_);
+    file.write(Bytes(capture.file).chars());
+    file.commit();
+    print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
+    if (capture.bodies == 0) {
+      print_message("  the JIT compiled no such method; --full-opts makes it compile precompiled ones too");
+    }
+    for (const std::string& gap : capture.gaps) {
+      print_message("  " + gap);
+    }
+  }
+
+  RecordingOptions options_;
+  std::string output_;
+  std::string duration_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_jit_command() { return std::make_unique<JitCommand>(); }
+
+} // namespace r2rscope::cli

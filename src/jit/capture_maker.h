@@ -1,0 +1,30 @@
+#pragma once
+
+// Joins a runtime's trace, its JIT's listing, its assemblies and its memory into a capture.
+
+#include "base/bytes.h"
+#include "image/method_search.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace r2rscope {
+
+struct CaptureOptions {
+  MethodQuery methods;
+  /// Find each inlined call in its parent's IL, even on a runtime that says where it is.
+  bool derives_calls = false;
+};
+
+struct MadeCapture {
+  std::vector<uint8_t> file;
+  size_t bodies = 0;
+  /// What it lacks, as the file says too.
+  std::vector<std::string> gaps;
+};
+
+/// Throws if nothing can be captured, as when the runtime's layout does not check out.
+MadeCapture make_capture(int process, Bytes trace, Bytes listing, const CaptureOptions& options);
+
+} // namespace r2rscope
