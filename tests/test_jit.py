@@ -107,6 +107,7 @@ def test_every_tier_has_a_body_with_bounds(lab, capture, release):
     assert "could not be read" not in missing_from(capture)
     bodies = document("dump", capture, "Program.Main")["methods"]
     assert [body["tier"] for body in bodies] == ["Tier0", "Tier1-OSR"]
+    assert run("verify", capture).stderr == ""
     # The first has patchpoints in front of its bounds. The mappings come by another way, so each checks the other.
     mappings = {(each["native"], each["il"]) for each in bodies[0]["mappings"]}
     assert len(mappings) > 10 and mappings <= {(each["native"], each["il"]) for each in bodies[0]["bounds"]}
@@ -135,6 +136,15 @@ def test_a_workload_agrees_with_the_jits_own_listing(lab, release):
     assert "System.Collections.Generic.List<System.DayOfWeek>.Add(System.DayOfWeek)" in {each["name"] for each in sites}
     assert len(sites) > 10_000 and not any(re.search(r"0x06|\?\?\?", each["name"]) for each in sites)
     assert sum(each["call_il"] >= 0 for each in sites) > (0.99 if release < 10 else 0.9) * len(sites)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_workloads_tables_agree_with_its_code(lab, release):
+    assert "Errors: 0" in text("verify", lab.workload(release).capture)
+
+
+def test_a_pattern_finds_the_state_machine_of_an_iterator(lab):
+    assert any(">d__" in name for name in names_in(lab.workload(9).capture, "Numbers"))
 
 
 def test_calls_that_are_derived_are_those_that_net_9_reports(lab):

@@ -24,10 +24,15 @@ public:
   PathMatcher(const Image& image, const NamePattern& pattern) : image_(image), pattern_(pattern) {}
 
   bool matches(const Method& method) {
+    if (const CapturedCode* capture = image_.capture()) {
+      const std::string_view name = capture->records().text(capture->method(method).reference);
+      return std::ranges::all_of(pattern_.words(),
+                                 [&](std::string_view word) { return pattern_.contains(name, word); }) &&
+             (pattern_.matches_path(path_of(method)) || is_state_machine_of_match(name));
+    }
     const Assembly* assembly = assembly_of(method);
     if (assembly == nullptr || table_of(method.token) != Table::method_def) {
-      return pattern_.matches_path(path_of(method)) ||
-             (image_.capture() != nullptr && is_state_machine_of_match(method));
+      return pattern_.matches_path(path_of(method));
     }
     candidates_.resize(std::max<size_t>(candidates_.size(), raw(method.module) + 1));
     std::vector<bool>& rows = candidates_[raw(method.module)];
@@ -45,7 +50,7 @@ public:
     }
     Text name;
     MethodReader(image_).print_name(name, method, MethodStyle::reference);
-    return NamePattern(name.view()).path();
+    return path_in(name.view());
   }
 
 private:
@@ -55,8 +60,7 @@ private:
   }
 
   /// C# moves the body of an async or iterator method `Type.Name` to `Type.<Name>d__3.MoveNext`.
-  bool is_state_machine_of_match(const Method& method) const {
-    const std::string_view name = image_.capture()->records().text(image_.capture()->method(method).reference);
+  bool is_state_machine_of_match(std::string_view name) const {
     const size_t end = name.ends_with(".MoveNext()") ? name.rfind(">d__") : std::string_view::npos;
     const size_t start = end != std::string_view::npos ? name.rfind(".<", end) : end;
     return start != std::string_view::npos && pattern_.matches_path(without_generics(concat(

@@ -126,6 +126,13 @@ std::shared_ptr<const RE2> compile(const std::string& expression, std::string_vi
   return compiled;
 }
 
+/// Without the result and the parameters.
+std::string_view name_in(std::string_view signature) {
+  std::string_view head = signature.substr(0, start_of_parameters(signature));
+  head.remove_suffix(head.ends_with(' ') ? 1 : 0);
+  return head.substr(start_of_name(head));
+}
+
 } // namespace
 
 std::string without_generics(std::string_view name) {
@@ -144,11 +151,11 @@ std::string without_generics(std::string_view name) {
   return plain;
 }
 
+std::string path_in(std::string_view signature) { return without_generics(name_in(normalised(signature))); }
+
 NamePattern::NamePattern(std::string_view typed)
     : text_(normalised(typed)), ignore_case_(std::ranges::none_of(typed, is_upper)) {
-  std::string_view head = std::string_view(text_).substr(0, start_of_parameters(text_));
-  head.remove_suffix(head.ends_with(' ') ? 1 : 0);
-  const std::string_view name = head.substr(start_of_name(head));
+  const std::string_view name = name_in(text_);
   path_ = without_generics(name);
   // An escape such as \u001b is in no stored name.
   const auto first = path_.find('\\') == nowhere ? path_.begin() : path_.end();

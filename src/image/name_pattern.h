@@ -16,6 +16,8 @@ namespace r2rscope {
 /// A name without its generic arguments and arity marks: `List<T>.Add` and ``List`1.Add`` become `List.Add`.
 /// The brackets that start a compiler's name, as in `<Main>b__0`, stay.
 std::string without_generics(std::string_view name);
+/// The path that a NamePattern of this signature would have, at far less cost.
+std::string path_in(std::string_view signature);
 
 class NamePattern {
 public:

@@ -56,6 +56,11 @@ void check_boundaries(const MethodCode& method, Findings& findings) {
 
 /// The Arm JITs of .NET 7 and 8 record a safepoint after the jump that ends an epilog, though nothing returns there.
 bool follows_tail_call(const MethodBody& body, const InstructionForm& jump, uint32_t offset) {
+  // So does .NET 8's JIT on x64, whose unwind info has no epilogs.
+  if (const auto name = std::ranges::lower_bound(body.target_names, offset - jump.size, {}, &TargetName::native);
+      name != body.target_names.end() && name->native == offset - jump.size) {
+    return jump.flow == Flow::jump;
+  }
   const std::vector<Epilog>& epilogs = body.functions.front().unwind.epilogs;
   const auto found = std::ranges::lower_bound(epilogs, offset - jump.size, {},
                                               [](const Epilog& epilog) { return epilog.start + epilog.size; });

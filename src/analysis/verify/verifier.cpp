@@ -45,7 +45,10 @@ public:
     findings.attempt(Check::table_damaged, body->rva, [&] {
       code_.decode(*body);
       check_code(code_, image_.target(), findings);
-      check_frame(code_, image_.target(), arguments_of(owners.front()), findings);
+      // On-stack replacement continues a frame that another body built.
+      if (!body->texts.view(body->tier).ends_with("OSR")) {
+        check_frame(code_, image_.target(), arguments_of(owners.front()), findings);
+      }
       il_checks_.collect(code_, findings);
       for (const Method& owner : owners) {
         if (&owner != owners.data()) {
