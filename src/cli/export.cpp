@@ -1,5 +1,4 @@
 #include "base/folders.h"
-#include "base/parallel.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "export/companion.h"
@@ -213,19 +212,8 @@ class ExportCommand final : public Command {
       write_companion(output, image, options, diagnostics);
       return;
     }
-    // Each ends by writing on one thread, which the other's work can overlap.
     OutputFile text(claim(path.parent_path() / listing->recorded_name()));
-    std::array<Diagnostics, 2> problems;
-    OrderedLoop(problems.size(), options.jobs)
-        .run(
-            [&](size_t piece, size_t /*worker*/, size_t slot) {
-              if (piece == 0) {
-                write_companion(output, image, options, problems.at(slot));
-              } else {
-                options.listing->write(text, options.jobs, problems.at(slot));
-              }
-            },
-            [&](size_t slot) { diagnostics.absorb(problems.at(slot)); });
+    write_companion_and_listing(output, text, image, options, diagnostics);
     text.commit();
   }
 

@@ -15,16 +15,6 @@ namespace {
 /// Each unit repeats its types, and a debugger reads a whole unit for one address.
 constexpr size_t methods_per_unit = 256;
 
-/// Compilers put all code in one section of the file.
-AddressMap::Segment find_code_segment(const Image& image) {
-  const Rva first = image.functions().size() > 0
-                        ? image.functions()[0].code.rva
-                        : image.header().table.find(SectionId::thunks).value_or(RvaRange{}).rva;
-  const std::vector<AddressMap::Segment>& segments = image.addresses().segments();
-  const auto found = std::ranges::find_if(segments, [&](const auto& each) { return each.range.contains(first); });
-  return found != segments.end() ? *found : AddressMap::Segment{};
-}
-
 /// One for each body.
 std::vector<const Method*> distinct_methods(const Image& image) {
   std::vector<const Method*> methods;
@@ -76,6 +66,15 @@ std::vector<UnitOutput> build_units(const ExportContext& context, unsigned jobs,
 
 } // namespace
 
+AddressMap::Segment find_code_segment(const Image& image) {
+  const Rva first = image.functions().size() > 0
+                        ? image.functions()[0].code.rva
+                        : image.header().table.find(SectionId::thunks).value_or(RvaRange{}).rva;
+  const std::vector<AddressMap::Segment>& segments = image.addresses().segments();
+  const auto found = std::ranges::find_if(segments, [&](const auto& each) { return each.range.contains(first); });
+  return found != segments.end() ? *found : AddressMap::Segment{};
+}
+
 BuildId build_id(const Image& image) {
   const Bytes file = image.file().bytes();
   XXH128_canonical_t hash{};
@@ -98,6 +97,22 @@ CompanionSummary write_companion(Output& out, const Image& image, const Companio
   }
   std::vector<UnitOutput> units = build_units(context, options.jobs, diagnostics);
   return write_elf(out, context, units);
+}
+
+void write_companion_and_listing(Output& output, Output& text, const Image& image, const CompanionOptions& options,
+                                 Diagnostics& diagnostics) {
+  // Each ends by writing on one thread, which the other's work can overlap.
+  std::array<Diagnostics, 2> problems;
+  OrderedLoop(problems.size(), options.jobs)
+      .run(
+          [&](size_t piece, size_t /*worker*/, size_t slot) {
+            if (piece == 0) {
+              write_companion(output, image, options, problems.at(slot));
+            } else {
+              options.listing->write(text, options.jobs, problems.at(slot));
+            }
+          },
+          [&](size_t slot) { diagnostics.absorb(problems.at(slot)); });
 }
 
 } // namespace r2rscope

@@ -17,6 +17,9 @@ using BuildId = std::array<uint8_t, 20>;
 /// Depends on the image's bytes alone.
 BuildId build_id(const Image& image);
 
+/// Compilers put all code in one section of the file. Empty if there is no code.
+AddressMap::Segment find_code_segment(const Image& image);
+
 struct CompanionOptions {
   /// An object file for a linker, in place of the twin of the image that profilers and debuggers need.
   bool relocatable = false;
@@ -37,6 +40,9 @@ struct CompanionSummary {
 /// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we
 /// can export for.
 CompanionSummary write_companion(Output& out, const Image& image, const CompanionOptions& options,
+                                 Diagnostics& diagnostics);
+/// Also writes the options' listing, which there must be, to `text`.
+void write_companion_and_listing(Output& output, Output& text, const Image& image, const CompanionOptions& options,
                                  Diagnostics& diagnostics);
 
 } // namespace r2rscope

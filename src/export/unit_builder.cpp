@@ -10,6 +10,22 @@ namespace r2rscope {
 using dwarf::Attribute;
 using dwarf::Unit;
 
+namespace {
+
+/// The parameters are in the last parentheses, and a tuple among them has its own.
+std::string_view without_parameters(std::string_view name) {
+  size_t depth = 0;
+  for (size_t at = name.ends_with(')') ? name.size() : 0; at-- > 1;) {
+    depth += name[at] == ')' ? 1U : 0U;
+    if (name[at] == '(' && --depth == 0) {
+      return name.substr(0, at);
+    }
+  }
+  return name;
+}
+
+} // namespace
+
 UnitBuilder::UnitBuilder(const ExportContext& context)
     : context_(context), reader_(context.image),
       frame_(context.abi, context.image.architecture().traits().stack_pointer), variables_(context) {}
@@ -121,7 +137,12 @@ dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch) {
     ranges_.push_back(range);
   }
   const dwarf::Die entry = unit_->add(Unit::root, dwarf::Tag::subprogram);
-  unit_->set_text(entry, Attribute::name, stretch.name);
+  // gdb finds `Type.Method` only if that is a whole name in its index. Tools print the linkage name.
+  const bool is_entry = stretch.kind == StretchKind::method;
+  unit_->set_text(entry, Attribute::name, is_entry ? without_parameters(stretch.name) : stretch.name);
+  if (is_entry) {
+    unit_->set_text(entry, Attribute::linkage_name, stretch.name);
+  }
   unit_->set_code(entry, std::span(&range, 1));
   return entry;
 }

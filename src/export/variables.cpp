@@ -30,6 +30,7 @@ void Variables::start_method(const Method& method, const MethodBody& body, const
   locals_by_name_.clear();
   own_types_.clear();
   parameter_count_ = 0;
+  result_.reset();
   const Assembly* assembly = context_.image.modules().find(method.module);
   if (assembly == nullptr || method.is_resumption_stub || table_of(method.token) != Table::method_def) {
     return;
@@ -57,6 +58,12 @@ void Variables::declare_parameters(const Method& method, const Assembly& assembl
   };
   const MethodSignature signature =
       read_method_signature(assembly.member_signature(method.token), method.module, own_types_);
+  // A debugger would look for a struct by C's rules and a layout that we do not know.
+  if (const TypeNode& result = own_types_[signature.result].front();
+      (result.element > Element::void_type && result.element <= Element::by_ref) ||
+      result.element == Element::class_type || result.element == Element::object || result.element == Element::vector) {
+    result_ = types_.of(result);
+  }
   if (signature.has_this) {
     declare(types_.pointer_to_object(owner), "this");
   }
@@ -116,6 +123,9 @@ void Variables::add_lives(Types locals) {
 
 void Variables::describe(const Stretch& stretch, dwarf::Die function) {
   unit_->set_expression(function, Attribute::frame_base, frame_base_);
+  if (result_ && stretch.kind != StretchKind::funclet) {
+    unit_->set_reference(function, Attribute::type, *result_);
+  }
   auto first = lives_.begin();
   for (uint32_t index = 0; index < declarations_.size(); ++index) {
     const auto last = std::find_if(first, lives_.end(), [&](const Life& each) { return each.declaration != index; });

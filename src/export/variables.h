@@ -61,6 +61,8 @@ private:
   /// The parameters come first.
   std::vector<Declaration> declarations_;
   uint32_t parameter_count_ = 0;
+  /// Its type, if it is a primitive, a pointer or a plain reference.
+  std::optional<dwarf::Die> result_;
   /// By declaration, then by start.
   std::vector<Life> lives_;
   std::unordered_map<std::string_view, uint32_t> locals_by_name_;
