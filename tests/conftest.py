@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "native_tools")
 
 from harness import ROOT, other_tool, unavailable  # noqa: E402
+from native_tools import build_call_tree, private_environment  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -16,3 +17,14 @@ def mapped_samples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("samples")
     other_tool(ROOT / "scripts/make-samples", folder, env={**os.environ, "MAPS": "1"})
     return folder
+
+
+@pytest.fixture(scope="session")
+def call_tree(tmp_path_factory):
+    return build_call_tree(tmp_path_factory.mktemp("call-tree"))
+
+
+@pytest.fixture(scope="session")
+def tool_environment(tmp_path_factory):
+    """With a home folder of its own, in which the tests of perf and the debuggers share companions."""
+    return private_environment(tmp_path_factory.mktemp("home"))

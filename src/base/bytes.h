@@ -19,8 +19,8 @@ static_assert(std::endian::native == std::endian::little, "file structures are c
 class Bytes {
 public:
   Bytes() = default;
-  explicit Bytes(std::span<const uint8_t> bytes, const char* structure = "data")
-      : data_(bytes.data()), size_(bytes.size()), structure_(structure) {}
+  explicit Bytes(std::span<const uint8_t> bytes, const char* structure = "data", uint64_t file_offset = 0)
+      : data_(bytes.data()), size_(bytes.size()), file_offset_(file_offset), structure_(structure) {}
 
   const uint8_t* data() const { return data_; }
   size_t size() const { return size_; }

@@ -47,6 +47,8 @@ constexpr size_t graphs = 64;
 constexpr size_t region_depth = 1000;
 /// Methods whose IL is searched for one method's calls, where no table says what was inlined.
 constexpr size_t inlinee_search = 4096;
+/// Bytes that describe the events of a perf recording.
+constexpr size_t perf_attributes = size_t{1} << 26;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

@@ -9,7 +9,7 @@
 
 namespace r2rscope {
 
-OutputFile::OutputFile(const std::filesystem::path& path) {
+OutputFile::OutputFile(const std::filesystem::path& path, std::filesystem::perms permissions) {
   namespace fs = std::filesystem;
   if (path.empty() || path == "-") {
     writing_ = "cannot write to standard output";
@@ -26,7 +26,7 @@ OutputFile::OutputFile(const std::filesystem::path& path) {
   // Resolving links keeps them pointing at the new contents.
   destination_ = fs::exists(existing) ? fs::canonical(path, error) : path;
   temporary_ = destination_.parent_path() / concat(".r2rscope-", HexDigits{std::random_device()(), 8});
-  const auto mode = static_cast<mode_t>(fs::exists(existing) ? existing.permissions() : fs::perms{0666});
+  const auto mode = static_cast<mode_t>(fs::exists(existing) ? existing.permissions() : permissions);
   descriptor_ = std::make_unique<Descriptor>(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
                                              Problem::output, writing_);
 }
@@ -46,6 +46,13 @@ void OutputFile::write(std::string_view bytes) {
       fail_system_call(Problem::output, writing_);
     }
   }
+}
+
+void OutputFile::overwrite(size_t offset, std::string_view bytes) {
+  if (::lseek(descriptor_->number(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+    fail_system_call(Problem::output, writing_);
+  }
+  write(bytes);
 }
 
 void OutputFile::commit() {

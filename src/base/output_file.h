@@ -34,8 +34,9 @@ private:
 /// Standard output, or a file that is replaced whole on `commit` or not at all.
 class OutputFile final : public Output {
 public:
-  /// An empty path or `-` means standard output.
-  explicit OutputFile(const std::filesystem::path& path);
+  /// An empty path or `-` means standard output. A file that exists keeps its permissions.
+  explicit OutputFile(const std::filesystem::path& path,
+                      std::filesystem::perms permissions = std::filesystem::perms{0666});
   OutputFile(const OutputFile&) = delete;
   OutputFile(OutputFile&&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -43,6 +44,10 @@ public:
   ~OutputFile() override;
 
   void write(std::string_view bytes) override;
+  /// Whether it is a file of our own, and not a stream.
+  bool can_overwrite() const { return !temporary_.empty(); }
+  /// Replaces bytes that were written before. Nothing can be appended afterwards.
+  void overwrite(size_t offset, std::string_view bytes);
   void commit();
   bool is_terminal() const;
 

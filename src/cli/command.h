@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -48,6 +49,8 @@ public:
   virtual Help help() const = 0;
   /// Their targets are members of the command.
   virtual std::vector<Option> options() = 0;
+  /// For a command that hands its arguments to another program. If it takes them, they are not parsed.
+  virtual bool takes_verbatim(std::span<char* const> /*arguments*/) { return false; }
   virtual Exit run() = 0;
 };
 
@@ -60,5 +63,8 @@ std::unique_ptr<Command> make_jit_command();
 std::unique_ptr<Command> make_symbolize_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_verify_command();
+std::unique_ptr<Command> make_perf_command();
+std::unique_ptr<Command> make_gdb_command();
+std::unique_ptr<Command> make_locate_command();
 
 } // namespace r2rscope::cli

@@ -60,12 +60,16 @@ void add_command(CLI::App& parent, Command& command, Command*& chosen) {
 Exit run(int argc, char** argv) {
   const std::array commands{make_info_command(),   make_methods_command(), make_disasm_command(),
                             make_dump_command(),   make_cfg_command(),     make_symbolize_command(),
-                            make_export_command(), make_verify_command(),  make_jit_command()};
+                            make_export_command(), make_verify_command(),  make_jit_command(),
+                            make_perf_command(),   make_gdb_command(),     make_locate_command()};
   Command* chosen = nullptr;
   CLI::App app("r2rscope shows what .NET's compilers made of your code.", "r2rscope");
   app.set_version_flag("--version", "r2rscope " R2RSCOPE_VERSION);
   app.require_subcommand(0, 1);
   for (const std::unique_ptr<Command>& command : commands) {
+    if (argc > 1 && command->help().name == argv[1] && command->takes_verbatim({argv + 2, argv + argc})) {
+      return command->run();
+    }
     add_command(app, *command, chosen);
   }
   try {

@@ -1,6 +1,7 @@
 #include "dwarf/frames.h"
 
 #include "base/error.h"
+#include "base/readers.h"
 
 #include <algorithm>
 #include <array>
@@ -38,7 +39,66 @@ constexpr uint32_t largest_packed = 0x3f;
 
 constexpr uint8_t code_pointer = pointer_encoding::pcrel | pointer_encoding::sdata4;
 
+int64_t read_signed(ByteReader& reader) {
+  const size_t start = reader.position();
+  const uint64_t value = reader.leb128();
+  const size_t unused = 64 - std::min<size_t>(7 * (reader.position() - start), 64);
+  return static_cast<int64_t>(value << unused) >> unused;
+}
+
+FrameRow run_program(const FrameProgram& program, const FrameRow& initial) {
+  FrameRow row = initial;
+  std::vector<FrameRow> remembered;
+  ByteReader reader(Bytes(program.encoded().bytes(), "frame rules"));
+  const int64_t factor = program.factors().data;
+  const auto number = [&] { return static_cast<uint32_t>(reader.leb128()); };
+  const auto restore = [&](uint32_t reg) {
+    row.saved.erase(reg);
+    if (initial.saved.contains(reg)) {
+      row.saved[reg] = initial.saved.at(reg);
+    }
+  };
+  while (!reader.at_end()) {
+    const uint8_t byte = reader.byte();
+    const uint32_t packed = byte & cfa::largest_packed;
+    switch (byte > cfa::largest_packed ? byte - packed : byte) {
+    case cfa::advance_loc:
+    case cfa::aarch64_negate_ra_state: break;
+    case cfa::advance_loc1: reader.take(1); break;
+    case cfa::advance_loc2: reader.take(2); break;
+    case cfa::advance_loc4: reader.take(4); break;
+    case cfa::def_cfa: row.cfa_register = number(); [[fallthrough]];
+    case cfa::def_cfa_offset: row.cfa_offset = number(); break;
+    case cfa::def_cfa_sf: row.cfa_register = number(); [[fallthrough]];
+    case cfa::def_cfa_offset_sf: row.cfa_offset = read_signed(reader) * factor; break;
+    case cfa::offset: row.saved[packed] = number() * factor; break;
+    case cfa::offset_extended_sf: {
+      const uint32_t reg = number();
+      row.saved[reg] = read_signed(reader) * factor;
+      break;
+    }
+    case cfa::undefined: row.saved[number()] = std::nullopt; break;
+    case cfa::restore: restore(packed); break;
+    case cfa::restore_extended: restore(number()); break;
+    case cfa::remember_state: remembered.push_back(row); break;
+    case cfa::restore_state:
+      if (remembered.empty()) {
+        reader.fail("restore a state that was not remembered");
+      }
+      row = std::move(remembered.back());
+      remembered.pop_back();
+      break;
+    default: reader.fail("have an instruction that is not evaluated");
+    }
+  }
+  return row;
+}
+
 } // namespace
+
+FrameRow last_row(const FrameProgram& common, const FrameProgram& program) {
+  return run_program(program, run_program(common, {}));
+}
 
 void FrameProgram::clear() {
   bytes_.clear();

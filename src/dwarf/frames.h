@@ -8,6 +8,8 @@
 #include "dwarf/lists.h"
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -63,6 +65,17 @@ private:
   Buffer bytes_;
   uint64_t offset_ = 0;
 };
+
+/// The rules at one address.
+struct FrameRow {
+  uint32_t cfa_register = 0;
+  int64_t cfa_offset = 0;
+  /// By register: where it is from the CFA, or none if it is lost. The others hold their callers' values.
+  std::map<uint32_t, std::optional<int64_t>> saved;
+};
+
+/// The rules that a program ends with. Throws if it has any that a FrameRow cannot hold.
+FrameRow last_row(const FrameProgram& common, const FrameProgram& program);
 
 /// Appends entries to .debug_frame or .eh_frame. The latter always has the 32-bit format, which is all that
 /// unwinders read.

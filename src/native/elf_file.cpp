@@ -1,5 +1,7 @@
 #include "native/elf_file.h"
 
+#include <algorithm>
+
 namespace r2rscope {
 namespace {
 
@@ -26,27 +28,43 @@ uint16_t ElfFile::header_field(size_t narrow_offset) const {
   return file_.read<uint16_t>(narrow_offset + (is_wide_ ? 12 : 0));
 }
 
-bool ElfFile::is_program() const {
-  const Bytes segments = file_.from(word(file_, 0x1c, 0x20));
+std::vector<ElfFile::Segment> ElfFile::segments() const {
+  std::vector<Segment> all;
   for (size_t index = 0; index < header_field(segment_count_at); ++index) {
-    if (segments.read<uint32_t>(index * header_field(segment_size_at)) == interpreter_segment) {
-      return true;
-    }
+    const Bytes entry = file_.from(word(file_, 0x1c, 0x20)).from(index * header_field(segment_size_at));
+    all.push_back({entry.read<uint32_t>(0), word(entry, 4, 8), word(entry, 8, 0x10), word(entry, 0x10, 0x20)});
   }
-  return false;
+  return all;
 }
 
-bool ElfFile::has_section(std::string_view name) const {
+bool ElfFile::is_program() const {
+  return std::ranges::any_of(segments(), [](const Segment& each) { return each.type == interpreter_segment; });
+}
+
+std::vector<ElfFile::Symbol> ElfFile::symbols() const {
+  std::vector<Symbol> all;
+  if (const std::optional<Bytes> header = section_header(".symtab")) {
+    const Bytes table = file_.as("ELF symbols").slice(word(*header, 0x10, 0x18), word(*header, 0x14, 0x20));
+    for (size_t at = 0; at < table.size(); at += is_wide_ ? 24 : 16) {
+      if (const Symbol symbol{word(table.from(at), 4, 8), word(table.from(at), 8, 0x10)}; symbol.size > 0) {
+        all.push_back(symbol);
+      }
+    }
+  }
+  return all;
+}
+
+std::optional<Bytes> ElfFile::section_header(std::string_view name) const {
   const auto section = [&](size_t index) {
     return file_.from(word(file_, 0x20, 0x28)).from(index * header_field(section_size_at));
   };
   for (size_t index = 0; index < header_field(section_count_at); ++index) {
     const Bytes names = file_.from(word(section(header_field(section_names_at)), 0x10, 0x18));
     if (names.clip(section(index).read<uint32_t>(0), name.size() + 1).c_string() == name) {
-      return true;
+      return section(index);
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 } // namespace r2rscope

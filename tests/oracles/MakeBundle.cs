@@ -1,5 +1,5 @@
 // Makes a single-file bundle with the SDK's own bundler.
-// Arguments: the SDK's folder, the host, the output folder, the system, the .NET version, "compress" or not, files.
+// Arguments: the SDK's folder, the host, the output folder, the system, the .NET version, the packing, files.
 
 using System;
 using System.Collections;
@@ -12,7 +12,8 @@ Assembly model = Assembly.LoadFrom(Path.Combine(args[0], "Microsoft.NET.HostMode
 Type Find(string name) => model.GetType("Microsoft.NET.HostModel.Bundle." + name, throwOnError: true);
 
 string hostName = args[3] == "WINDOWS" ? "App.exe" : "App";
-object options = Enum.Parse(Find("BundleOptions"), args[5] == "compress" ? "EnableCompression" : "BundleAllContent");
+object options = Enum.Parse(
+    Find("BundleOptions"), args[5] switch { "compress" => "EnableCompression", "in-place" => "None", _ => "BundleAllContent" });
 dynamic bundler = Activator.CreateInstance(
     Find("Bundler"), hostName, args[2], options, (OSPlatform?)OSPlatform.Create(args[3]), (Architecture?)Architecture.X64,
     Version.Parse(args[4]), false, null, false);

@@ -1,0 +1,74 @@
+#!/usr/bin/python3
+"""Records the C# compiler with perf, and times `r2rscope perf` beside `perf report --stdio` on that recording."""
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from run import CORPUS, TOOL, Command
+
+CLASS = """
+public class Shelf{0}<T> where T : IComparable<T> {{
+    readonly List<T> items = new();
+    public IEnumerable<T> Above(T low) {{ foreach (var x in items) if (x.CompareTo(low) > 0) yield return x; }}
+    public async Task<int> Count(int skip) {{ await Task.Yield(); return items.Count(_ => skip++ > {0}); }}
+    public string Label(object key) => key switch {{ int n when n > {0} => $"n{{n}}", string s => s.Trim(), _ => "" }};
+}}
+"""
+
+
+def record(scratch: Path, seconds: int, options: list[str]) -> None:
+    """One compiler after another, with no runtime setting, until the time is up."""
+    usings = "using System; using System.Collections.Generic; using System.Linq; using System.Threading.Tasks;"
+    (scratch / "Shelves.cs").write_text(usings + "".join(map(CLASS.format, range(1500))))
+    version, sdks = re.findall(r"(\S+) \[(.*)\]", subprocess.check_output(["dotnet", "--list-sdks"], text=True))[-1]
+    compiler = ["dotnet", "exec", f"{sdks}/{version}/Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
+                "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-10.*/System*.dll")),
+                "Shelves.cs"]
+    loop = f'while ((SECONDS < {seconds})); do "$@" || exit; done'
+    subprocess.check_call(["perf", "record", "--quiet", "-o", "perf.data", "-e", "cpu-clock:u", *options, "--", "bash",
+                           "-c", loop, "bash", *compiler])
+
+
+def timed(command: Command, runs: int, prepare: Callable[[], None] = lambda: None) -> str:
+    wall, processor = [], []
+    for _ in range(runs):
+        prepare()
+        start, used = time.perf_counter(), sum(os.times()[2:4])
+        subprocess.check_call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        wall.append(time.perf_counter() - start)
+        processor.append(sum(os.times()[2:4]) - used)
+    return f"{statistics.median(wall):.2f} s | {statistics.median(processor):.2f} s"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=30)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--call-graph", choices=["none", "fp", "dwarf"], default="fp")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        os.environ.update(HOME=scratch, DEBUGINFOD_URLS="")
+        record(Path(scratch), options.seconds, ["--call-graph", options.call_graph] * (options.call_graph != "none"))
+        convert: Command = (TOOL, "perf", "-o", "named.data")
+        subprocess.check_call(convert)
+        print(f"{os.path.getsize('perf.data') / 2**20:.0f} MiB\n\n| Command | Time | Processor time |\n|---|--:|--:|")
+        cold = timed(convert, options.runs, lambda: shutil.rmtree(".debug/r2rscope"))
+        print(f"| `r2rscope perf`, exporting every image | {cold} |")
+        print(f"| `r2rscope perf`, reusing them | {timed(convert, options.runs)} |")
+        for name in ("perf.data", "named.data"):
+            report = timed(("perf", "report", "--stdio", "-i", name), options.runs)
+            print(f"| `perf report --stdio -i {name}` | {report} |")
+
+
+if __name__ == "__main__":
+    main()

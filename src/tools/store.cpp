@@ -1,0 +1,128 @@
+#include "tools/store.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+namespace r2rscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view our_folder = "r2rscope";
+
+/// Tools paste these paths into shell commands, and an image's name is not ours to trust.
+std::string plain_name(const Image& image) {
+  std::string name = image_name(image).substr(0, 200);
+  std::ranges::replace_if(name, [](unsigned char each) { return std::isalnum(each) == 0 && each != '.'; }, '_');
+  return name.starts_with('.') || name.empty() ? '_' + name : name;
+}
+
+/// Another build of this program may write another companion, a PDB may have come or gone, and the companion holds
+/// its own folder's path.
+std::string made_from(const Image& image, const fs::path& folder) {
+  std::error_code unknown;
+  Text text;
+  text << "program " << fs::file_size(own_program(), unknown) << ' '
+       << fs::last_write_time(own_program(), unknown).time_since_epoch().count() << "\npdbs ";
+  for (const Component& component : image.modules().components()) {
+    text << (image.sources().pdb(component.module) != nullptr ? '+' : '-');
+  }
+  text << "\nfolder " << folder.native() << '\n';
+  return text.str();
+}
+
+bool has_contents(const fs::path& path, std::string_view contents) {
+  std::error_code missing;
+  return fs::is_regular_file(path, missing) && InputFile::open(path).bytes().chars() == contents;
+}
+
+void make_folder(const fs::path& folder) {
+  if (std::error_code error; !fs::create_directories(folder, error) && error) {
+    fail(Problem::output, "cannot make the folder ", folder.native(), ": ", error.message());
+  }
+}
+
+void write_whole(const fs::path& path, std::string_view contents) {
+  OutputFile file(path);
+  file.write(contents);
+  file.commit();
+}
+
+void link_to(const fs::path& target, const fs::path& link) {
+  std::error_code error;
+  if (fs::read_symlink(link, error) == target) {
+    return;
+  }
+  make_folder(link.parent_path());
+  fs::remove(link, error);
+  fs::create_symlink(target, link, error);
+  if (error && error != std::errc::file_exists) {
+    fail(Problem::output, "cannot make the link ", link.native(), ": ", error.message());
+  }
+}
+
+} // namespace
+
+fs::path own_program() { return fs::read_symlink("/proc/self/exe"); }
+
+fs::path CompanionStore::default_folder() {
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home == '\0') {
+    fail(Problem::usage, "HOME is not set, so there is no default folder for companions");
+  }
+  return fs::path(home) / ".debug";
+}
+
+CompanionStore::CompanionStore(const fs::path& folder, unsigned jobs)
+    : folder_(fs::absolute(folder).lexically_normal()), jobs_(jobs) {}
+
+StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics) const {
+  const BuildId id = build_id(image);
+  const std::string digits = concat(HexBytes{id});
+  const fs::path relative = fs::path(our_folder) / plain_name(image) / digits;
+  const fs::path folder = folder_ / relative;
+  const std::string stamp = made_from(image, folder);
+  std::error_code missing;
+  const bool is_current = fs::exists(folder / "elf", missing) && has_contents(folder / "made-from", stamp);
+  if (!is_current) {
+    make_folder(folder);
+    fs::remove(folder / "made-from", missing);
+    Diagnostics problems;
+    export_to(folder, image, problems);
+    image.modules().report_missing(problems);
+    // One that lacks something is made again next time, when that may have been put right.
+    if (problems.empty()) {
+      write_whole(folder / "made-from", stamp);
+    }
+    diagnostics.absorb(problems);
+  }
+  image.sources().report_unused(diagnostics);
+  link_to("../.." / relative, folder_ / ".build-id" / digits.substr(0, 2) / digits.substr(2));
+  return {folder / "elf", id, is_current};
+}
+
+void CompanionStore::export_to(const fs::path& folder, const Image& image, Diagnostics& diagnostics) const {
+  const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics);
+  OutputFile companion(folder / "elf");
+  const CompanionOptions options{.listing = &listing, .jobs = jobs_};
+  if (listing.empty()) {
+    write_companion(companion, image, options, diagnostics);
+  } else {
+    OutputFile text(listing.recorded_name());
+    write_companion_and_listing(companion, text, image, options, diagnostics);
+    text.commit();
+  }
+  companion.commit();
+}
+
+fs::path CompanionStore::put(std::string_view name, std::string_view contents) const {
+  const fs::path path = folder_ / our_folder / name;
+  if (!has_contents(path, contents)) {
+    make_folder(path.parent_path());
+    write_whole(path, contents);
+  }
+  return path;
+}
+
+} // namespace r2rscope

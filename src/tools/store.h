@@ -1,0 +1,46 @@
+#pragma once
+
+// Companions, kept between runs in the layout of perf's build-id cache:
+//
+//     r2rscope/NAME/ID/elf        the companion
+//     r2rscope/NAME/ID/NAME.il    what its lines refer to where there is no PDB
+//     r2rscope/NAME/ID/made-from  what it depends on besides the image
+//     .build-id/I/D               a link to that folder, by which perf finds it
+
+#include "export/companion.h"
+
+#include <filesystem>
+#include <string_view>
+
+namespace r2rscope {
+
+struct StoredCompanion {
+  std::filesystem::path path;
+  BuildId id{};
+  bool was_current = false;
+};
+
+class CompanionStore {
+public:
+  /// ~/.debug, which is also perf's default.
+  static std::filesystem::path default_folder();
+
+  /// `jobs` of 0 means one for each processor.
+  CompanionStore(const std::filesystem::path& folder, unsigned jobs);
+
+  /// Exports it unless it is there and current. Several processes may share a store.
+  StoredCompanion get(const Image& image, Diagnostics& diagnostics) const;
+  /// Keeps some other file, and returns its path.
+  std::filesystem::path put(std::string_view name, std::string_view contents) const;
+
+private:
+  void export_to(const std::filesystem::path& folder, const Image& image, Diagnostics& diagnostics) const;
+
+  std::filesystem::path folder_;
+  unsigned jobs_;
+};
+
+/// The file of the running program.
+std::filesystem::path own_program();
+
+} // namespace r2rscope

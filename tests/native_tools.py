@@ -1,0 +1,64 @@
+"""Builds the program that perf and the debuggers look at, and keeps those tools away from the user's own files."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from harness import ROOT, crossgen2, framework, other_tool, unavailable
+
+SOURCE = ROOT / "tests/programs/CallTree.cs"
+
+
+def require(*programs):
+    for program in programs:
+        if shutil.which(program) is None:
+            unavailable(f"{program} is not installed")
+
+
+def sdk_compiler():
+    require("dotnet")
+    version, folder = re.findall(r"(\S+) \[(.*)\]", other_tool("dotnet", "--list-sdks"))[-1]
+    return f"{folder}/{version}/Roslyn/bincore/csc.dll"
+
+
+def build_call_tree(folder):
+    """Returns the precompiled App.dll, which has its PDB beside it. The IL is in the subfolder `il`."""
+    il = folder / "il/App.dll"
+    il.parent.mkdir()
+    references = [f"-reference:{file}" for file in framework("linux-x64-10.0.12").glob("System*.dll")]
+    other_tool("dotnet", "exec", sdk_compiler(), "-nologo", "-noconfig", "-nostdlib", "-optimize", "-debug:portable",
+               f"-out:{il}", *references, SOURCE)
+    crossgen2(il, "--out", folder / "App.dll")
+    shutil.copy(il.with_suffix(".pdb"), folder)
+    options = {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"},
+               "configProperties": {"System.Globalization.Invariant": True}}
+    (folder / "App.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
+    return folder / "App.dll"
+
+
+def private_environment(home):
+    """Tiering is off so that precompiled code stays in use."""
+    inherited = {name: value for name, value in os.environ.items()
+                 if not name.startswith(("XDG_", "PERF_", "DEBUGINFOD_", "R2RSCOPE_STORE"))}
+    return {**inherited, "HOME": str(home), "DEBUGINFOD_URLS": "", "DOTNET_TieredCompilation": "0",
+            "DOTNET_EnableDiagnostics_IPC": "0", "DOTNET_EnableDiagnostics_Debugger": "0"}
+
+
+def line_of(marker):
+    (number,) = [number for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
+                 if line.endswith(f"// line: {marker}")]
+    return number
+
+
+@contextmanager
+def running(app, *arguments, env):
+    """The process, once it has printed a line."""
+    with subprocess.Popen(["dotnet", app, *map(str, arguments)], stdout=subprocess.PIPE, env=env) as process:
+        try:
+            assert process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
