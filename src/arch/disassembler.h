@@ -115,18 +115,17 @@ public:
   template <class PrintTarget>
   bool print(Text& out, const Instruction& instruction, const PrintTarget& print_target) const {
     const InstructionForm& known = form(instruction);
-    const std::string_view text = form_text_.view(known.text);
     if (known.name_position == InstructionForm::no_position) {
-      out << text;
+      out.append(form_text_, known.text);
       return false;
     }
-    out << text.substr(0, known.name_position);
+    out.append(form_text_, {known.text.offset, known.name_position});
     if (instruction.use == TargetUse::none) {
       out << instruction.target; // The page that an address starts from, which has no name.
     } else {
       print_target();
     }
-    out << text.substr(known.name_position);
+    out.append(form_text_, {known.text.offset + known.name_position, known.text.size - known.name_position});
     return true;
   }
 

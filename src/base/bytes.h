@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -105,11 +106,16 @@ struct HexBytes {
 };
 
 inline Text& operator<<(Text& out, HexBytes hex) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  char* at = out.extend(hex.bytes.size() * 2);
-  for (const uint8_t byte : hex.bytes) {
-    *at++ = digits[byte >> 4];
-    *at++ = digits[byte & 15];
+  // Taking eight at a time, with the last repeated to fill up, makes nearly every instruction one pass.
+  for (size_t done = 0; done < hex.bytes.size(); done += 8) {
+    const size_t count = std::min<size_t>(hex.bytes.size() - done, 8);
+    uint64_t word = 0;
+#pragma GCC unroll 8
+    for (size_t index = 0; index < 8; ++index) {
+      word = (word << 8) | hex.bytes[done + std::min(index, count - 1)];
+    }
+    out << HexDigits{word >> 32, 8} << HexDigits{word & UINT32_MAX, 8};
+    out.truncate(out.size() - (2 * (8 - count)));
   }
   return out;
 }

@@ -3,8 +3,6 @@
 #include <utf8/core.h>
 #include <utf8/unchecked.h>
 
-#include <array>
-
 namespace r2rscope {
 namespace {
 
@@ -31,8 +29,9 @@ void append_code_point(Text& out, uint32_t code) {
     out << "\\u" << HexDigits{code, 4};
     return;
   }
-  std::array<char, 4> encoded{};
-  out << std::string_view(encoded.data(), utf8::unchecked::append(code, encoded.data()));
+  constexpr size_t longest = 4;
+  char* at = out.extend(longest);
+  out.truncate(out.size() - longest + static_cast<size_t>(utf8::unchecked::append(code, at) - at));
 }
 
 } // namespace

@@ -38,7 +38,7 @@ Text& Text::operator<<(float number) { return append_real(*this, number); }
 Text& Text::operator<<(double number) { return append_real(*this, number); }
 
 void Text::grow(size_t extra) {
-  const size_t capacity = std::max({size_t{256}, capacity_ * 2, size_ + extra + 1});
+  const size_t capacity = std::max({size_t{256}, capacity_ * 2, size_ + extra + block});
   auto larger = std::make_unique_for_overwrite<Storage>(capacity);
   std::copy_n(data_.get(), size_, larger.get());
   data_ = std::move(larger);

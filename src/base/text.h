@@ -60,7 +60,7 @@ public:
 
   /// Appends `count` characters for the caller to fill.
   char* extend(size_t count) {
-    if (count >= capacity_ - size_) [[unlikely]] {
+    if (count + block > capacity_ - size_) [[unlikely]] {
       grow(count);
     }
     char* at = data_.get() + size_;
@@ -68,11 +68,26 @@ public:
     return at;
   }
 
-  void spaces(size_t count) { std::memset(extend(count), ' ', count); }
+  void spaces(size_t count) {
+    char* at = extend(count);
+    std::memset(at, ' ', block);
+    if (count > block) [[unlikely]] {
+      std::memset(at, ' ', count);
+    }
+  }
+
+  /// Appends a piece of another Text, faster than its view would be.
+  void append(const Text& source, TextSpan span) {
+    char* at = extend(span.size);
+    const char* from = source.data_.get() + span.offset;
+    for (size_t done = 0; done < span.size; done += block) {
+      std::memcpy(at + done, from + done, block);
+    }
+  }
 
   Text& operator<<(std::string_view text) {
     if (!text.empty()) {
-      std::memcpy(extend(text.size()), text.data(), text.size());
+      copy(extend(text.size()), text.data(), text.size());
     }
     return *this;
   }
@@ -94,6 +109,11 @@ public:
     unsigned count = needed > number.width ? needed : number.width;
     const char* digits = number.upper ? "0123456789ABCDEF" : "0123456789abcdef";
     char* at = extend(count);
+    if (count <= 8 && !number.upper) {
+      const uint64_t word = eight_hex_digits(static_cast<uint32_t>(number.value << (4 * (8 - count))));
+      std::memcpy(at, &word, sizeof word);
+      return *this;
+    }
     for (uint64_t rest = number.value; count > 0; rest >>= 4) {
       at[--count] = digits[rest & 15];
     }
@@ -107,6 +127,40 @@ public:
   Text& operator<<(double number);
 
 private:
+  /// There is always this much room after the end. Most pieces are short, and writing a fixed size past them costs
+  /// less than a call or a loop whose length the processor cannot predict.
+  static constexpr size_t block = 32;
+
+  /// Two moves that overlap cover any length from `Word` to twice that.
+  template <class Word> static void copy_ends(char* to, const char* from, size_t count) {
+    std::memcpy(to, from, sizeof(Word));
+    std::memcpy(to + count - sizeof(Word), from + count - sizeof(Word), sizeof(Word));
+  }
+
+  static void copy(char* to, const char* from, size_t count) {
+    if (__builtin_constant_p(count) != 0 || count > 16) {
+      std::memcpy(to, from, count);
+    } else if (count >= 8) {
+      copy_ends<uint64_t>(to, from, count);
+    } else if (count >= 4) {
+      copy_ends<uint32_t>(to, from, count);
+    } else {
+      to[0] = from[0];
+      to[count / 2] = from[count / 2];
+      to[count - 1] = from[count - 1];
+    }
+  }
+
+  /// In the order that they are printed, without a branch.
+  static uint64_t eight_hex_digits(uint32_t value) {
+    uint64_t nibbles = value;
+    nibbles = (nibbles | (nibbles << 16)) & 0x0000ffff0000ffff;
+    nibbles = (nibbles | (nibbles << 8)) & 0x00ff00ff00ff00ff;
+    nibbles = (nibbles | (nibbles << 4)) & 0x0f0f0f0f0f0f0f0f;
+    const uint64_t is_letter = ((nibbles + 0x0606060606060606) >> 4) & 0x0101010101010101;
+    return __builtin_bswap64(nibbles + 0x3030303030303030 + (is_letter * ('a' - '0' - 10)));
+  }
+
   void grow(size_t extra);
 
   using Storage = char[]; // NOLINT(modernize-avoid-c-arrays): a vector would zero what is about to be overwritten.

@@ -86,13 +86,14 @@ private:
   void print_note(const Line& line) {
     paint(color_of(line.kind));
     if (line.kind == LineKind::label) {
-      out_ << listing_.text.view(line.text) << ':';
+      out_.append(listing_.text, line.text);
+      out_ << ':';
     } else {
       out_ << "; ";
       if (line.kind == LineKind::il) {
         out_.spaces(il_indent);
       }
-      out_ << listing_.text.view(line.text);
+      out_.append(listing_.text, line.text);
     }
     paint(ansi::plain);
   }
@@ -102,7 +103,7 @@ private:
     const std::string_view text = listing_.text.view(line.text);
     size_t width = text.size();
     paint(ansi::blue);
-    out_ << text.substr(0, line.mnemonic_size);
+    out_.append(listing_.text, {line.text.offset, line.mnemonic_size});
     paint(ansi::plain);
     if (text.size() > line.mnemonic_size) {
       const size_t padding = mnemonic_width - std::min<size_t>(line.mnemonic_size, mnemonic_width);
@@ -138,7 +139,7 @@ private:
     const std::string_view text = listing_.text.view(span);
     const size_t position = name.offset - span.offset;
     if (!colored || name.size == 0 || position >= text.size()) {
-      out_ << text;
+      out_.append(listing_.text, span);
       return;
     }
     out_ << text.substr(0, position) << ansi::cyan << text.substr(position, name.size) << color
