@@ -213,7 +213,8 @@ class ExportCommand final : public Command {
       return;
     }
     OutputFile text(claim(path.parent_path() / listing->recorded_name()));
-    write_companion_and_listing(output, text, image, options, diagnostics);
+    options.listing_output = &text;
+    write_companion(output, image, options, diagnostics);
     text.commit();
   }
 

@@ -96,23 +96,22 @@ CompanionSummary write_companion(Output& out, const Image& image, const Companio
     fail(Problem::usage, "a 32-bit target has no relocations for 64-bit DWARF");
   }
   std::vector<UnitOutput> units = build_units(context, options.jobs, diagnostics);
-  return write_elf(out, context, units);
-}
-
-void write_companion_and_listing(Output& output, Output& text, const Image& image, const CompanionOptions& options,
-                                 Diagnostics& diagnostics) {
-  // Each ends by writing on one thread, which the other's work can overlap.
-  std::array<Diagnostics, 2> problems;
-  OrderedLoop(problems.size(), options.jobs)
+  // The ELF file is written by one thread, which leaves the others for the listing.
+  CompanionSummary summary;
+  Diagnostics listing_problems;
+  OrderedLoop(options.listing != nullptr && options.listing_output != nullptr ? 2 : 1, options.jobs)
       .run(
-          [&](size_t piece, size_t /*worker*/, size_t slot) {
+          [&](size_t piece, size_t /*worker*/, size_t /*slot*/) {
             if (piece == 0) {
-              write_companion(output, image, options, problems.at(slot));
+              summary = write_elf(out, context, units);
+              units.clear();
             } else {
-              options.listing->write(text, options.jobs, problems.at(slot));
+              options.listing->write(*options.listing_output, options.jobs, listing_problems);
             }
           },
-          [&](size_t slot) { diagnostics.absorb(problems.at(slot)); });
+          [](size_t /*slot*/) {});
+  diagnostics.absorb(listing_problems);
+  return summary;
 }
 
 } // namespace r2rscope

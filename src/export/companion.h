@@ -27,6 +27,8 @@ struct CompanionOptions {
   bool dwarf64 = false;
   /// What lines refer to where there is no PDB. Without one, such code has no lines.
   const IlListing* listing = nullptr;
+  /// If set, the listing is written here too, in less time than the two take one after the other.
+  Output* listing_output = nullptr;
   /// 0 means one for each processor.
   unsigned jobs = 0;
 };
@@ -40,9 +42,6 @@ struct CompanionSummary {
 /// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we
 /// can export for.
 CompanionSummary write_companion(Output& out, const Image& image, const CompanionOptions& options,
-                                 Diagnostics& diagnostics);
-/// Also writes the options' listing, which there must be, to `text`.
-void write_companion_and_listing(Output& output, Output& text, const Image& image, const CompanionOptions& options,
                                  Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -51,11 +51,11 @@ void add_header(Text& out, const Image& image, Diagnostics& diagnostics) {
 void write_perf_map(Output& out, const Image& image, Diagnostics& diagnostics) {
   constexpr size_t batch_size = 1 << 16;
   Text text;
-  Text name;
+
   MethodReader reader(image);
   add_header(text, image, diagnostics);
   for (const Method& method : image.methods().all()) {
-    const MethodBody* body = reader.read(method, {.debug = false, .gc = false, .fixups = false}, diagnostics);
+    const MethodBody* body = reader.read(method, stretch_parts(false), diagnostics);
     if (body == nullptr) {
       continue;
     }
@@ -66,10 +66,10 @@ void write_perf_map(Output& out, const Image& image, Diagnostics& diagnostics) {
       part.rva = part.size == 0 ? function.rva : part.rva;
       part.size = (function.rva - part.rva) + static_cast<uint32_t>(function.code.size());
     }
-    const std::string_view shown = stretch_name(reader, method, *body, name);
+
     for (const RvaRange part : parts) {
       if (part.size > 0) {
-        add_line(text, part, shown);
+        add_line(text, part, body->name.view());
       }
     }
     if (text.size() > batch_size) {

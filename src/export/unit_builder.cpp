@@ -32,7 +32,7 @@ UnitBuilder::UnitBuilder(const ExportContext& context)
 
 UnitOutput UnitBuilder::of_methods(std::span<const Method* const> methods, Diagnostics& diagnostics) {
   for (const Method* method : methods) {
-    if (const MethodBody* body = reader_.read(*method, {.gc = false, .fixups = false}, diagnostics)) {
+    if (const MethodBody* body = reader_.read(*method, stretch_parts(true), diagnostics)) {
       Diagnostics problems;
       problems.attempt([&] { add_method(*method, *body, problems); });
       diagnostics.absorb(problems, body->name.view());
@@ -85,7 +85,7 @@ UnitOutput UnitBuilder::of_functions(std::span<const uint32_t> indices, Diagnost
 void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics) {
   const Image& image = context_.image;
   stretches_.clear();
-  add_stretches(method, body, stretch_name(reader_, method, body, name_), stretches_);
+  add_stretches(method, body, stretches_);
   const std::vector<CodePosition> positions = code_positions(body);
   auto function = body.functions.begin();
   bool has_variables = false;

@@ -37,7 +37,7 @@ private:
   MethodReader reader_;
   FrameBuilder frame_;
   Variables variables_;
-  Text name_;
+
   std::vector<Stretch> stretches_;
 
   // Of the open unit.

@@ -36,8 +36,8 @@ std::string_view stretch_kind_name(StretchKind kind) {
   return "function";
 }
 
-void add_stretches(const Method& method, const MethodBody& body, std::string_view name,
-                   std::vector<Stretch>& stretches) {
+void add_stretches(const Method& method, const MethodBody& body, std::vector<Stretch>& stretches) {
+  const std::string_view name = body.name.view();
   std::unordered_map<uint32_t, std::string> roles = funclet_roles(body);
   const Function* previous = nullptr;
   for (const Function& function : body.functions) {
@@ -66,13 +66,6 @@ void add_stretches(const Method& method, const MethodBody& body, std::string_vie
   }
 }
 
-std::string_view stretch_name(MethodReader& reader, const Method& method, const MethodBody& body, Text& buffer) {
-  buffer.clear();
-  // If this fails, reading the method has reported why.
-  const bool printed = Diagnostics().attempt([&] { reader.print_name(buffer, method, MethodStyle::reference); });
-  return printed ? buffer.view() : body.name.view();
-}
-
 Stretch unowned_stretch(const Image& image, uint32_t function) {
   return {image.functions()[function].code, StretchKind::function, concat("runtime function ", function)};
 }
@@ -83,12 +76,12 @@ CodeMap::CodeMap(const Image& image, Detail detail)
 
 void CodeMap::read_method(const Method& method, Diagnostics& diagnostics) {
   const bool with_positions = detail_ == Detail::positions;
-  const MethodBody* body = reader_.read(method, {.debug = with_positions, .gc = false, .fixups = false}, diagnostics);
+  const MethodBody* body = reader_.read(method, stretch_parts(with_positions), diagnostics);
   if (body == nullptr) {
     return;
   }
   Owner& owner = *owners_.emplace_back(std::make_unique<Owner>());
-  add_stretches(method, *body, stretch_name(reader_, method, *body, name_), owner.stretches);
+  add_stretches(method, *body, owner.stretches);
   if (with_positions) {
     owner.positions = code_positions(*body);
   }

@@ -43,12 +43,14 @@ struct Stretch {
   Token written_method{};
 };
 
-/// The stretches of one method, in order and without positions. `name` is the method's, in the reference style.
-void add_stretches(const Method& method, const MethodBody& body, std::string_view name,
-                   std::vector<Stretch>& stretches);
+/// What a body must be read with for its stretches. Positions need the debug info.
+constexpr MethodParts stretch_parts(bool with_positions) {
+  return {.debug = with_positions, .gc = false, .fixups = false, .name = MethodStyle::reference};
+}
 
-/// That name, printed in `buffer`.
-std::string_view stretch_name(MethodReader& reader, const Method& method, const MethodBody& body, Text& buffer);
+/// The stretches of one method, in order and without positions.
+void add_stretches(const Method& method, const MethodBody& body, std::vector<Stretch>& stretches);
+
 /// For a runtime function that no method owns.
 Stretch unowned_stretch(const Image& image, uint32_t function);
 
@@ -78,7 +80,7 @@ private:
   const Image& image_;
   Detail detail_;
   MethodReader reader_;
-  Text name_;
+
   std::vector<std::unique_ptr<Owner>> owners_;
   /// By runtime function.
   std::vector<const Stretch*> stretches_;

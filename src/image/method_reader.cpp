@@ -42,7 +42,7 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
   body_.token = method.token;
   body_.texts.clear();
   captured_ = image_.capture() != nullptr ? &image_.capture()->body(method) : nullptr;
-  read_part(true, [&] { body_.name.clear(); }, [&] { print_name(body_.name, method, MethodStyle::declaration); });
+  read_part(true, [&] { body_.name.clear(); }, [&] { print_name(body_.name, method, parts.name); });
   if (body_.name.empty()) {
     body_.name << "method " << method.token;
   }

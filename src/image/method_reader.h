@@ -8,11 +8,12 @@
 
 namespace r2rscope {
 
-/// The optional tables of a method.
+/// The optional tables of a method, and the style of its name.
 struct MethodParts {
   bool debug = true;
   bool gc = true;
   bool fixups = true;
+  MethodStyle name = MethodStyle::declaration;
 };
 
 /// Decodes methods, reusing its buffers. Not shared between threads.

@@ -103,14 +103,15 @@ StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics
 }
 
 void CompanionStore::export_to(const fs::path& folder, const Image& image, Diagnostics& diagnostics) const {
-  const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics);
+  const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics, jobs_);
   OutputFile companion(folder / "elf");
-  const CompanionOptions options{.listing = &listing, .jobs = jobs_};
+  CompanionOptions options{.listing = &listing, .jobs = jobs_};
   if (listing.empty()) {
     write_companion(companion, image, options, diagnostics);
   } else {
     OutputFile text(listing.recorded_name());
-    write_companion_and_listing(companion, text, image, options, diagnostics);
+    options.listing_output = &text;
+    write_companion(companion, image, options, diagnostics);
     text.commit();
   }
   companion.commit();
