@@ -203,7 +203,7 @@ class ExportCommand final : public Command {
     CompanionOptions options = companion_;
     std::optional<IlListing> listing;
     if (writes_listing_) {
-      options.listing = &listing.emplace(image, image_name(image) + ".il", diagnostics);
+      options.listing = &listing.emplace(image, image_name(image) + ".il", diagnostics, options.jobs);
     }
     // Nothing lies beside a pipe or a device.
     std::error_code missing;

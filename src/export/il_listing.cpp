@@ -13,7 +13,14 @@ namespace {
 
 /// A method's name comes before its instructions, and an empty line after them.
 constexpr uint32_t lines_around_method = 2;
-constexpr size_t methods_per_piece = 128;
+constexpr size_t methods_per_piece = 256;
+
+size_t piece_count(size_t methods) { return (methods + methods_per_piece - 1) / methods_per_piece; }
+
+template <class Entry> std::span<Entry> piece_of(std::span<Entry> entries, size_t piece) {
+  const std::span<Entry> rest = entries.subspan(piece * methods_per_piece);
+  return rest.first(std::min(rest.size(), methods_per_piece));
+}
 
 } // namespace
 
@@ -23,16 +30,17 @@ uint32_t IlListing::Part::line_of(uint32_t il) const {
   return first_line + static_cast<uint32_t>(std::ranges::upper_bound(offsets, il) - offsets.begin()) - 1;
 }
 
-IlListing::IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics)
+IlListing::IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs)
     : image_(image), recorded_name_(std::move(recorded_name)), entry_of_row_(image.modules().size()) {
   entry_of_method_.reserve(image.methods().all().size());
   for (const Method& method : image.methods().all()) {
     entry_of_method_.push_back(0);
-    diagnostics.attempt([&] { add(method, diagnostics); });
+    diagnostics.attempt([&] { add(method); });
   }
+  find_instructions(jobs, diagnostics);
 }
 
-void IlListing::add(const Method& method, Diagnostics& diagnostics) {
+void IlListing::add(const Method& method) {
   const std::optional<IlBody> body =
       image_.sources().pdb(method.module) == nullptr ? image_.sources().il(method) : std::nullopt;
   if (!body) {
@@ -42,20 +50,49 @@ void IlListing::add(const Method& method, Diagnostics& diagnostics) {
   rows.resize(std::max<size_t>(rows.size(), row_of(method.token) + 1));
   uint32_t& entry = rows[row_of(method.token)];
   if (entry == 0) {
-    if (offsets_.size() + body->code.size() > limits::il_listing_lines) {
+    if (code_size_ + body->code.size() > limits::il_listing_lines) {
       fail(Problem::limit, "the IL listing could pass the limit of ", limits::il_listing_lines, " instructions");
     }
-    const size_t first = offsets_.size();
-    diagnostics.attempt([&] {
-      for (uint32_t offset = 0; offset < body->code.size();) {
-        offsets_.push_back(std::exchange(offset, body->instruction_at(offset).end()));
-      }
-    });
-    entries_.push_back(
-        {&method, body->code, static_cast<uint32_t>(first), static_cast<uint32_t>(offsets_.size() - first)});
+    code_size_ += body->code.size();
+    entries_.push_back({&method, body->code});
     entry = static_cast<uint32_t>(entries_.size());
   }
   entry_of_method_.back() = entry;
+}
+
+void IlListing::find_instructions(unsigned jobs, Diagnostics& diagnostics) {
+  struct Slot {
+    std::span<Entry> entries;
+    std::vector<uint32_t> offsets;
+    Diagnostics problems;
+  };
+
+  offsets_.reserve(code_size_);
+  const OrderedLoop loop(piece_count(entries_.size()), jobs);
+  std::vector<Slot> slots(loop.slots());
+  loop.run(
+      [&](size_t piece, size_t /*worker*/, size_t index) {
+        Slot& slot = slots[index];
+        slot.entries = piece_of(std::span(entries_), piece);
+        slot.offsets.clear();
+        for (Entry& entry : slot.entries) {
+          entry.first = static_cast<uint32_t>(slot.offsets.size());
+          slot.problems.attempt([&] {
+            const IlBody body{entry.code};
+            for (uint32_t offset = 0; offset < body.code.size();) {
+              slot.offsets.push_back(std::exchange(offset, body.instruction_at(offset).end()));
+            }
+          });
+          entry.count = static_cast<uint32_t>(slot.offsets.size()) - entry.first;
+        }
+      },
+      [&](size_t index) {
+        for (Entry& entry : slots[index].entries) {
+          entry.first += static_cast<uint32_t>(offsets_.size());
+        }
+        offsets_.insert(offsets_.end(), slots[index].offsets.begin(), slots[index].offsets.end());
+        diagnostics.absorb(slots[index].problems);
+      });
 }
 
 IlListing::Part IlListing::find(const Method& method) const {
@@ -137,7 +174,7 @@ void IlListing::write(Output& out, unsigned jobs, Diagnostics& diagnostics) cons
     Diagnostics problems;
   };
 
-  const OrderedLoop loop((entries_.size() + methods_per_piece - 1) / methods_per_piece, jobs);
+  const OrderedLoop loop(piece_count(entries_.size()), jobs);
   std::vector<Printer> printers;
   printers.reserve(loop.workers());
   while (printers.size() < loop.workers()) {
@@ -146,8 +183,7 @@ void IlListing::write(Output& out, unsigned jobs, Diagnostics& diagnostics) cons
   std::vector<Slot> slots(loop.slots());
   loop.run(
       [&](size_t piece, size_t worker, size_t slot) {
-        const auto rest = std::span(entries_).subspan(piece * methods_per_piece);
-        for (const Entry& entry : rest.first(std::min(rest.size(), methods_per_piece))) {
+        for (const Entry& entry : piece_of(std::span(entries_), piece)) {
           printers[worker].print(slots[slot].text, entry, slots[slot].problems);
         }
       },

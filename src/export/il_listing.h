@@ -32,7 +32,7 @@ public:
 
   /// Numbers the lines, and prints nothing yet. `recorded_name` is what line tables are to call the file. The image
   /// must outlive it.
-  IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics);
+  IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs = 0);
 
   const std::string& recorded_name() const { return recorded_name_; }
   bool empty() const { return entries_.empty(); }
@@ -52,11 +52,13 @@ private:
 
   class Printer;
 
-  void add(const Method& method, Diagnostics& diagnostics);
+  void add(const Method& method);
+  void find_instructions(unsigned jobs, Diagnostics& diagnostics);
 
   const Image& image_;
   std::string recorded_name_;
   std::vector<Entry> entries_;
+  size_t code_size_ = 0;
   std::vector<uint32_t> offsets_;
   /// By module and then by row: an index into `entries_`, plus one.
   std::vector<std::vector<uint32_t>> entry_of_row_;
