@@ -33,6 +33,8 @@ public:
 private:
   void check(const MethodBody& body) {
     std::vector<CodeRange> ranges;
+    ranges.reserve(body.functions.size());
+
     for (const Function& function : body.functions) {
       ranges.push_back({function.rva, function.code});
     }

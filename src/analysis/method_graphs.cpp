@@ -110,7 +110,6 @@ private:
   std::optional<uint32_t> named_label_;
 };
 
-/// IL's clauses have the same flags as native ones.
 FlowClause flow_clause(const ExceptionClause& clause, std::string_view caught_type) {
   const bool has_filter = clause.has(ExceptionClause::filter);
   return {{clause.try_start, clause.try_end},
@@ -196,9 +195,7 @@ FlowGraph il_graph(const Image& image, const Method& method, const IlBody& il) {
   IlPrinter printer(image.modules());
   printer.start(method.module, method.token);
   std::vector<FlowClause> clauses;
-  for (const IlClause& stored : il.clauses) {
-    const ExceptionClause clause{stored.flags,         stored.try_start,   stored.try_end,
-                                 stored.handler_start, stored.handler_end, stored.type_or_filter};
+  for (const ExceptionClause& clause : il.clauses) {
     Text type;
     if (clause.is_typed_catch()) {
       printer.token(type, Token{clause.type_or_filter});

@@ -15,16 +15,6 @@ struct StoredEntry {
 
 } // namespace
 
-std::string_view ExceptionClause::kind() const {
-  if (has(filter)) {
-    return "filter";
-  }
-  if (has(finally)) {
-    return "finally";
-  }
-  return has(fault) ? "fault" : "catch";
-}
-
 NameTable clause_flag_names() {
   static constexpr auto names = std::to_array<NamedValue>({
       {ExceptionClause::filter, "Filter"},

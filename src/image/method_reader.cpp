@@ -210,34 +210,41 @@ void MethodReader::read_debug_info(const Method& method) {
   }
 }
 
+template <class... Parts> TextSpan MethodReader::keep(const Parts&... parts) {
+  const size_t start = body_.texts.size();
+  (body_.texts << ... << parts);
+  return body_.texts.since(start);
+}
+
+/// False if it is not known how many there are.
+bool MethodReader::name_arguments(const Method& method) {
+  if (body_.debug.variables.empty() || method.is_resumption_stub || method.token == Token{}) {
+    return false;
+  }
+  if (captured_ != nullptr) {
+    return read_captured_arguments(method);
+  }
+  const Assembly* assembly = image_.modules().find(method.module);
+  if (assembly == nullptr) {
+    return false;
+  }
+  const MethodSignature signature =
+      read_method_signature(assembly->member_signature(method.token), method.module, types_);
+  if (signature.has_this) {
+    argument_names_.push_back(keep("this"));
+  }
+  for (uint32_t index = 0; index < signature.parameters.count; ++index) {
+    const std::string_view name = assembly->parameter(method.token, index).name;
+    argument_names_.push_back(name.empty() ? keep("arg", argument_names_.size()) : keep(Escaped{name}));
+  }
+  return true;
+}
+
 void MethodReader::name_variables(const Method& method) {
-  Text& texts = body_.texts;
-  const auto keep = [&](const auto&... parts) {
-    const size_t start = texts.size();
-    (texts << ... << parts);
-    return texts.since(start);
-  };
   body_.variable_names.clear();
   argument_names_.clear();
   bool knows_arguments = false;
-  problems_.attempt([&] {
-    const bool has_own_arguments =
-        !body_.debug.variables.empty() && !method.is_resumption_stub && method.token != Token{};
-    if (captured_ != nullptr) {
-      knows_arguments = has_own_arguments && read_captured_arguments(method);
-    } else if (const Assembly* assembly = has_own_arguments ? image_.modules().find(method.module) : nullptr) {
-      const MethodSignature signature =
-          read_method_signature(assembly->member_signature(method.token), method.module, types_);
-      if (signature.has_this) {
-        argument_names_.push_back(keep("this"));
-      }
-      for (uint32_t index = 0; index < signature.parameters.count; ++index) {
-        const std::string_view name = assembly->parameter(method.token, index).name;
-        argument_names_.push_back(name.empty() ? keep("arg", argument_names_.size()) : keep(Escaped{name}));
-      }
-      knows_arguments = true;
-    }
-  });
+  problems_.attempt([&] { knows_arguments = name_arguments(method); });
   for (const Variable& variable : body_.debug.variables) {
     const auto number = static_cast<size_t>(variable.number);
     if (variable.number < 0) {

@@ -33,6 +33,8 @@ private:
   void read_clauses();
   void classify_functions();
   void read_debug_info(const Method& method);
+  template <class... Parts> TextSpan keep(const Parts&... parts);
+  bool name_arguments(const Method& method);
   void name_variables(const Method& method);
   const LocalVariable* named_local(size_t slot, uint32_t native) const;
   void read_gc_info();

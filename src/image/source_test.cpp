@@ -25,7 +25,7 @@ TEST(IlBody, ReadsAFatHeaderWithBothFormsOfClause) {
   const IlBody body = IlBody::read(blob);
   EXPECT_EQ(std::tuple(body.max_stack, body.zeroes_locals, raw(body.local_signature)), std::tuple(3, true, 0x11000002));
   ASSERT_EQ(body.clauses.size(), 2);
-  EXPECT_EQ(std::tuple(body.clauses[0].flags, body.clauses[0].handler_end), std::tuple(IlClause::finally, 4));
+  EXPECT_EQ(std::tuple(body.clauses[0].flags, body.clauses[0].handler_end), std::tuple(ExceptionClause::finally, 4));
   EXPECT_EQ(std::tuple(body.clauses[1].try_end, body.clauses[1].type_or_filter), std::tuple(4, 0x01000007));
   const std::vector<IlInstruction> code = body.instructions();
   ASSERT_EQ(code.size(), 3);

@@ -69,9 +69,9 @@ std::unordered_map<uint32_t, std::optional<int>> find_blocks(const IlBody& il,
       blocks.try_emplace(instruction.end());
     }
   }
-  for (const IlClause& clause : il.clauses) {
-    blocks[clause.handler_start] = (clause.flags & (IlClause::finally | IlClause::fault)) != 0 ? 0 : 1;
-    if ((clause.flags & IlClause::filter) != 0) {
+  for (const ExceptionClause& clause : il.clauses) {
+    blocks[clause.handler_start] = (clause.flags & (ExceptionClause::finally | ExceptionClause::fault)) != 0 ? 0 : 1;
+    if ((clause.flags & ExceptionClause::filter) != 0) {
       blocks[clause.type_or_filter] = 1;
     }
   }

@@ -36,7 +36,7 @@ template <class Offset, class Length> void read_il_clauses(Bytes table, IlBody& 
       }
       end = start + length;
     };
-    IlClause& clause = body.clauses.emplace_back();
+    ExceptionClause& clause = body.clauses.emplace_back();
     clause.flags = reader.read<Offset>();
     read_block(clause.try_start, clause.try_end);
     read_block(clause.handler_start, clause.handler_end);

@@ -3,6 +3,7 @@
 // A method's IL: its header and exception sections (ECMA-335 II.25.4), and its instructions (partition III).
 
 #include "base/bytes.h"
+#include "metadata/exception_clause.h"
 #include "metadata/metadata.h"
 #include "metadata/signature.h"
 
@@ -81,21 +82,6 @@ struct IlLabel {
 
 inline Text& operator<<(Text& out, IlLabel label) { return out << "IL_" << HexDigits{label.offset, 4}; }
 
-struct IlClause {
-  static constexpr uint32_t filter = 1;
-  static constexpr uint32_t finally = 2;
-  static constexpr uint32_t fault = 4;
-
-  /// 0 for a catch by type.
-  uint32_t flags = 0;
-  uint32_t try_start = 0;
-  uint32_t try_end = 0;
-  uint32_t handler_start = 0;
-  uint32_t handler_end = 0;
-  /// A token or an IL offset.
-  uint32_t type_or_filter = 0;
-};
-
 struct IlBody {
   Bytes code;
   uint16_t max_stack = 8;
@@ -103,7 +89,7 @@ struct IlBody {
   /// A StandAloneSig; its row is 0 if there are no locals.
   Token local_signature{};
   /// Inner clauses come first.
-  std::vector<IlClause> clauses;
+  std::vector<ExceptionClause> clauses;
 
   /// `bytes` starts at the header, and may go on past the body.
   static IlBody read(Bytes bytes);

@@ -14,7 +14,7 @@
 namespace r2rscope::x86 {
 namespace {
 
-constexpr RegisterSet callee_saved = set_of(ebx) | set_of(esi) | set_of(edi);
+constexpr RegisterSet kept_by_callees = set_of(ebx) | set_of(esi) | set_of(edi);
 
 /// `add esp` or `sub esp`, by the ModRM byte that tells them apart.
 std::string stack_arithmetic(char modrm, uint32_t amount) {
@@ -76,7 +76,7 @@ private:
   /// It runs in its parent's frame and saves nothing. On Unix it aligns the stack.
   std::vector<uint32_t> read_funclet() {
     constexpr uint32_t padding = 12;
-    frame_.lost(callee_saved);
+    frame_.lost(kept_by_callees);
     std::vector<uint32_t> epilogs;
     if (!function_.target.os->is_windows() && take(stack_arithmetic('\xec', padding))) {
       frame_.set_depth(word_size + padding);
