@@ -119,7 +119,9 @@ uint32_t add_any_slots(Dice& dice, const GcEncoding& encoding, GcInfo& info) {
   for (const bool untracked : {false, true}) {
     tracked = static_cast<uint32_t>(info.slots.size());
     int32_t offset = dice.offset(encoding.slot_unit);
-    for (uint32_t count = dice.wide(7), pinned = dice.wide(2), index = 0; index < count; ++index) {
+    const uint32_t count = dice.wide(7);
+    const uint32_t pinned = dice.wide(2);
+    for (uint32_t index = 0; index < count; ++index) {
       const uint32_t base = dice.below(3);
       const Register reg = std::array{Register::none, encoding.stack_pointer, info.frame_register}.at(base);
       offset += static_cast<int32_t>(dice.wide(8) * encoding.slot_unit);
@@ -159,6 +161,18 @@ void add_any_ranges(Dice& dice, uint32_t tracked, uint32_t unit, GcInfo& info) {
   }
 }
 
+GcInfo any_gc_info(Dice& dice, const GcEncoding& encoding, bool is_slim) {
+  GcInfo info;
+  info.frame_register = dice.flip() ? Register::none : make_register(is_slim ? 5 : dice.below(32));
+  const uint32_t tracked = add_any_slots(dice, encoding, info);
+  add_any_safepoints(dice, tracked, encoding.code_unit, info);
+  if (!is_slim) {
+    add_any_ranges(dice, tracked, encoding.code_unit, info);
+  }
+  info.code_length += encoding.code_unit;
+  return info;
+}
+
 TEST(Encoders, PackedGcInfoOfEveryVersion) {
   Dice dice;
   int shared = 0;
@@ -167,14 +181,7 @@ TEST(Encoders, PackedGcInfoOfEveryVersion) {
     const GcFormat format = gc_format(static_cast<uint8_t>(1 + dice.below(5)));
     PackedGcHeader header = dice.flip() ? PackedGcHeader{.is_slim = true} : any_fat_header(dice, encoding, format);
     header.return_kind = format.has_return_kind ? std::optional(dice.below(header.is_slim ? 4 : 16)) : std::nullopt;
-    GcInfo info;
-    info.frame_register = dice.flip() ? Register::none : make_register(header.is_slim ? 5 : dice.below(32));
-    const uint32_t tracked = add_any_slots(dice, encoding, info);
-    add_any_safepoints(dice, tracked, encoding.code_unit, info);
-    if (!header.is_slim) {
-      add_any_ranges(dice, tracked, encoding.code_unit, info);
-    }
-    info.code_length += encoding.code_unit;
+    const GcInfo info = any_gc_info(dice, encoding, header.is_slim);
 
     // The second time, shared vectors are asked for in the opposite order.
     for (const bool has_order : {false, true}) {

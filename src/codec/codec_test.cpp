@@ -81,7 +81,9 @@ TEST(Fixups, NestingIsLimited) {
   EXPECT_THAT(error_of([&] { decode_fixup(Blob(bytes), {}, 8); }), HasSubstr("past the limit of 128"));
 }
 
-static Blob debug_blob(std::initializer_list<uint32_t> variable_numbers) {
+namespace {
+
+Blob debug_blob(std::initializer_list<uint32_t> variable_numbers) {
   NibbleWriter variables;
   for (const uint32_t number : variable_numbers) {
     variables.number(number);
@@ -93,6 +95,8 @@ static Blob debug_blob(std::initializer_list<uint32_t> variable_numbers) {
   bytes.insert(bytes.end(), variables.bytes().begin(), variables.bytes().end());
   return Blob(bytes);
 }
+
+} // namespace
 
 TEST(DebugInfo, EachKindOfLocationHasItsOwnOperands) {
   // Each record: start 1, length 2, number 4 - 4, the kind and its operands. An odd offset is negative.

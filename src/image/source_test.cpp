@@ -119,11 +119,14 @@ TEST_P(RealCoreLib, EveryBoundLiesOnAnIlInstruction) {
   for (const Method& method : image->methods().all()) {
     const MethodBody* body = reader.read(method, {.gc = false, .fixups = false}, diagnostics);
     const std::optional<IlBody> il = image->sources().il(method);
-    std::vector<bool> starts(il ? il->code.size() : 0);
+    if (!il) {
+      continue;
+    }
+    std::vector<bool> starts(il->code.size());
     for (uint32_t offset = 0; offset < starts.size(); offset = il->instruction_at(offset).end()) {
       starts[offset] = true;
     }
-    for (const Bound& bound : il ? std::span(body->debug.bounds) : std::span<const Bound>()) {
+    for (const Bound& bound : body->debug.bounds) {
       const auto offset = static_cast<size_t>(bound.il);
       ++checked;
       if (bound.il >= 0 && (offset >= starts.size() || !starts[offset])) {

@@ -121,7 +121,8 @@ std::vector<TextId> MethodRecords::caught_types(uint64_t method, std::span<const
     for (size_t index = 0; il && index < clauses.size(); ++index) {
       // The token of an inlinee's clause may be another assembly's.
       const uint32_t token = clauses[index].type_or_filter;
-      if (clauses[index].is_typed_catch() && std::ranges::count(il->clauses, token, &ExceptionClause::type_or_filter) > 0) {
+      if (clauses[index].is_typed_catch() &&
+          std::ranges::count(il->clauses, token, &ExceptionClause::type_or_filter) > 0) {
         Text text;
         names_.type(text, definition->module, Token{token}, definition->token);
         types[index] = writer_.text(text.view());
