@@ -70,7 +70,7 @@ def test_blocks_hold_the_listings_instructions_and_positions():
 def test_embedded_pgo_counts_are_shown():
     image = framework("linux-x64-10.0.12") / CORELIB
     (section,) = document("dump", image, "--section", "pgo")["sections"]
-    (profile,) = (entry for entry in section["entries"] if entry["method"] == "string System.String.Trim(char[] trimChars)")
+    (profile,) = (entry for entry in section["entries"] if "System.String.Trim(char[] " in entry["method"])
     stored = sorted(each["values"][0] for each in profile["records"] if each["kind"].startswith("Edge"))
     found = only_method("cfg", image, TRIM, "--il")
     on_edges = [edge["count"] for edge in found["edges"] if "count" in edge]

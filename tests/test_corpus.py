@@ -6,10 +6,8 @@ import pytest
 
 from harness import BUILD, FRAMEWORKS, TOOL, document, framework, other_tool
 
-DECODED = [name for name in FRAMEWORKS if name.split("-")[1] in ("x64", "x86", "arm64", "arm")]
 
-
-@pytest.mark.parametrize("name", DECODED)
+@pytest.mark.parametrize("name", FRAMEWORKS)
 def test_every_image_dumps_and_lists_and_agrees_with_itself(name):
     system, architecture, _ = name.split("-")
     files = [file for file in document("info", framework(name))["files"] if file["kind"] == "r2r"]
