@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/document.h"
@@ -95,6 +96,7 @@ Exit run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace r2rscope::cli;
+  r2rscope::prefer_huge_pages();
   // A closed pipe ends the run quietly, even if the parent process ignores the signal.
   static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
   try {
