@@ -14,6 +14,9 @@ from pathlib import Path
 
 from run import CORPUS, TOOL, Command
 
+# With call chains, perf report can take many minutes.
+PATIENCE = 15
+
 CLASS = """
 public class Shelf{0}<T> where T : IComparable<T> {{
     readonly List<T> items = new();
@@ -42,7 +45,10 @@ def timed(command: Command, runs: int, prepare: Callable[[], None] = lambda: Non
     for _ in range(runs):
         prepare()
         start, used = time.perf_counter(), sum(os.times()[2:4])
-        subprocess.check_call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            subprocess.check_call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=PATIENCE)
+        except subprocess.TimeoutExpired:
+            return f"over {PATIENCE} s | "
         wall.append(time.perf_counter() - start)
         processor.append(sum(os.times()[2:4]) - used)
     return f"{statistics.median(wall):.2f} s | {statistics.median(processor):.2f} s"
