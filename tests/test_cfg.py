@@ -67,6 +67,12 @@ def test_blocks_hold_the_listings_instructions_and_positions():
         part["text"] for each in listed for part in [*each.get("notes", []), each]]
 
 
+def test_text_numbers_the_blocks_that_edges_refer_to():
+    shown = text("cfg", DEMO, "Flow.Sum", "--format", "text")
+    blocks = re.findall(r"^Block: (\d+)", shown, re.MULTILINE)
+    assert set(blocks) == set(re.findall(r"(?:From|To): (\d+)", shown)) != set()
+
+
 def test_embedded_pgo_counts_are_shown():
     image = framework("linux-x64-10.0.12") / CORELIB
     (section,) = document("dump", image, "--section", "pgo")["sections"]

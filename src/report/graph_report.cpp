@@ -21,20 +21,26 @@ void describe_range(Sink& sink, OffsetRange range) {
 constexpr Key graph_region_key{"region", "Region"};
 
 void describe_blocks(Sink& sink, const FlowGraph& graph) {
-  static constexpr Key blocks_key{"blocks", "Blocks"};
+  static constexpr Key blocks_key{"blocks", ""};
   static constexpr Key loop_key{"loop_head", "LoopHead"};
   static constexpr Key lines_key{"lines", ""};
+  static constexpr Key number_key{"", "Block"};
+  static constexpr Key kind_key{"kind", "", Style::hidden};
   static constexpr Key text_key{"text", ""};
   const Sink::Scope blocks = sink.list(blocks_key);
   for (const FlowGraph::Block& block : graph.blocks) {
     const Sink::Scope record = sink.item(Layout::paragraph);
-    describe_range(sink, block.range);
-    describe_index(sink, graph_region_key, block.region);
-    sink.flag(loop_key, block.is_loop_head);
+    {
+      const Sink::Scope heading = sink.record(Sink::no_key, Layout::line);
+      sink.number(number_key, &block - graph.blocks.data());
+      describe_range(sink, block.range);
+      describe_index(sink, graph_region_key, block.region);
+      sink.flag(loop_key, block.is_loop_head);
+    }
     const Sink::Scope lines = sink.list(lines_key);
     for (const FlowGraph::BlockLine& line : block.lines) {
       const Sink::Scope item = sink.item(Layout::line);
-      sink.string(key::kind, line_kind_name(line.kind));
+      sink.string(kind_key, line_kind_name(line.kind));
       sink.string(text_key, line.text);
     }
   }
