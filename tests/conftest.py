@@ -28,3 +28,8 @@ def call_tree(tmp_path_factory):
 def tool_environment(tmp_path_factory):
     """With a home folder of its own, in which the tests of perf and the debuggers share companions."""
     return private_environment(tmp_path_factory.mktemp("home"))
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take long runs of tests at first and short ones at the end, so the slow ones are shared only if last."""
+    items.sort(key=lambda item: item.path.name == "test_corpus.py")
