@@ -1,6 +1,7 @@
 #include "export/companion.h"
 
 #include "base/parallel.h"
+#include "base/pieces.h"
 #include "export/elf_layout.h"
 #include "export/unit_builder.h"
 #include "image/thunks.h"
@@ -44,8 +45,9 @@ void add_unowned_functions(const ExportContext& context, std::vector<UnitOutput>
 
 std::vector<UnitOutput> build_units(const ExportContext& context, unsigned jobs, Diagnostics& diagnostics) {
   const std::vector<const Method*> methods = distinct_methods(context.image);
+  const Pieces<const Method* const> pieces{methods, methods_per_unit};
   // The thunks take the first turn, since finding them can take long, and the last place, which is theirs in memory.
-  std::vector<UnitOutput> units(1 + ((methods.size() + methods_per_unit - 1) / methods_per_unit));
+  std::vector<UnitOutput> units(1 + pieces.count());
   const OrderedLoop loop(units.size(), jobs);
   std::vector<std::optional<UnitBuilder>> builders(loop.workers());
   std::vector<Diagnostics> problems(loop.slots());
@@ -56,8 +58,7 @@ std::vector<UnitOutput> build_units(const ExportContext& context, unsigned jobs,
           units.back() = builder.of_thunks(problems[slot]);
           return;
         }
-        const auto rest = std::span(methods).subspan((piece - 1) * methods_per_unit);
-        units[piece - 1] = builder.of_methods(rest.first(std::min(rest.size(), methods_per_unit)), problems[slot]);
+        units[piece - 1] = builder.of_methods(pieces[piece - 1], problems[slot]);
       },
       [&](size_t slot) { diagnostics.absorb(problems[slot]); });
   add_unowned_functions(context, units, diagnostics);

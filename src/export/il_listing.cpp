@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "base/pieces.h"
 #include "metadata/il_printer.h"
 
 #include <algorithm>
@@ -14,13 +15,6 @@ namespace {
 /// A method's name comes before its instructions, and an empty line after them.
 constexpr uint32_t lines_around_method = 2;
 constexpr size_t methods_per_piece = 256;
-
-size_t piece_count(size_t methods) { return (methods + methods_per_piece - 1) / methods_per_piece; }
-
-template <class Entry> std::span<Entry> piece_of(std::span<Entry> entries, size_t piece) {
-  const std::span<Entry> rest = entries.subspan(piece * methods_per_piece);
-  return rest.first(std::min(rest.size(), methods_per_piece));
-}
 
 } // namespace
 
@@ -68,12 +62,13 @@ void IlListing::find_instructions(unsigned jobs, Diagnostics& diagnostics) {
   };
 
   offsets_.reserve(code_size_);
-  const OrderedLoop loop(piece_count(entries_.size()), jobs);
+  const Pieces<Entry> pieces{entries_, methods_per_piece};
+  const OrderedLoop loop(pieces.count(), jobs);
   std::vector<Slot> slots(loop.slots());
   loop.run(
       [&](size_t piece, size_t /*worker*/, size_t index) {
         Slot& slot = slots[index];
-        slot.entries = piece_of(std::span(entries_), piece);
+        slot.entries = pieces[piece];
         slot.offsets.clear();
         for (Entry& entry : slot.entries) {
           entry.first = static_cast<uint32_t>(slot.offsets.size());
@@ -174,7 +169,8 @@ void IlListing::write(Output& out, unsigned jobs, Diagnostics& diagnostics) cons
     Diagnostics problems;
   };
 
-  const OrderedLoop loop(piece_count(entries_.size()), jobs);
+  const Pieces<const Entry> pieces{entries_, methods_per_piece};
+  const OrderedLoop loop(pieces.count(), jobs);
   std::vector<Printer> printers;
   printers.reserve(loop.workers());
   while (printers.size() < loop.workers()) {
@@ -183,7 +179,7 @@ void IlListing::write(Output& out, unsigned jobs, Diagnostics& diagnostics) cons
   std::vector<Slot> slots(loop.slots());
   loop.run(
       [&](size_t piece, size_t worker, size_t slot) {
-        for (const Entry& entry : piece_of(std::span(entries_), piece)) {
+        for (const Entry& entry : pieces[piece]) {
           printers[worker].print(slots[slot].text, entry, slots[slot].problems);
         }
       },

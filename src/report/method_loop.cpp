@@ -1,8 +1,8 @@
 #include "report/method_loop.h"
 
 #include "base/parallel.h"
+#include "base/pieces.h"
 
-#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -11,7 +11,7 @@ namespace r2rscope {
 void describe_in_parallel(Sink& sink, std::span<const Method> methods, unsigned jobs, Diagnostics& diagnostics,
                           const std::function<MethodDescriber()>& make_describer) {
   // A piece's text then fits in a core's cache.
-  constexpr size_t piece_size = 64;
+  const Pieces<const Method> pieces{methods, 64};
   struct Slot {
     std::unique_ptr<Sink> sink;
     Diagnostics diagnostics;
@@ -20,7 +20,7 @@ void describe_in_parallel(Sink& sink, std::span<const Method> methods, unsigned 
   if (methods.empty()) {
     return;
   }
-  const OrderedLoop loop((methods.size() + piece_size - 1) / piece_size, jobs);
+  const OrderedLoop loop(pieces.count(), jobs);
   std::vector<MethodDescriber> describers(loop.workers());
   std::vector<Slot> slots(loop.slots());
   for (Slot& slot : slots) {
@@ -31,8 +31,7 @@ void describe_in_parallel(Sink& sink, std::span<const Method> methods, unsigned 
         if (!describers[worker]) {
           describers[worker] = make_describer();
         }
-        const std::span<const Method> rest = methods.subspan(piece * piece_size);
-        for (const Method& method : rest.first(std::min(rest.size(), piece_size))) {
+        for (const Method& method : pieces[piece]) {
           describers[worker](*slots[slot].sink, method, slots[slot].diagnostics);
         }
       },
