@@ -2,7 +2,6 @@
 """Times the C# compiler alone and under `r2rscope jit`, in turn, and prints a Markdown table."""
 
 import argparse
-import re
 import resource
 import statistics
 import subprocess
@@ -10,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from run import CORPUS, ROOT, TOOL, Command
+from run import ROOT, TOOL, Command, csharp_compiler
 
 
 def seconds(command: Command) -> tuple[float, float]:
@@ -27,14 +26,11 @@ def seconds(command: Command) -> tuple[float, float]:
 
 def compiler(scratch: Path, copies: int) -> Command:
     """Compiles that many copies of a test program, each in a namespace of its own."""
-    version, sdks = re.findall(r"(\S+) \[(.*)\]", subprocess.check_output(["dotnet", "--list-sdks"], text=True))[-1]
     source = (ROOT / "tests/programs/Shelf.cs").read_text()
     files = [scratch / f"Shelf{copy}.cs" for copy in range(copies)]
     for file in files:
         file.write_text(source.replace("namespace Store", f"namespace {file.stem}"))
-    references = [f"-reference:{file}" for file in (CORPUS / "linux-x64-10.0.12").glob("System*.dll")]
-    return ("dotnet", "exec", f"{sdks}/{version}/Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
-            "-optimize", "-target:library", f"-out:{scratch}/Out.dll", *references, *files)
+    return (*csharp_compiler(), "-optimize", f"-out:{scratch}/Out.dll", *files)
 
 
 def main() -> None:

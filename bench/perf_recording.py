@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import re
 import shutil
 import statistics
 import subprocess
@@ -12,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from run import CORPUS, TOOL, Command
+from run import TOOL, Command, csharp_compiler
 
 # With call chains, perf report can take many minutes.
 PATIENCE = 15
@@ -31,13 +30,9 @@ def record(scratch: Path, seconds: int, options: list[str]) -> None:
     """One compiler after another, with no runtime setting, until the time is up."""
     usings = "using System; using System.Collections.Generic; using System.Linq; using System.Threading.Tasks;"
     (scratch / "Shelves.cs").write_text(usings + "".join(map(CLASS.format, range(1500))))
-    version, sdks = re.findall(r"(\S+) \[(.*)\]", subprocess.check_output(["dotnet", "--list-sdks"], text=True))[-1]
-    compiler = ["dotnet", "exec", f"{sdks}/{version}/Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
-                "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-10.*/System*.dll")),
-                "Shelves.cs"]
     loop = f'while ((SECONDS < {seconds})); do "$@" || exit; done'
     subprocess.check_call(["perf", "record", "--quiet", "-o", "perf.data", "-e", "cpu-clock:u", *options, "--", "bash",
-                           "-c", loop, "bash", *compiler])
+                           "-c", loop, "bash", *csharp_compiler(), "Shelves.cs"])
 
 
 def timed(command: Command, runs: int, prepare: Callable[[], None] = lambda: None) -> str:

@@ -5,6 +5,7 @@ import argparse
 import json
 import os
 import random
+import re
 import statistics
 import subprocess
 import tempfile
@@ -57,6 +58,13 @@ def peak_mebibytes(command: Command, standard_input: Path | None) -> float:
 
 def corelib(framework: str) -> Path:
     return CORPUS / framework / "System.Private.CoreLib.dll"
+
+
+def csharp_compiler() -> Command:
+    """The newest SDK's, set to make a library against .NET 10."""
+    version, sdks = re.findall(r"(\S+) \[(.*)\]", subprocess.check_output(["dotnet", "--list-sdks"], text=True))[-1]
+    return ("dotnet", "exec", f"{sdks}/{version}/Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
+            "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-10.0.12/System*.dll")))
 
 
 def methods(*arguments: str | Path) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -70,6 +71,21 @@ def other_tool(*command, **options):
     """The output of a program that we did not write."""
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True, timeout=300,
                           **options).stdout
+
+
+def sdk_folder():
+    """Of the newest .NET SDK."""
+    if shutil.which("dotnet") is None:
+        unavailable("the .NET SDK is not installed")
+    version, folder = re.findall(r"(\S+) \[(.*)\]", other_tool("dotnet", "--list-sdks"))[-1]
+    return Path(folder, version)
+
+
+def csharp_compiler(*arguments, references):
+    """Runs it with the System assemblies of that framework and nothing else."""
+    return other_tool("dotnet", "exec", sdk_folder() / "Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
+                      "-optimize", "-debug:portable",
+                      *(f"-reference:{file}" for file in framework(references).glob("System*.dll")), *arguments)
 
 
 def build_oracle(name, folder, source=None):

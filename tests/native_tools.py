@@ -2,12 +2,11 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 
-from harness import ROOT, crossgen2, framework, other_tool, unavailable
+from harness import ROOT, crossgen2, csharp_compiler, unavailable
 
 SOURCE = ROOT / "tests/programs/CallTree.cs"
 
@@ -18,19 +17,11 @@ def require(*programs):
             unavailable(f"{program} is not installed")
 
 
-def sdk_compiler():
-    require("dotnet")
-    version, folder = re.findall(r"(\S+) \[(.*)\]", other_tool("dotnet", "--list-sdks"))[-1]
-    return f"{folder}/{version}/Roslyn/bincore/csc.dll"
-
-
 def build_call_tree(folder):
     """Returns the precompiled App.dll, which has its PDB beside it. The IL is in the subfolder `il`."""
     il = folder / "il/App.dll"
     il.parent.mkdir()
-    references = [f"-reference:{file}" for file in framework("linux-x64-10.0.12").glob("System*.dll")]
-    other_tool("dotnet", "exec", sdk_compiler(), "-nologo", "-noconfig", "-nostdlib", "-optimize", "-debug:portable",
-               f"-out:{il}", *references, SOURCE)
+    csharp_compiler(f"-out:{il}", SOURCE, references="linux-x64-10.0.12")
     crossgen2(il, "--out", folder / "App.dll")
     shutil.copy(il.with_suffix(".pdb"), folder)
     options = {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"},

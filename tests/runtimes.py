@@ -1,11 +1,10 @@
 """Runs the programs of tests/programs on each release of the runtime that `jit` supports."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
-from harness import ROOT, cached, framework, other_tool, unavailable
+from harness import ROOT, cached, csharp_compiler, unavailable
 
 RELEASES = {8: "8.0.31", 9: "9.0.20", 10: "10.0.12", 11: "11.0.0"}
 
@@ -33,12 +32,9 @@ def make_host(folder, release):
 
 def compile_program(name, folder):
     """Against the oldest release, so that the same IL runs on all."""
-    version, sdks = re.findall(r"(\S+) \[(.*)\]", other_tool(installed_host(), "--list-sdks"))[-1]
     sources, program = ROOT / "tests/programs", folder / f"{name}.dll"
-    references = [f"-reference:{file}" for file in framework(f"linux-x64-{RELEASES[8]}").glob("System*.dll")]
-    other_tool(installed_host(), "exec", f"{sdks}/{version}/Roslyn/bincore/csc.dll", "-nologo", "-noconfig",
-               "-nostdlib", "-deterministic", "-optimize", "-debug:portable", f"-pathmap:{sources}=/src,{folder}=/out",
-               f"-out:{program}", *references, sources / f"{name}.cs")
+    csharp_compiler("-deterministic", f"-pathmap:{sources}=/src,{folder}=/out", f"-out:{program}",
+                    sources / f"{name}.cs", references=f"linux-x64-{RELEASES[8]}")
     options = {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}, "rollForward": "Major",
                "configProperties": {"System.Globalization.Invariant": True}}
     program.with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))

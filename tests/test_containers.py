@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from harness import (BUILD, DEMO, SAMPLES, build_oracle, cached, crossgen2, document, framework, only_method,
-                     other_tool, run, text)
+                     other_tool, run, sdk_folder, text)
 from pe import Pe
 from test_x64_oracles import assert_agrees_with_map
 
@@ -180,11 +180,11 @@ def host(rid):
 @pytest.fixture(scope="module")
 def make_bundle(tmp_path_factory):
     bundler = build_oracle("MakeBundle", tmp_path_factory.mktemp("bundler"))
-    version, folder = re.findall(r"(\S+) \[(.*)\]", other_tool("dotnet", "--list-sdks"))[-1]
+    sdk = sdk_folder()
 
     def make(files, rid="linux-x64", dotnet="6.0", packing="store"):
         system = {"linux": "LINUX", "win": "WINDOWS", "osx": "OSX"}[rid.split("-")[0]]
-        return other_tool("dotnet", bundler, f"{folder}/{version}", host(rid), tmp_path_factory.mktemp("bundle"),
+        return other_tool("dotnet", bundler, sdk, host(rid), tmp_path_factory.mktemp("bundle"),
                           system, dotnet, packing, *files)
     return make
 

@@ -1,13 +1,12 @@
 """Each check of verify sees its own fault, planted in one of our samples."""
 
-import re
 import shutil
 import struct
 
 import pytest
 
 from harness import (BUILD, CORELIB, DEMO, ROOT, SAMPLES, document, framework, images_in, only_method, other_tool, run,
-                     text, unavailable)
+                     sdk_folder, text)
 from pe import Pe
 
 X86 = SAMPLES / "win-x86/Demo.dll"
@@ -265,10 +264,7 @@ def test_a_known_fault_of_a_compiler_is_a_note_that_does_not_fail(name, file, co
 
 
 def test_other_languages_and_expression_trees_are_no_suspects():
-    if shutil.which("dotnet") is None:
-        unavailable("the .NET SDK is not installed")
-    version, folder = re.findall(r"(\S+) \[(.*)\]", other_tool("dotnet", "--list-sdks"))[-1]
-    assert document("verify", f"{folder}/{version}/FSharp/FSharp.Core.dll")["summary"]["methods_with_il"] > 5000
+    assert document("verify", sdk_folder() / "FSharp/FSharp.Core.dll")["summary"]["methods_with_il"] > 5000
 
 
 def test_unusable_input_is_named_and_the_rest_is_still_verified(tmp_path):
