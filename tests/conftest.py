@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "native_tools")
+pytest.register_assert_rewrite("browser", "harness", "native_tools")
 
+from browser import Browser  # noqa: E402
 from harness import ROOT, other_tool, unavailable  # noqa: E402
 from native_tools import build_call_tree, private_environment  # noqa: E402
 
@@ -28,6 +29,20 @@ def call_tree(tmp_path_factory):
 def tool_environment(tmp_path_factory):
     """With a home folder of its own, in which the tests of perf and the debuggers share companions."""
     return private_environment(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def started_browser(tmp_path_factory):
+    started = Browser(tmp_path_factory.mktemp("chromium"))
+    yield started
+    started.driver.quit()
+
+
+@pytest.fixture
+def browser(started_browser):
+    """Each worker has one. The test fails if its pages leave an error in the console."""
+    yield started_browser
+    started_browser.check_console()
 
 
 def pytest_collection_modifyitems(items):

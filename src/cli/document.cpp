@@ -54,11 +54,15 @@ Exit write_document(const DocumentArguments& arguments, std::span<const std::str
   }
   OutputFile output(arguments.output);
   SinkOptions options = arguments.sink;
-  options.format = arguments.format == "json" ? Format::json : Format::text;
-  options.format = arguments.format == "dasm" ? Format::dasm : options.format;
+  options.format = format_named(arguments.format);
   options.naked = options.naked || options.format == Format::dasm;
   options.color = wants_color(arguments.color, output);
-  const std::unique_ptr<Sink> sink = make_sink(output, options);
+  std::optional<PageOutput> page;
+  if (options.format == Format::html && arguments.page) {
+    page.emplace(output, *arguments.page);
+    options.format = Format::json;
+  }
+  const std::unique_ptr<Sink> sink = page ? make_sink(*page, options) : make_sink(output, options);
 
   Diagnostics diagnostics;
   Exit exit = Exit::done;
@@ -69,6 +73,9 @@ Exit write_document(const DocumentArguments& arguments, std::span<const std::str
     describe_diagnostics(*sink, diagnostics.list());
   }
   sink->flush();
+  if (page) {
+    page->finish();
+  }
   if (finished) {
     output.commit();
   }

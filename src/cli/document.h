@@ -4,9 +4,11 @@
 
 #include "base/diagnostics.h"
 #include "cli/command.h"
+#include "output/html_page.h"
 #include "output/sink.h"
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +29,8 @@ struct DocumentArguments {
   std::string color = "auto";
   unsigned jobs = 0;
   SinkOptions sink;
+  /// With it, `--format html` writes this page, whose data is the document as JSON.
+  std::optional<HtmlPage> page;
 
   void add_options(std::vector<Option>& options);
 };

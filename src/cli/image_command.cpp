@@ -3,6 +3,7 @@
 #include "report/image_report.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace r2rscope::cli {
 namespace {
@@ -77,6 +78,9 @@ void ImageCommand::read_arguments() {
 Exit ImageCommand::run() {
   std::vector<std::string> inputs = pdbs_;
   inputs.push_back(input_);
+  if (document_.page) {
+    document_.page->title = concat(std::filesystem::path(input_).filename().native(), ": ", document_.page->title);
+  }
   return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
     read_arguments();
     Diagnostics of_input;

@@ -36,6 +36,11 @@ protected:
   bool is_json() const { return document_.format == "json"; }
   void allow_format(std::string name) { document_.formats.push_back(std::move(name)); }
   std::string& format() { return document_.format; }
+  /// Allows `--format html`, for a page whose data is the JSON document. Its title follows the input's name.
+  void allow_page(HtmlPage page) {
+    allow_format("html");
+    document_.page = std::move(page);
+  }
   SinkOptions& sink_options() { return document_.sink; }
 
 private:

@@ -3,6 +3,9 @@
 #include "output/json_sink.h"
 #include "output/text_sink.h"
 
+#include <algorithm>
+#include <array>
+
 namespace r2rscope {
 
 void Sink::property(const Property& property) {
@@ -37,11 +40,20 @@ void Sink::take_from(Sink& fork, size_t skip) {
   fork.out_.clear();
 }
 
+Format format_named(std::string_view name) {
+  static constexpr auto names = std::to_array<std::string_view>({"text", "json", "dasm", "html", "markdown", "csv"});
+  const auto* found = std::ranges::find(names, name);
+  return found != names.end() ? static_cast<Format>(found - names.begin()) : Format::text;
+}
+
 std::unique_ptr<Sink> make_sink(Output& output, const SinkOptions& options) {
   switch (options.format) {
   case Format::json: return make_json_sink(output, options);
   case Format::text:
-  case Format::dasm: break;
+  case Format::dasm:
+  case Format::html:
+  case Format::markdown:
+  case Format::csv: break;
   }
   return make_text_sink(output, options);
 }

@@ -139,7 +139,10 @@ private:
 };
 
 /// `dasm` is text whose listings start and end as a checked JIT's do, for jit-analyze.
-enum class Format : uint8_t { text, json, dasm };
+enum class Format : uint8_t { text, json, dasm, html, markdown, csv };
+
+/// By the name that `--format` takes. A format that a command draws by itself, such as `dot`, counts as text.
+Format format_named(std::string_view name);
 
 struct SinkOptions {
   Format format = Format::text;
@@ -150,6 +153,7 @@ struct SinkOptions {
   bool instruction_bytes = true;
 };
 
+/// A format without a sink of its own gets the text sink, to write with `verbatim`.
 std::unique_ptr<Sink> make_sink(Output& output, const SinkOptions& options);
 
 } // namespace r2rscope

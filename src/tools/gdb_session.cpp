@@ -3,15 +3,12 @@
 #include "arch/native_abi.h"
 #include "tools/jit_frames.h"
 
+#include <embedded/r2rscope_gdb_py.h>
 #include <re2/re2.h>
 
 namespace r2rscope {
 
-std::string_view gdb_script() {
-  return
-#include <gdb_script.inc>
-      ;
-}
+std::string_view gdb_script() { return embedded::r2rscope_gdb_py; }
 
 std::vector<LoadedImage> GdbSession::refresh(Diagnostics& diagnostics) {
   sections_.reset();

@@ -1,0 +1,27 @@
+# Text files that are built into the command, so that a copy of the command alone works.
+
+# embed_files(TARGET FILE...): for pages/page.css, TARGET can include <embedded/page_css.h>, which defines the
+# std::string_view embedded::page_css. A path is absolute, or starts at the project's root.
+function(embed_files target)
+  foreach(path IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET path FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    file(CONFIGURE OUTPUT generated/embedded/${name}.h @ONLY CONTENT [[
+#pragma once
+#include <string_view>
+namespace r2rscope::embedded {
+inline constexpr std::string_view @name@ = R"embedded(@text@)embedded";
+}
+]])
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
+embed_files(r2rscope_tools gdb/r2rscope_gdb.py)
+# It is also installed, for gdbinit files.
+install(FILES gdb/r2rscope_gdb.py DESTINATION share/r2rscope)
+
+embed_files(r2rscope_output pages/page.css pages/page.js)
