@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/limits.h"
+#include "base/sudden_end.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -57,8 +58,8 @@ InputFile InputFile::open(const fs::path& path) {
   }
   InputFile file;
   file.path_ = path;
-  file.owner_ = std::shared_ptr<void>(address, [size](void* mapping) { ::munmap(mapping, size); });
   file.bytes_ = Bytes({static_cast<const uint8_t*>(address), size}, "file");
+  file.owner_ = std::make_shared<const FileMapping>(path.native(), file.bytes_);
   return file;
 }
 

@@ -1,6 +1,7 @@
 #include "base/output_file.h"
 
 #include "base/descriptor.h"
+#include "base/sudden_end.h"
 
 #include <fcntl.h>
 
@@ -25,17 +26,14 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::filesystem::perms
   }
   // Resolving links keeps them pointing at the new contents.
   destination_ = fs::exists(existing) ? fs::canonical(path, error) : path;
-  temporary_ = destination_.parent_path() / concat(".r2rscope-", HexDigits{std::random_device()(), 8});
+  temporary_ = std::make_unique<TemporaryName>(destination_.parent_path() /
+                                               concat(".r2rscope-", HexDigits{std::random_device()(), 8}));
   const auto mode = static_cast<mode_t>(fs::exists(existing) ? existing.permissions() : permissions);
-  descriptor_ = std::make_unique<Descriptor>(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
+  descriptor_ = std::make_unique<Descriptor>(::open(temporary_->c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode),
                                              Problem::output, writing_);
 }
 
-OutputFile::~OutputFile() {
-  if (!temporary_.empty()) {
-    ::unlink(temporary_.c_str());
-  }
-}
+OutputFile::~OutputFile() = default;
 
 void OutputFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -56,10 +54,10 @@ void OutputFile::overwrite(size_t offset, std::string_view bytes) {
 }
 
 void OutputFile::commit() {
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+  if (temporary_ != nullptr && std::rename(temporary_->c_str(), destination_.c_str()) != 0) {
     fail_system_call(Problem::output, writing_);
   }
-  temporary_.clear();
+  temporary_.reset();
 }
 
 bool OutputFile::is_terminal() const { return ::isatty(descriptor_->number()) != 0; }

@@ -8,6 +8,7 @@
 namespace r2rscope {
 
 class Descriptor;
+class TemporaryName;
 
 /// Where bytes go.
 class Output {
@@ -45,7 +46,7 @@ public:
 
   void write(std::string_view bytes) override;
   /// Whether it is a file of our own, and not a stream.
-  bool can_overwrite() const { return !temporary_.empty(); }
+  bool can_overwrite() const { return temporary_ != nullptr; }
   /// Replaces bytes that were written before. Nothing can be appended afterwards.
   void overwrite(size_t offset, std::string_view bytes);
   void commit();
@@ -54,8 +55,8 @@ public:
 private:
   std::string writing_;
   std::filesystem::path destination_;
-  /// Empty when writing in place, as to a device or a pipe.
-  std::string temporary_;
+  /// Null when writing in place, as to a device or a pipe.
+  std::unique_ptr<TemporaryName> temporary_;
   std::unique_ptr<Descriptor> descriptor_;
 };
 

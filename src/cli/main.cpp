@@ -1,4 +1,5 @@
 #include "base/heap.h"
+#include "base/sudden_end.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/document.h"
@@ -6,7 +7,6 @@
 #include <CLI/CLI.hpp>
 
 #include <array>
-#include <csignal>
 #include <iostream>
 #include <new>
 
@@ -97,8 +97,7 @@ Exit run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace r2rscope::cli;
   r2rscope::prefer_huge_pages();
-  // A closed pipe ends the run quietly, even if the parent process ignores the signal.
-  static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+  r2rscope::handle_sudden_ends("r2rscope: ", static_cast<int>(Exit::trouble));
   try {
     return static_cast<int>(run(argc, argv));
   } catch (const std::bad_alloc&) {
