@@ -19,6 +19,7 @@
 
 namespace r2rscope {
 
+class AddressFilter;
 class Architecture;
 class NativeAbi;
 
@@ -94,6 +95,11 @@ public:
   /// `addresses` must outlive it.
   virtual std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
                                                           const DisassemblerOptions& options) const = 0;
+  /// False only if no instruction of the code refers to an address in the filter. It is far quicker than decoding.
+  virtual bool may_refer_to(const CodeRange& /*code*/, const AddressMap& /*addresses*/,
+                            const AddressFilter& /*filter*/) const {
+    return true;
+  }
   /// For export. Throws unless the target has one.
   virtual const NativeAbi& native_abi() const;
 

@@ -132,6 +132,7 @@ Capture Capture::read(Bytes file, Diagnostics& diagnostics) {
         fail(Problem::limit, "has more than the limit of ", limits::capture_records, " records");
       }
       const Field field = read_field(reader);
+      capture.size = reader.position();
       if (field.tag == static_cast<uint64_t>(Kind::end)) {
         break;
       }

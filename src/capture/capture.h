@@ -191,6 +191,8 @@ struct Capture {
   const CapturedMethod& method(MethodId id) const;
 
   uint16_t version = 0;
+  /// Bytes up to the end of the last whole record.
+  size_t size = 0;
   CapturedRuntime runtime;
   std::vector<std::string_view> texts;
   std::vector<CapturedModule> modules;

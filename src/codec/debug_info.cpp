@@ -113,6 +113,32 @@ void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offs
   }
 }
 
+struct DebugParts {
+  Bytes bounds;
+  Bytes variables;
+  size_t size = 0;
+};
+
+DebugParts split_debug_info(Bytes blob, const DebugFormat& format) {
+  NibbleReader header(blob.as("debug info"));
+  uint32_t bounds_size = header.number();
+  const bool fat = format.fat_header && bounds_size == 0;
+  if (fat) {
+    bounds_size = header.number();
+  }
+  const uint32_t variables_size = header.number();
+  uint64_t other_parts_size = 0;
+  for (int part = 0; fat && part < further_parts; ++part) {
+    other_parts_size += header.number();
+  }
+
+  ByteReader parts(blob.as("debug info"), header.bytes_used());
+  const Bytes bounds = parts.take(bounds_size).as("debug bounds");
+  const Bytes variables = parts.take(variables_size).as("debug variables");
+  parts.take(other_parts_size);
+  return {bounds, variables, parts.position()};
+}
+
 } // namespace
 
 NameTable bound_source_names() {
@@ -175,25 +201,12 @@ Bytes find_debug_blob(ByteReader element) {
   return element.bytes().from(element.position());
 }
 
+size_t debug_info_size(Bytes blob, const DebugFormat& format) { return split_debug_info(blob, format).size; }
+
 void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info) {
   info.clear();
-  NibbleReader header(blob.as("debug info"));
-  uint32_t bounds_size = header.number();
-  const bool fat = format.fat_header && bounds_size == 0;
-  if (fat) {
-    bounds_size = header.number();
-  }
-  const uint32_t variables_size = header.number();
-  uint64_t other_parts_size = 0;
-  for (int part = 0; fat && part < further_parts; ++part) {
-    other_parts_size += header.number();
-  }
-
-  ByteReader parts(blob.as("debug info"), header.bytes_used());
-  const Bytes bounds = parts.take(bounds_size).as("debug bounds");
-  const Bytes variables = parts.take(variables_size).as("debug variables");
-  parts.take(other_parts_size);
-  info.size = parts.position();
+  const auto [bounds, variables, size] = split_debug_info(blob, format);
+  info.size = size;
   if (!bounds.empty() && format.packed_flag_bits > 0) {
     info.bounds_padding = decode_packed_bounds(bounds, format.packed_flag_bits, info.bounds);
   } else if (!bounds.empty()) {

@@ -17,7 +17,7 @@ EntryPoint read_entry_point(ByteReader& reader) {
   return {value >> 2, static_cast<uint32_t>(reader.position())};
 }
 
-void decode_fixup_list(Bytes list, std::vector<CellIndex>& cells) {
+size_t decode_fixup_list(Bytes list, std::vector<CellIndex>& cells) {
   NibbleReader reader(list.as("fixup list"));
   // Sections, and cells within each, are a first index and then steps; a step of 0 ends the run.
   const auto for_each_in_run = [&](const auto& visit) {
@@ -29,6 +29,7 @@ void decode_fixup_list(Bytes list, std::vector<CellIndex>& cells) {
   };
   cells.clear();
   for_each_in_run([&](uint32_t section) { for_each_in_run([&](uint32_t cell) { cells.push_back({section, cell}); }); });
+  return reader.bytes_used();
 }
 
 } // namespace r2rscope

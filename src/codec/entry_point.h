@@ -25,6 +25,7 @@ struct EntryPoint {
 };
 
 EntryPoint read_entry_point(ByteReader& reader);
-void decode_fixup_list(Bytes list, std::vector<CellIndex>& cells);
+/// Returns the bytes in the list.
+size_t decode_fixup_list(Bytes list, std::vector<CellIndex>& cells);
 
 } // namespace r2rscope

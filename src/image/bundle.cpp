@@ -65,6 +65,7 @@ BundleManifest read_bundle_manifest(Bytes program, uint64_t offset) {
                                  concat("lists more than the limit of ", limits::bundle_contents >> 20, " MiB"));
     }
   }
+  manifest.bytes = reader.bytes().slice(offset, reader.position() - offset);
   return manifest;
 }
 

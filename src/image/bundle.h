@@ -24,6 +24,8 @@ struct BundleMember {
 struct BundleManifest {
   uint32_t version = 0;
   std::vector<BundleMember> members;
+  /// As it is stored.
+  Bytes bytes;
 };
 
 struct Bundle {

@@ -14,6 +14,9 @@ struct FieldData {
   Token field{};
 };
 
+/// Of one assembly, in the order of its table. The addresses are those of the file that holds its metadata.
+void add_field_data(const Assembly& assembly, ModuleIndex module, std::vector<FieldData>& fields);
+
 /// Sorted by address. Only assemblies whose metadata lies in the image have addresses that mean anything in it.
 std::vector<FieldData> read_field_data(const Modules& modules);
 

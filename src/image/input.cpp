@@ -1,18 +1,13 @@
 #include "image/input.h"
 
-#include "base/ascii.h"
 #include "base/escape.h"
 #include "image/identity.h"
+#include "image/member_names.h"
 
 #include <algorithm>
 
 namespace r2rscope {
 namespace {
-
-bool names_member(std::string_view typed, const BundleMember& member) {
-  const std::string name = lower_case(member.name);
-  return name == lower_case(typed) || name == lower_case(typed) + ".dll";
-}
 
 /// A component's code is in its composite, which is a member too.
 bool has_own_code(const InputFile& member) {
@@ -37,15 +32,9 @@ std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, s
 
   const auto bundle = std::make_shared<const Bundle>(Bundle{file, std::move(*identity.bundle)});
   options.bundle = bundle;
-  for (const std::string& typed : members) {
-    if (std::ranges::none_of(bundle->manifest.members,
-                             [&](const BundleMember& member) { return names_member(typed, member); })) {
-      fail(Problem::wrong_input, "has no member ", Escaped{typed}, "; `info` lists those that it has");
-    }
-  }
+  const std::vector<const BundleMember*> named = named_members(bundle->manifest, members);
   for (const BundleMember& member : bundle->manifest.members) {
-    const bool is_named =
-        std::ranges::any_of(members, [&](const std::string& typed) { return names_member(typed, member); });
+    const bool is_named = std::ranges::binary_search(named, &member);
     Diagnostics of_member;
     of_member.attempt([&] {
       if (is_named || members.empty()) {

@@ -1,7 +1,5 @@
 #include "image/thunks.h"
 
-#include "image/symbols.h"
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -14,8 +12,7 @@ namespace {
 class ThunkFinder {
 public:
   ThunkFinder(const Image& image, Diagnostics& diagnostics)
-      : image_(image), diagnostics_(diagnostics), symbols_(image),
-        probe_(image.architecture().make_disassembler(image.addresses(), {})) {}
+      : image_(image), diagnostics_(diagnostics), reader_(image) {}
 
   std::vector<ImportThunk> find() {
     diagnostics_.attempt([&] { follow_cells(); });
@@ -54,26 +51,13 @@ private:
 
   /// Null if there is no thunk at the address.
   Found* consider(Rva stored) {
-    constexpr size_t longest_thunk = 64;
     const Rva rva = image_.architecture().code_address(stored);
     if (!considered_.insert(rva).second) {
       const auto known = found_.find(rva);
       return known != found_.end() ? &known->second : nullptr;
     }
-    const std::optional<CellIndex> cell = image_.functions().find(rva) ? std::nullopt : symbols_.cell_behind_thunk(rva);
-    if (!cell) {
-      return nullptr;
-    }
-    probe_->decode(std::array{CodeRange{rva, image_.addresses().find(rva).clip(0, longest_thunk)}});
-    for (const Instruction& instruction : probe_->instructions()) {
-      if (image_.functions().find(instruction.rva)) {
-        break;
-      }
-      if (const InstructionForm& form = probe_->form(instruction); form.flow == Flow::jump) {
-        return &(found_[rva] = {instruction.rva - rva + form.size, *cell});
-      }
-    }
-    return nullptr;
+    const std::optional<ThunkReader::Thunk> thunk = reader_.read(rva);
+    return thunk ? &(found_[rva] = {thunk->size, thunk->cell}) : nullptr;
   }
 
   void follow_cells() {
@@ -146,13 +130,37 @@ private:
 
   const Image& image_;
   Diagnostics& diagnostics_;
-  Symbols symbols_;
-  std::unique_ptr<Disassembler> probe_;
+  ThunkReader reader_;
   std::unordered_set<Rva> considered_;
   std::map<Rva, Found> found_;
 };
 
 } // namespace
+
+std::optional<ThunkReader::Thunk> ThunkReader::read(Rva rva) {
+  constexpr uint32_t longest_thunk = 64;
+  const std::optional<CellIndex> cell = image_.functions().find(rva) ? std::nullopt : symbols_.cell_behind_thunk(rva);
+  if (!cell) {
+    return std::nullopt;
+  }
+  for (const Instruction& instruction : decode({rva, longest_thunk}).instructions()) {
+    if (image_.functions().find(instruction.rva)) {
+      break;
+    }
+    if (const InstructionForm& form = code_->form(instruction); form.flow == Flow::jump) {
+      return Thunk{instruction.rva - rva + form.size, *cell};
+    }
+  }
+  return std::nullopt;
+}
+
+const Disassembler& ThunkReader::decode(RvaRange range) {
+  if (code_ == nullptr) {
+    code_ = image_.architecture().make_disassembler(image_.addresses(), {});
+  }
+  code_->decode(std::array{CodeRange{range.rva, image_.addresses().find(range.rva).clip(0, range.size)}});
+  return *code_;
+}
 
 std::vector<ImportThunk> find_thunks(const Image& image, Diagnostics& diagnostics) {
   return ThunkFinder(image, diagnostics).find();

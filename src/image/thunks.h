@@ -5,7 +5,10 @@
 
 #include "base/diagnostics.h"
 #include "image/image.h"
+#include "image/symbols.h"
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +19,28 @@ struct ImportThunk {
   RvaRange code;
   /// Escaped, and unlike that of any other thunk.
   std::string name;
+};
+
+/// Tells whether the code at an address is a thunk. Not shared between threads.
+class ThunkReader {
+public:
+  struct Thunk {
+    /// Up to the end of its jump.
+    uint32_t size = 0;
+    /// The cell that its code mentions.
+    CellIndex cell;
+  };
+
+  explicit ThunkReader(const Image& image) : image_(image), symbols_(image) {}
+
+  std::optional<Thunk> read(Rva rva);
+  /// As much of the range as the file has. Lasts until the next call of either.
+  const Disassembler& decode(RvaRange range);
+
+private:
+  const Image& image_;
+  Symbols symbols_;
+  std::unique_ptr<Disassembler> code_;
 };
 
 /// All that import cells, unwind info or code refer to. By address; no two overlap, and none overlaps a function.

@@ -76,6 +76,7 @@ TypeName Assembly::make_type_name(Token type) const {
   for (NamePart& part : std::views::reverse(parts)) {
     if (!part.name_space.empty()) {
       text << dot << Escaped{part.name_space};
+      result.namespace_size = &part == &parts.back() ? static_cast<uint32_t>(text.size()) : result.namespace_size;
     }
     const uint32_t arity = take_arity(part.name);
     text << dot << Escaped{part.name};

@@ -25,6 +25,8 @@ struct TypeName {
   /// `Namespace.Outer.Inner`, without the arity suffixes.
   std::string text;
   std::vector<Arity> arities;
+  /// The text starts with the namespace of the outermost type.
+  uint32_t namespace_size = 0;
 };
 
 struct Parameter {

@@ -97,6 +97,7 @@ IlBody IlBody::read(Bytes bytes) {
   const unsigned format = reader.peek() & il_header::format_mask;
   if (format == il_header::tiny) {
     body.code = reader.take(reader.byte() >> 2U);
+    body.size = reader.position();
     return body;
   }
   const auto flags = reader.read<uint16_t>();
@@ -113,6 +114,7 @@ IlBody IlBody::read(Bytes bytes) {
   if ((flags & il_header::more_sections) != 0) {
     read_il_sections(reader, body);
   }
+  body.size = reader.position();
   return body;
 }
 

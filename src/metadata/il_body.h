@@ -90,6 +90,8 @@ struct IlBody {
   Token local_signature{};
   /// Inner clauses come first.
   std::vector<ExceptionClause> clauses;
+  /// Bytes in the header, the code and the sections.
+  size_t size = 0;
 
   /// `bytes` starts at the header, and may go on past the body.
   static IlBody read(Bytes bytes);

@@ -37,6 +37,14 @@ std::vector<ElfFile::Segment> ElfFile::segments() const {
   return all;
 }
 
+uint64_t ElfFile::expected_size() const {
+  uint64_t end = word(file_, 0x20, 0x28) + (uint64_t{header_field(section_count_at)} * header_field(section_size_at));
+  for (const Segment& segment : segments()) {
+    end = std::max(end, segment.offset + segment.size);
+  }
+  return end;
+}
+
 bool ElfFile::is_program() const {
   return std::ranges::any_of(segments(), [](const Segment& each) { return each.type == interpreter_segment; });
 }

@@ -38,6 +38,8 @@ public:
   bool is_core() const { return file_.read<uint16_t>(0x10) == 4; }
   size_t word_size() const { return is_wide_ ? 8 : 4; }
   bool has_section(std::string_view name) const { return section_header(name).has_value(); }
+  /// Where the last segment or the section table ends.
+  uint64_t expected_size() const;
   std::vector<Segment> segments() const;
   /// Those of .symtab that have a size.
   std::vector<Symbol> symbols() const;

@@ -51,6 +51,33 @@ struct MachSymbol {
   uint64_t address;
 };
 
+/// Where a load command holds a table's file offset, which its count of entries follows.
+struct LinkField {
+  uint32_t command;
+  uint8_t position;
+  uint8_t entry_size;
+  MachOFile::LinkData::Kind kind;
+};
+
+constexpr auto link_fields = [] {
+  using enum MachOFile::LinkData::Kind;
+  return std::to_array<LinkField>({
+      {0x02, 0, sizeof(MachSymbol), symbols}, // LC_SYMTAB
+      {0x02, 8, 1, symbols},
+      {0x0b, 48, 4, symbols},     // LC_DYSYMTAB
+      {0x1d, 0, 1, signature},    // LC_CODE_SIGNATURE
+      {0x26, 0, 1, symbols},      // LC_FUNCTION_STARTS
+      {0x29, 0, 1, symbols},      // LC_DATA_IN_CODE
+      {0x80000022, 0, 1, fixups}, // LC_DYLD_INFO_ONLY
+      {0x80000022, 8, 1, fixups},
+      {0x80000022, 16, 1, fixups},
+      {0x80000022, 24, 1, fixups},
+      {0x80000022, 32, 1, symbols},
+      {0x80000033, 0, 1, symbols}, // LC_DYLD_EXPORTS_TRIE
+      {0x80000034, 0, 1, fixups},  // LC_DYLD_CHAINED_FIXUPS
+  });
+}();
+
 constexpr uint32_t symbol_table_command = 0x02;
 constexpr uint32_t segment_command = 0x19;
 constexpr size_t mach_section_size = 80;
@@ -70,6 +97,12 @@ MachOFile::MachOFile(Bytes file) {
   for (uint32_t index = 0; index < header.command_count; ++index) {
     const auto command = reader.read<LoadCommand>();
     const Bytes body = reader.take(command.size - uint32_t{sizeof command});
+    for (const LinkField& field : link_fields) {
+      if (field.command == command.kind) {
+        const uint64_t size = uint64_t{body.read<uint32_t>(field.position + 4U)} * field.entry_size;
+        link_data_.push_back({field.kind, file.clip(body.read<uint32_t>(field.position), size)});
+      }
+    }
     if (command.kind == symbol_table_command) {
       const auto table = body.read<SymbolTableCommand>(0);
       symbols_ = file.as("Mach-O symbol table").slice(table.symbols, table.symbol_count * sizeof(MachSymbol));
@@ -88,6 +121,7 @@ MachOFile::MachOFile(Bytes file) {
       }
     }
   }
+  headers_ = file.slice(0, reader.position());
   addresses_ = AddressMap(base.value_or(0), std::move(segments));
 }
 

@@ -14,6 +14,14 @@ namespace r2rscope {
 
 class MachOFile {
 public:
+  /// One of the tables that the linker appends.
+  struct LinkData {
+    enum class Kind : uint8_t { fixups, symbols, signature };
+
+    Kind kind = Kind::symbols;
+    Bytes bytes;
+  };
+
   static bool has_signature(Bytes file);
   /// Reads the load commands only.
   explicit MachOFile(Bytes file);
@@ -24,6 +32,10 @@ public:
   bool has_section(std::string_view name) const;
   /// Addresses count from the file's header.
   const AddressMap& addresses() const { return addresses_; }
+  /// The header and the load commands.
+  Bytes headers() const { return headers_; }
+  /// As much of each as the file has.
+  const std::vector<LinkData>& link_data() const { return link_data_; }
   /// A defined symbol, by its C name.
   std::optional<Rva> find_symbol(std::string_view name) const;
 
@@ -31,6 +43,8 @@ private:
   uint32_t cpu_ = 0;
   uint32_t type_ = 0;
   std::vector<std::string_view> sections_;
+  Bytes headers_;
+  std::vector<LinkData> link_data_;
   Bytes symbols_;
   Bytes strings_;
   AddressMap addresses_;

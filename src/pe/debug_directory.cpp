@@ -36,6 +36,7 @@ DebugDirectory DebugDirectory::read(const PeFile& pe) {
     if (entry.rva == Rva{}) {
       continue;
     }
+    directory.contents.push_back({entry.rva, entry.size});
     const auto data = [&] { return pe.addresses().at(RvaRange{entry.rva, entry.size}, "debug directory entry"); };
     if (entry.type == DebugEntry::code_view && data().starts_with("RSDS")) {
       const bool is_portable = entry.minor_version == DebugEntry::portable_minor_version;

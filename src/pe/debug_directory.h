@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace r2rscope {
 
@@ -36,6 +37,8 @@ struct DebugDirectory {
   /// `MPDB`, the unpacked size, then raw deflate data. Empty if there is none.
   Bytes embedded_pdb;
   std::optional<PerfMapEntry> perf_map;
+  /// Where the data of each entry lies, whatever its kind.
+  std::vector<RvaRange> contents;
 
   static DebugDirectory read(const PeFile& pe);
 };

@@ -63,12 +63,14 @@ PeFile::PeFile(Bytes file) {
   if (magic != pe32_magic && magic != pe32_plus_magic) {
     optional.fail(0, "has the unknown magic number ", Hex{magic});
   }
+  entry_point_ = optional.read<Rva>(16);
   const bool wide = magic == pe32_plus_magic;
   const uint64_t base = wide ? optional.read<uint64_t>(24) : optional.read<uint32_t>(28);
   const size_t directory_count_at = wide ? 108 : 92;
   directories_ = optional.clip(directory_count_at + 4, optional.read<uint32_t>(directory_count_at) * sizeof(RvaRange));
 
   const Bytes table = file.as("PE section table").slice(reader.position(), coff.section_count * sizeof(SectionHeader));
+  headers_ = file.slice(0, reader.position() + table.size());
   std::vector<AddressMap::Segment> segments;
   for (size_t index = 0; index < coff.section_count; ++index) {
     const auto section = table.element<SectionHeader>(index);

@@ -20,6 +20,7 @@ enum class PeDirectory : uint8_t {
   certificates = 4,
   relocations = 5,
   debug = 6,
+  import_addresses = 12,
   cli = 14,
 };
 
@@ -52,6 +53,9 @@ public:
   const AddressMap& addresses() const { return addresses_; }
   /// The size that the section table implies. A smaller file was cut short.
   uint64_t expected_size() const { return expected_size_; }
+  /// From the start of the file to the end of the section table.
+  Bytes headers() const { return headers_; }
+  Rva entry_point() const { return entry_point_; }
 
   /// Empty if the file has no such directory.
   RvaRange directory(PeDirectory which) const;
@@ -62,6 +66,8 @@ private:
   uint16_t machine_ = 0;
   bool is_library_ = false;
   uint64_t expected_size_ = 0;
+  Rva entry_point_{};
+  Bytes headers_;
   Bytes directories_;
   AddressMap addresses_;
 };

@@ -1,5 +1,6 @@
 #include "arch/arm64/arm64.h"
 
+#include "arch/address_filter.h"
 #include "arch/arm/arm_abi.h"
 #include "arch/arm/arm_architecture.h"
 #include "arch/arm/arm_disassembler.h"
@@ -55,6 +56,20 @@ public:
 
   FrameStep frame_step(Bytes instruction, PendingSizes& pending) const override {
     return read_frame_step(instruction, pending);
+  }
+
+  bool may_refer_to(const CodeRange& code, const AddressMap& /*addresses*/,
+                    const AddressFilter& filter) const override {
+    for (uint32_t offset = 0; offset < code.bytes.size(); offset += 4) {
+      const arm::Word word = A64::fetch(code.bytes.span().subspan(offset));
+      const arm::Relative relative = A64::relative(word, code.rva + offset);
+      if (relative.use != TargetUse::none
+              ? filter.may_hold(raw(relative.target)) != 0
+              : A64::is_adr_or_adrp(word.bits) && filter.may_hold_any({relative.target, 0x1000})) {
+        return true;
+      }
+    }
+    return false;
   }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,

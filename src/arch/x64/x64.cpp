@@ -1,5 +1,6 @@
 #include "arch/x64/x64.h"
 
+#include "arch/address_filter.h"
 #include "arch/packed_gc_architecture.h"
 #include "arch/x64/frame_rules.h"
 #include "arch/x64/unwind_info.h"
@@ -67,6 +68,11 @@ public:
 
   FrameStep frame_step(Bytes instruction, PendingSizes& pending) const override {
     return intel_frame_step(instruction, traits().pointer_size, pending);
+  }
+
+  bool may_refer_to(const CodeRange& code, const AddressMap& /*addresses*/,
+                    const AddressFilter& filter) const override {
+    return holds_address(code.bytes, raw(code.rva) + 4, 1, filter);
   }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,

@@ -1,5 +1,6 @@
 #include "arch/x86/x86.h"
 
+#include "arch/address_filter.h"
 #include "arch/x86/frame_rules.h"
 #include "arch/x86/gc_liveness.h"
 #include "arch/x86/gc_tables.h"
@@ -123,6 +124,11 @@ public:
     return DeclaredFrame{
         header.prolog_size, saved, (header.frame_words + static_cast<uint32_t>(std::popcount(saved))) * word_size,
         header.has(GcHeader::vararg) ? std::nullopt : std::optional(header.argument_words * word_size)};
+  }
+
+  bool may_refer_to(const CodeRange& code, const AddressMap& addresses, const AddressFilter& filter) const override {
+    return holds_address(code.bytes, raw(code.rva) + 4, 1, filter) ||
+           holds_address(code.bytes, 0 - static_cast<uint32_t>(addresses.preferred_base()), 0, filter);
   }
 
   std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
