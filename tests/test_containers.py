@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from harness import (BUILD, DEMO, SAMPLES, build_oracle, cached, crossgen2, document, framework, only_method,
                      other_tool, run, sdk_folder, text)
 from pe import Pe
+from test_size import assert_explained
 from test_x64_oracles import assert_agrees_with_map
 
 COMPOSITE = SAMPLES / "composite/Shop.r2r.dll"
@@ -119,6 +121,7 @@ def test_large_composites_and_bubbles_agree_with_the_compilers_map(version, kind
     assert_agrees_with_map(image, 200)
     assert_tables_agree_with_code(image)
     run("dump", image, "--section", "all")
+    assert_explained(image)
 
 
 def test_cold_code_belongs_to_its_method():
@@ -162,6 +165,7 @@ def test_a_macho_composite_reads_once_it_is_linked(rid, linker_name, tmp_path):
     assert SWAP in names(tmp_path / "Stock.dll")
     assert {'"crowns"', "Stock.Prices.Singular()"} <= targets(library, "Till.Label")
     assert_tables_agree_with_code(library)
+    assert assert_explained(library)["code"] == sum(method["size"] for method in result["methods"])
 
 
 def test_webcil_native_aot_and_app_hosts_are_named(tmp_path):
@@ -184,8 +188,8 @@ def make_bundle(tmp_path_factory):
 
     def make(files, rid="linux-x64", dotnet="6.0", packing="store"):
         system = {"linux": "LINUX", "win": "WINDOWS", "osx": "OSX"}[rid.split("-")[0]]
-        return other_tool("dotnet", bundler, sdk, host(rid), tmp_path_factory.mktemp("bundle"),
-                          system, dotnet, packing, *files)
+        return Path(other_tool("dotnet", bundler, sdk, host(rid), tmp_path_factory.mktemp("bundle"),
+                               system, dotnet, packing, *files))
     return make
 
 
@@ -200,6 +204,13 @@ def test_a_member_of_a_bundle_reads_as_the_file_does(make_bundle, rid, dotnet, p
     assert [(each["member"], each["kind"]) for each in (demo, stock)] == [("Demo.dll", "r2r"), ("Stock.dll", "il")]
     assert (demo["compressed_size"] > 0) == (packing == "compress")
     assert text("disasm", bundle).replace(", in Demo.dll\n", "\n") == text("disasm", image)
+    parts = assert_explained(bundle)
+    assert parts["compressed"] == demo["compressed_size"] + stock["compressed_size"]
+    assert parts["code"] == (assert_explained(image)["code"] if packing == "store" else 0)
+    # The bundler takes the signature off a Mach-O host.
+    signature = re.search(r"SIGNATURE\n.*\n +dataoff (\d+)", other_tool("llvm-objdump", "--private-headers", host(rid)))
+    assert parts["host"] == (int(signature[1]) if signature else host(rid).stat().st_size)
+    assert text("size", bundle, "--member", "demo") == text("size", image)
 
 
 def test_commands_take_all_members_or_the_chosen_ones(make_bundle):

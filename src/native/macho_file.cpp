@@ -80,6 +80,7 @@ constexpr auto link_fields = [] {
 
 constexpr uint32_t symbol_table_command = 0x02;
 constexpr uint32_t segment_command = 0x19;
+constexpr uint8_t in_a_section = 0x0e;
 constexpr size_t mach_section_size = 80;
 constexpr size_t mach_name_size = 16;
 
@@ -128,7 +129,6 @@ MachOFile::MachOFile(Bytes file) {
 bool MachOFile::has_section(std::string_view name) const { return std::ranges::count(sections_, name) > 0; }
 
 std::optional<Rva> MachOFile::find_symbol(std::string_view name) const {
-  constexpr uint8_t in_a_section = 0x0e;
   const std::string stored = concat('_', name);
   for (size_t index = 0; index < symbols_.count<MachSymbol>(); ++index) {
     const auto symbol = symbols_.element<MachSymbol>(index);
@@ -138,6 +138,19 @@ std::optional<Rva> MachOFile::find_symbol(std::string_view name) const {
     }
   }
   return std::nullopt;
+}
+
+RvaRange MachOFile::symbol_extent(std::string_view name) const {
+  const std::optional<Rva> start = find_symbol(name);
+  RvaRange extent{start.value_or(Rva{})};
+  for (size_t index = 0; start && index < symbols_.count<MachSymbol>(); ++index) {
+    const auto symbol = symbols_.element<MachSymbol>(index);
+    const Rva rva{static_cast<uint32_t>(symbol.address - addresses_.preferred_base())};
+    if ((symbol.type & in_a_section) == in_a_section && rva > *start && (extent.size == 0 || rva < extent.end())) {
+      extent.size = rva - *start;
+    }
+  }
+  return extent;
 }
 
 } // namespace r2rscope

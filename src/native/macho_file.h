@@ -38,6 +38,8 @@ public:
   const std::vector<LinkData>& link_data() const { return link_data_; }
   /// A defined symbol, by its C name.
   std::optional<Rva> find_symbol(std::string_view name) const;
+  /// From that symbol to the next, since Mach-O gives no sizes. Empty if either is lacking.
+  RvaRange symbol_extent(std::string_view name) const;
 
 private:
   uint32_t cpu_ = 0;

@@ -1,5 +1,6 @@
 #include "output/sink.h"
 
+#include "output/csv_sink.h"
 #include "output/json_sink.h"
 #include "output/text_sink.h"
 
@@ -49,11 +50,11 @@ Format format_named(std::string_view name) {
 std::unique_ptr<Sink> make_sink(Output& output, const SinkOptions& options) {
   switch (options.format) {
   case Format::json: return make_json_sink(output, options);
+  case Format::csv: return make_csv_sink(output);
   case Format::text:
   case Format::dasm:
   case Format::html:
-  case Format::markdown:
-  case Format::csv: break;
+  case Format::markdown: break;
   }
   return make_text_sink(output, options);
 }

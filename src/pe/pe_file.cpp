@@ -1,6 +1,7 @@
 #include "pe/pe_file.h"
 
 #include "base/readers.h"
+#include "pe/export_directory.h"
 
 #include <algorithm>
 #include <array>
@@ -28,14 +29,6 @@ struct SectionHeader {
   uint32_t file_offset;
   std::array<uint32_t, 3> object_file_fields;
   uint32_t characteristics;
-};
-
-struct ExportDirectory {
-  std::array<uint32_t, 6> unused;
-  uint32_t name_count;
-  Rva addresses;
-  Rva names;
-  Rva ordinals;
 };
 
 constexpr size_t coff_header_pointer = 0x3c;

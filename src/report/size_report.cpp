@@ -1,0 +1,257 @@
+#include "report/size_report.h"
+
+#include "report/keys.h"
+
+#include <cmath>
+#include <cstdlib>
+
+namespace r2rscope {
+namespace {
+
+namespace size_key {
+constexpr Key file_size{"file_size", ""};
+constexpr Key size{"size", "Bytes"};
+constexpr Key share{"", "Share"};
+constexpr Key base{"base_size", "Base"};
+constexpr Key growth{"growth", "Growth"};
+constexpr Key percent{"", ""};
+constexpr Key code{"code", "Code"};
+constexpr Key methods{"methods", "Methods"};
+constexpr Key instances{"instances", "Instances"};
+constexpr Key parts{"parts", ""};
+constexpr Key groups{"groups", ""};
+} // namespace size_key
+
+/// `1,234,567`
+std::string with_commas(uint64_t number) {
+  std::string digits = concat(number);
+  for (size_t end = digits.size(); end > 3; end -= 3) {
+    digits.insert(end - 3, 1, ',');
+  }
+  return digits;
+}
+
+std::string percent_of(uint64_t some, uint64_t whole) {
+  const int64_t tenths = whole == 0 ? 0 : std::llround(1000.0 * static_cast<double>(some) / static_cast<double>(whole));
+  return concat(tenths / 10, '.', tenths % 10, '%');
+}
+
+void describe_count(Sink& sink, const Key& key, uint64_t count) { sink.number(key, static_cast<int64_t>(count)); }
+
+void describe_bytes(Sink& sink, const SizeReport& report, uint64_t size, uint64_t base) {
+  describe_count(sink, size_key::size, size);
+  if (report.base) {
+    describe_count(sink, size_key::base, base);
+    sink.number(size_key::growth, static_cast<int64_t>(size - base));
+  }
+}
+
+void describe_tally(Sink& sink, const SizeReport& report, const SizeGroup& group) {
+  describe_bytes(sink, report, group.now.size, group.base.size);
+  describe_count(sink, size_key::code, group.now.code);
+  describe_count(sink, size_key::methods, group.now.methods);
+}
+
+void describe_nested(Sink& sink, const SizeReport& report, const SizeGroup& parent, bool with_compiled) {
+  static constexpr Key compiled_key{"compiled", ""};
+  const Sink::Scope list = sink.list(size_key::groups);
+  for (const SizeGroup* group : parent.children) {
+    const Sink::Scope record = sink.item(Layout::paragraph);
+    sink.string(key::name, group->name);
+    describe_tally(sink, report, *group);
+    if (group->instances > 0) {
+      sink.number(size_key::instances, group->instances);
+    }
+    if (with_compiled && !group->compiled.empty()) {
+      const Sink::Scope numbers = sink.list(compiled_key);
+      for (const uint32_t number : group->compiled) {
+        sink.number(Sink::no_key, number);
+      }
+    }
+    describe_nested(sink, report, *group, with_compiled);
+    sink.flush_if_large();
+  }
+}
+
+class SizeTables {
+public:
+  SizeTables(Sink& sink, const SizeReport& report) : sink_(sink), report_(report) {}
+
+  void describe_parts() const {
+    static constexpr Key part_key{"", "Part"};
+    static constexpr Key holds_key{"", "Holds"};
+    const std::vector<TableColumn> columns = columns_with({{&part_key, -12}, {&holds_key, 0}});
+    const Sink::Scope table = sink_.table(size_key::parts, columns);
+    const PartSizes base = report_.base.value_or(PartSizes{});
+    for (const Part part : all_parts) {
+      if (report_.parts[part] + base[part] > 0 || part == Part::unattributed) {
+        const Sink::Scope row = sink_.item(Layout::line);
+        describe_cells(report_.parts[part], base[part]);
+        sink_.string(part_key, part_name(part));
+        sink_.string(holds_key, part_description(part));
+      }
+    }
+    const Sink::Scope row = sink_.item(Layout::line);
+    describe_cells(report_.parts.total(), base.total());
+    sink_.string(part_key, "total");
+  }
+
+  void describe_groups(const SizeTree& tree) const {
+    std::vector<TableColumn> columns = columns_with({{&size_key::code, bytes_width()}, {&size_key::methods, 7}});
+    if (std::ranges::count(tree.levels(), Level::generic) > 0) {
+      columns.push_back({&size_key::instances, 9});
+    }
+    columns.push_back({&key::name, 0});
+    const Sink::Scope table = sink_.table(size_key::groups, columns);
+    describe_below(tree.root(), "");
+    describe_row(tree.root(), "total");
+  }
+
+private:
+  int bytes_width() const {
+    const uint64_t most = std::max({report_.parts.total(), report_.base ? report_.base->total() : 0, uint64_t{1000}});
+    return static_cast<int>(with_commas(most).size());
+  }
+
+  std::vector<TableColumn> columns_with(std::initializer_list<TableColumn> more) const {
+    std::vector<TableColumn> columns{{&size_key::size, bytes_width()}, {&size_key::share, 6}};
+    if (report_.base) {
+      columns = {{&size_key::base, bytes_width()},
+                 columns.front(),
+                 {&size_key::growth, bytes_width() + 1},
+                 {&size_key::percent, 8}};
+    }
+    columns.insert(columns.end(), more);
+    return columns;
+  }
+
+  void describe_cells(uint64_t size, uint64_t base) const {
+    sink_.string(size_key::size, with_commas(size));
+    if (!report_.base) {
+      sink_.string(size_key::share, percent_of(size, report_.parts.total()));
+      return;
+    }
+    const uint64_t change = std::max(size, base) - std::min(size, base);
+    const char sign = size > base ? '+' : '-';
+    sink_.string(size_key::base, with_commas(base));
+    sink_.string(size_key::growth, change == 0 ? "0" : sign + with_commas(change));
+    if (change != 0 && base == 0) {
+      sink_.string(size_key::percent, "new");
+    } else if (change != 0) {
+      sink_.string(size_key::percent,
+                   size / base >= 10 ? with_commas((size + (base / 2)) / base) + 'x' : sign + percent_of(change, base));
+    }
+  }
+
+  void describe_row(const SizeGroup& group, std::string_view name) const {
+    const Sink::Scope row = sink_.item(Layout::line);
+    describe_cells(group.now.size, group.base.size);
+    for (const auto& [column, count] : {std::pair(&size_key::code, group.now.code),
+                                        {&size_key::methods, group.now.methods},
+                                        {&size_key::instances, group.instances}}) {
+      sink_.string(*column, count > 0 ? with_commas(count) : "");
+    }
+    sink_.string(key::name, name);
+  }
+
+  void describe_below(const SizeGroup& parent, const std::string& indent) const {
+    for (const SizeGroup* group : parent.children) {
+      describe_row(*group, concat(indent, group->name));
+      sink_.flush_if_large();
+      describe_below(*group, indent + "  ");
+    }
+  }
+
+  Sink& sink_;
+  const SizeReport& report_;
+};
+
+void describe_leaves(Sink& sink, const SizeReport& report, std::span<const Key> level_keys, const SizeGroup& group,
+                     std::vector<std::string_view>& path) {
+  for (const SizeGroup* child : group.children) {
+    path[group.child_depth] = child->name;
+    if (child->children.empty()) {
+      const Sink::Scope row = sink.item(Layout::line);
+      for (size_t depth = 0; depth < path.size(); ++depth) {
+        sink.string(level_keys[depth], path[depth]);
+      }
+      describe_tally(sink, report, *child);
+    }
+    sink.flush_if_large();
+    describe_leaves(sink, report, level_keys, *child, path);
+    path[group.child_depth] = {};
+  }
+}
+
+} // namespace
+
+void describe_size_totals(Sink& sink, const SizeReport& report) {
+  static constexpr Key base_key{"base_file_size", ""};
+  static constexpr Key files_key{"files", ""};
+  static constexpr Key path_key{"path", ""};
+  describe_count(sink, size_key::file_size, report.parts.total());
+  if (report.base) {
+    describe_count(sink, base_key, report.base->total());
+  }
+  {
+    const Sink::Scope parts = sink.list(size_key::parts);
+    for (const Part part : all_parts) {
+      const Sink::Scope record = sink.item(Layout::paragraph);
+      sink.string(key::name, part_name(part));
+      describe_bytes(sink, report, report.parts[part], report.base ? (*report.base)[part] : 0);
+    }
+  }
+  const Sink::Scope files = sink.list(files_key);
+  for (const SizeReport::File& file : report.files) {
+    const Sink::Scope record = sink.item(Layout::paragraph);
+    sink.string(path_key, file.path);
+    describe_count(sink, size_key::file_size, file.parts.total());
+    const Sink::Scope parts = sink.list(size_key::parts);
+    for (const Part part : all_parts) {
+      const Sink::Scope pair = sink.item(Layout::line);
+      sink.string(key::name, part_name(part));
+      describe_count(sink, size_key::size, file.parts[part]);
+    }
+  }
+}
+
+void describe_size_groups(Sink& sink, const SizeReport& report, const SizeTree& tree, bool with_compiled) {
+  static constexpr Key by_key{"by", ""};
+  {
+    const Sink::Scope by = sink.list(by_key);
+    for (const Level level : tree.levels()) {
+      sink.string(Sink::no_key, level_name(level));
+    }
+  }
+  describe_nested(sink, report, tree.root(), with_compiled);
+}
+
+void describe_size_tables(Sink& sink, const SizeReport& report, const SizeTree& tree, bool only_groups) {
+  const SizeTables tables(sink, report);
+  if (!only_groups) {
+    const Sink::Scope paragraph = sink.record(Sink::no_key, Layout::paragraph);
+    tables.describe_parts();
+  }
+  if (only_groups || report.files.size() > 1) {
+    tables.describe_groups(tree);
+  }
+}
+
+void describe_size_rows(Sink& sink, const SizeReport& report, const SizeTree& tree) {
+  std::vector<Key> level_keys;
+  level_keys.reserve(tree.levels().size());
+  std::vector<TableColumn> columns;
+  for (const Level level : tree.levels()) {
+    columns.push_back({&level_keys.emplace_back(Key{level_name(level)})});
+  }
+  columns.push_back({&size_key::size});
+  if (report.base) {
+    columns.insert(columns.end(), {{&size_key::base}, {&size_key::growth}});
+  }
+  columns.insert(columns.end(), {{&size_key::code}, {&size_key::methods}});
+  const Sink::Scope table = sink.table(size_key::groups, columns);
+  std::vector<std::string_view> path(level_keys.size());
+  describe_leaves(sink, report, level_keys, tree.root(), path);
+}
+
+} // namespace r2rscope
