@@ -74,7 +74,7 @@ void LineNotes::find_region_edges() {
   edges_ = all_edges_;
 }
 
-uint32_t LineNotes::interruptible_edge(size_t index) const {
+inline uint32_t LineNotes::interruptible_edge(size_t index) const {
   const std::vector<OffsetRange>& ranges = body_->gc.interruptible;
   if (!options_.gc || index / 2 >= ranges.size()) {
     return never;
@@ -166,7 +166,9 @@ void LineNotes::note_endings(uint32_t offset) {
 }
 
 void LineNotes::note_beginnings(uint32_t offset) {
-  note_stack_depth(offset);
+  if (!depths_.empty()) {
+    note_stack_depth(offset);
+  }
   note_gc(offset);
   for (const RegionEdge& edge : take_while(edges_, [&](const RegionEdge& each) { return each.offset <= offset; })) {
     note_region_edge(edge);

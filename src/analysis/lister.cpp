@@ -144,6 +144,7 @@ void Lister::find_labels() {
   data_labels_.clear();
   constants_.clear();
   for (const Instruction& instruction : code_->instructions()) {
+    code_->prefetch_text(instruction);
     if (instruction.use == TargetUse::none) {
       continue;
     }

@@ -11,6 +11,10 @@ Place Place::of(const Location& location, const Target& target) {
   Place place;
   place.offset = location.offset;
   place.indirect = location.kind == LocationKind::reg_by_ref || location.kind == LocationKind::stack_by_ref;
+  if (location.kind == LocationKind::reg) [[likely]] {
+    place.reg = resolve(location.reg, RegisterRole::value);
+    return place;
+  }
   if (location.kind == LocationKind::x87_stack) {
     // The JIT has no x87 stack any more. On 32-bit targets it stores its own number for the register there.
     place.reg = resolve(static_cast<uint32_t>(location.offset), RegisterRole::float_value);

@@ -73,7 +73,7 @@ void VariableNotes::note_arguments(Listing& listing) const {
   }
 }
 
-void VariableNotes::enter_ranges_up_to(uint32_t offset) {
+[[gnu::always_inline]] inline void VariableNotes::enter_ranges_up_to(uint32_t offset) {
   for (; entered_ < ranges_.size() && ranges_[entered_].start <= offset; ++entered_) {
     const Range& range = ranges_[entered_];
     const Range*& latest = latest_[raw(range.reg)];
@@ -108,7 +108,7 @@ const VariableNotes::Range* VariableNotes::stack_range(const InstructionForm& fo
 void VariableNotes::annotate(Text& out, Separator& separator, const InstructionForm& form, uint32_t offset,
                              bool is_joined) {
   // Instructions name few registers; any beyond these go unmentioned.
-  std::array<const Range*, 8> found{};
+  std::array<const Range*, 8> found; // NOLINT(cppcoreguidelines-pro-type-member-init): `count` says how many are set.
   size_t count = 0;
   const auto mention = [&](const Range* range) {
     found[count] = range;

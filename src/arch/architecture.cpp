@@ -26,6 +26,11 @@ Register Architecture::register_named(std::string_view name) const {
              : make_register(static_cast<uint32_t>(found - traits_.register_names.begin()));
 }
 
+UnwindExtent Architecture::measure_unwind(Bytes record, const Target& target) const {
+  const Unwind unwind = decode_unwind(record, target);
+  return {unwind.size, unwind.personality};
+}
+
 const NativeAbi& Architecture::native_abi() const {
   fail(Problem::unsupported, traits_.name, " code cannot be exported");
 }

@@ -80,6 +80,8 @@ public:
   /// `entry` is one entry of the RuntimeFunctions section.
   virtual FunctionEntry read_function(Bytes entry, const AddressMap& addresses, const Target& target) const = 0;
   virtual Unwind decode_unwind(Bytes record, const Target& target) const = 0;
+  /// It need not notice damage to the codes.
+  virtual UnwindExtent measure_unwind(Bytes record, const Target& target) const;
   /// Moves codes onto their instructions, where a compiler is known to write records that misplace them.
   virtual void fit_unwind_to_code(Bytes /*code*/, Unwind& /*unwind*/) const {}
   virtual void decode_gc(Bytes blob, const Target& target, GcInfo& info) const = 0;

@@ -129,6 +129,9 @@ public:
     return true;
   }
 
+  /// Forms are too many for the processor's nearer caches. Call this some time before `print`.
+  void prefetch_text(const Instruction& instruction) const { form_text_.prefetch(form(instruction).text); }
+
   /// The instruction that starts at `rva`, or null.
   const Instruction* find(Rva rva) const;
 

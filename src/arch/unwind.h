@@ -51,6 +51,12 @@ struct Unwind {
   uint32_t size = 0;
 };
 
+/// As much of an Unwind as finding what follows it needs.
+struct UnwindExtent {
+  uint32_t size = 0;
+  std::optional<Rva> personality;
+};
+
 /// An entry of the RuntimeFunctions section.
 struct FunctionEntry {
   RvaRange code;

@@ -10,21 +10,22 @@ AddressMap::AddressMap(uint64_t preferred_base, std::vector<Segment> segments, R
   std::ranges::stable_sort(segments_, {}, [](const Segment& segment) { return segment.range.rva; });
 }
 
-Bytes AddressMap::find(Rva rva) const {
+const AddressMap::Segment* AddressMap::segment_at(Rva rva) const {
   const auto after = std::ranges::upper_bound(segments_, rva, {}, [](const Segment& each) { return each.range.rva; });
-  if (after == segments_.begin()) {
-    return {};
-  }
-  const Segment& segment = *(after - 1);
-  return segment.bytes.clip(rva - segment.range.rva, segment.bytes.size());
+  return after != segments_.begin() && rva - after[-1].range.rva <= after[-1].bytes.size() ? &after[-1] : nullptr;
+}
+
+Bytes AddressMap::find(Rva rva) const {
+  const Segment* segment = segment_at(rva);
+  return segment != nullptr ? segment->bytes.from(rva - segment->range.rva) : Bytes();
 }
 
 Bytes AddressMap::at(Rva rva, const char* structure) const {
-  const Bytes bytes = find(rva);
-  if (bytes.empty()) {
+  const Segment* segment = segment_at(rva);
+  if (segment == nullptr || rva - segment->range.rva == segment->bytes.size()) {
     fail(Problem::damaged, structure, " at RVA ", rva, ": the file has no bytes at that address");
   }
-  return bytes.as(structure);
+  return segment->bytes.from(rva - segment->range.rva).as(structure);
 }
 
 Bytes AddressMap::at(RvaRange range, const char* structure) const {

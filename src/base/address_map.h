@@ -52,6 +52,9 @@ public:
   Bytes at(RvaRange range, const char* structure) const;
 
 private:
+  /// Null if the address is past the end of its segment's bytes.
+  const Segment* segment_at(Rva rva) const;
+
   uint64_t preferred_base_ = 0;
   RvaRange relocations_;
   std::vector<Segment> segments_;

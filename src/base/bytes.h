@@ -28,30 +28,22 @@ public:
   bool empty() const { return size_ == 0; }
   uint64_t file_offset() const { return file_offset_; }
   std::span<const uint8_t> span() const { return {data_, size_}; }
-  std::string_view chars() const;
+  std::string_view chars() const { return {reinterpret_cast<const char*>(data_), size_}; }
 
   /// The same bytes, called by another name in errors. The name must be a literal.
-  Bytes as(const char* structure) const {
-    Bytes renamed = *this;
-    renamed.structure_ = structure;
-    return renamed;
-  }
+  Bytes as(const char* structure) const { return Bytes(span(), structure, file_offset_); }
 
   bool contains(uint64_t offset, uint64_t count) const { return offset <= size_ && count <= size_ - offset; }
 
   void require(uint64_t offset, uint64_t count) const {
     if (!contains(offset, count)) [[unlikely]] {
-      fail_short(offset, count);
+      fail_short(offset, count, size_, file_offset_, structure_);
     }
   }
 
   Bytes slice(uint64_t offset, uint64_t count) const {
     require(offset, count);
-    Bytes part = *this;
-    part.data_ += offset;
-    part.size_ = count;
-    part.file_offset_ += offset;
-    return part;
+    return Bytes({data_ + offset, count}, structure_, file_offset_ + offset);
   }
 
   Bytes from(uint64_t offset) const { return slice(offset, offset <= size_ ? size_ - offset : 0); }
@@ -79,15 +71,21 @@ public:
 
   bool starts_with(std::string_view magic) const { return chars().starts_with(magic); }
 
-  template <class... Parts>
-  [[noreturn, gnu::cold, gnu::noinline]] void fail(uint64_t offset, const Parts&... parts) const {
-    throw error(Problem::damaged, offset, concat(parts...));
+  template <class... Parts> [[noreturn, gnu::always_inline]] void fail(uint64_t offset, const Parts&... parts) const {
+    fail_at(structure_, file_offset_ + offset, parts...);
   }
 
   Error error(Problem problem, uint64_t offset, std::string_view what) const;
 
 private:
-  [[noreturn, gnu::cold]] void fail_short(uint64_t offset, uint64_t count) const;
+  // These are given the fields and not `this`, so that a view or a reader can stay in registers.
+  template <class... Parts>
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail_at(const char* structure, uint64_t file_offset,
+                                                             const Parts&... parts) {
+    throw Bytes({}, structure, file_offset).error(Problem::damaged, 0, concat(parts...));
+  }
+  [[noreturn, gnu::cold]] static void fail_short(uint64_t offset, uint64_t count, size_t size, uint64_t file_offset,
+                                                 const char* structure);
 
   const uint8_t* data_ = nullptr;
   size_t size_ = 0;
@@ -105,19 +103,6 @@ struct HexBytes {
   std::span<const uint8_t> bytes;
 };
 
-inline Text& operator<<(Text& out, HexBytes hex) {
-  // Taking eight at a time, with the last repeated to fill up, makes nearly every instruction one pass.
-  for (size_t done = 0; done < hex.bytes.size(); done += 8) {
-    const size_t count = std::min<size_t>(hex.bytes.size() - done, 8);
-    uint64_t word = 0;
-#pragma GCC unroll 8
-    for (size_t index = 0; index < 8; ++index) {
-      word = (word << 8) | hex.bytes[done + std::min(index, count - 1)];
-    }
-    out << HexDigits{word >> 32, 8} << HexDigits{word & UINT32_MAX, 8};
-    out.truncate(out.size() - (2 * (8 - count)));
-  }
-  return out;
-}
+Text& operator<<(Text& out, HexBytes hex);
 
 } // namespace r2rscope

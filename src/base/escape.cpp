@@ -7,12 +7,27 @@ namespace r2rscope {
 namespace {
 
 bool is_plain_ascii(std::string_view text) {
-  // No early exit, so that the loop vectorises; nearly every name passes.
-  uint8_t unusual = 0;
-  for (const char character : text) {
-    unusual |= static_cast<uint8_t>(static_cast<uint8_t>(character - ' ') > '~' - ' ');
+  // Nearly every name passes, so this takes eight characters at a time and has no early exit.
+  constexpr uint64_t each_byte = 0x0101010101010101;
+  uint64_t unusual = 0;
+  const auto check = [&](uint64_t word) { unusual |= word | (word + each_byte) | (word - (each_byte * ' ')); };
+  const auto load = [&]<class Word>(Word word, size_t offset) {
+    std::memcpy(&word, text.data() + offset, sizeof word);
+    return uint64_t{word};
+  };
+  if (text.size() >= 8) {
+    for (size_t offset = 0; offset + 8 < text.size(); offset += 8) {
+      check(load(uint64_t{}, offset));
+    }
+    check(load(uint64_t{}, text.size() - 8));
+  } else if (text.size() >= 4) {
+    check(load(uint32_t{}, 0) | (load(uint32_t{}, text.size() - 4) << 32));
+  } else {
+    for (const char character : text) {
+      check(static_cast<uint8_t>(character) * each_byte);
+    }
   }
-  return unusual == 0;
+  return (unusual & (each_byte * 0x80)) == 0;
 }
 
 bool must_escape(uint32_t code) {

@@ -10,6 +10,15 @@
 
 namespace r2rscope {
 
+void Output::write_at(uint64_t /*offset*/, std::string_view /*bytes*/) {
+  fail(Problem::output, "a stream can only be written in order");
+}
+
+void StringOutput::write_at(uint64_t offset, std::string_view bytes) {
+  contents_.resize(std::max(contents_.size(), offset + bytes.size()));
+  contents_.replace(offset, bytes.size(), bytes);
+}
+
 OutputFile::OutputFile(const std::filesystem::path& path, std::filesystem::perms permissions) {
   namespace fs = std::filesystem;
   if (path.empty() || path == "-") {
@@ -46,11 +55,16 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
-void OutputFile::overwrite(size_t offset, std::string_view bytes) {
+void OutputFile::write_at(uint64_t offset, std::string_view bytes) {
   if (::lseek(descriptor_->number(), static_cast<off_t>(offset), SEEK_SET) < 0) {
     fail_system_call(Problem::output, writing_);
   }
   write(bytes);
+}
+
+void OutputFile::reserve(uint64_t offset, uint64_t size) {
+  // If this fails for a reason that matters, so will the write.
+  ::fallocate(descriptor_->number(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset), static_cast<off_t>(size));
 }
 
 void OutputFile::commit() {

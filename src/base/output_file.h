@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -21,11 +22,19 @@ public:
   virtual ~Output() = default;
 
   virtual void write(std::string_view bytes) = 0;
+  /// Whether it has `write_at`, as a stream does not.
+  virtual bool can_seek() const { return false; }
+  /// Replaces bytes, or adds them after a gap of zeros. Nothing can be appended afterwards.
+  virtual void write_at(uint64_t offset, std::string_view bytes);
+  /// A hint that these bytes are about to be written.
+  virtual void reserve(uint64_t /*offset*/, uint64_t /*size*/) {}
 };
 
 class StringOutput final : public Output {
 public:
   void write(std::string_view bytes) override { contents_ += bytes; }
+  bool can_seek() const override { return true; }
+  void write_at(uint64_t offset, std::string_view bytes) override;
   const std::string& contents() const { return contents_; }
 
 private:
@@ -45,10 +54,9 @@ public:
   ~OutputFile() override;
 
   void write(std::string_view bytes) override;
-  /// Whether it is a file of our own, and not a stream.
-  bool can_overwrite() const { return temporary_ != nullptr; }
-  /// Replaces bytes that were written before. Nothing can be appended afterwards.
-  void overwrite(size_t offset, std::string_view bytes);
+  bool can_seek() const override { return temporary_ != nullptr; }
+  void write_at(uint64_t offset, std::string_view bytes) override;
+  void reserve(uint64_t offset, uint64_t size) override;
   void commit();
   bool is_terminal() const;
 

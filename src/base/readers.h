@@ -10,7 +10,8 @@ namespace r2rscope {
 
 class ByteReader {
 public:
-  explicit ByteReader(Bytes bytes, size_t position = 0) : bytes_(bytes), position_(position) {}
+  /// The view is copied by fields. Copying it whole, just after they were stored, would stall the processor.
+  explicit ByteReader(const Bytes& bytes, size_t position = 0) : bytes_(bytes.from(0)), position_(position) {}
 
   const Bytes& bytes() const { return bytes_; }
   size_t position() const { return position_; }
@@ -62,7 +63,9 @@ public:
     return count;
   }
 
-  template <class... Parts> [[noreturn]] void fail(const Parts&... parts) const { bytes_.fail(position_, parts...); }
+  template <class... Parts> [[noreturn, gnu::always_inline]] void fail(const Parts&... parts) const {
+    bytes_.fail(position_, parts...);
+  }
 
 private:
   Bytes bytes_;
@@ -78,7 +81,21 @@ public:
   /// Where the next byte-aligned part starts.
   size_t bytes_used() const { return (position_ + 1) / 2; }
 
-  uint32_t number() {
+  [[gnu::always_inline]] uint32_t number() {
+    // Nearly every number has at most four nibbles, and finding the last of them needs no branch.
+    if (bytes_.size() >= sizeof(uint32_t)) [[likely]] {
+      // Near the end, the window is the last four bytes, and what lies past them reads as unfinished.
+      const size_t first = std::min(position_ / 2, bytes_.size() - sizeof(uint32_t));
+      const auto window =
+          static_cast<uint32_t>((bytes_.read<uint32_t>(first) | 0xffffffff00000000) >> (4 * (position_ - (2 * first))));
+      if (const uint32_t ends = ~window & 0x8888; ends != 0) [[likely]] {
+        const auto groups = (static_cast<unsigned>(std::countr_zero(ends)) / 4) + 1;
+        position_ += groups;
+        const uint32_t four =
+            ((window & 7) << 9) | ((window & 0x70) << 2) | ((window & 0x700) >> 5) | ((window >> 12) & 7);
+        return four >> (3 * (4 - groups));
+      }
+    }
     uint64_t value = 0;
     for (unsigned groups = 0; groups < 11; ++groups) {
       const unsigned nibble = bytes_.read<uint8_t>(position_ / 2) >> (position_ % 2 * 4);
@@ -106,7 +123,7 @@ public:
     return items;
   }
 
-  template <class... Parts> [[noreturn]] void fail(const Parts&... parts) const {
+  template <class... Parts> [[noreturn, gnu::always_inline]] void fail(const Parts&... parts) const {
     bytes_.fail(position_ / 2, parts...);
   }
 
@@ -133,7 +150,9 @@ public:
       std::memcpy(&window, bytes_.data() + at, sizeof window);
     } else if (width > 0) {
       const Bytes last = bytes_.slice(at, ((position_ % 8) + width + 7) / 8);
-      std::memcpy(&window, last.data(), last.size());
+      for (size_t index = 0; index < last.size(); ++index) {
+        window |= uint64_t{last.data()[index]} << (8 * index);
+      }
     }
     window >>= position_ % 8;
     position_ += width;
@@ -142,7 +161,7 @@ public:
 
   bool bit() { return bits(1) != 0; }
 
-  template <class... Parts> [[noreturn]] void fail(const Parts&... parts) const {
+  template <class... Parts> [[noreturn, gnu::always_inline]] void fail(const Parts&... parts) const {
     bytes_.fail(position_ / 8, parts...);
   }
 

@@ -1,5 +1,6 @@
 #include "base/readers.h"
 
+#include "base/writers.h"
 #include "support/inputs.h"
 
 namespace r2rscope::test {
@@ -21,6 +22,28 @@ TEST(NibbleReader, ReadsTheLowNibbleFirstAndTheHighGroupFirst) {
   EXPECT_EQ(reader.number(), 0123U);
   EXPECT_EQ(reader.signed_number(), -2);
   EXPECT_EQ(reader.bytes_used(), 3U);
+}
+
+TEST(NibbleReader, ReadsNumbersOfEveryLengthAtEveryDistanceFromTheEnd) {
+  for (uint32_t value = 1; value < (1U << 30); value = (value * 2) + 1) {
+    for (unsigned before = 0; before < 10; ++before) {
+      NibbleWriter writer;
+      for (unsigned index = 0; index <= before; ++index) {
+        writer.number(index < before ? 7 : value);
+      }
+      std::vector<uint8_t> bytes = writer.bytes();
+      const auto read_last = [&] {
+        NibbleReader reader{Bytes(bytes)};
+        for (unsigned index = 0; index < before; ++index) {
+          reader.number();
+        }
+        return reader.number();
+      };
+      EXPECT_EQ(read_last(), value);
+      bytes.pop_back();
+      EXPECT_THAT(error_of(read_last), testing::HasSubstr("needs 1 byte"));
+    }
+  }
 }
 
 TEST(NibbleReader, RefusesANumberOfMoreThan32Bits) {

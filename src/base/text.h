@@ -50,6 +50,7 @@ public:
   bool empty() const { return size_ == 0; }
   std::string_view view() const { return {data_.get(), size_}; }
   std::string_view view(TextSpan span) const { return {data_.get() + span.offset, span.size}; }
+  char* data() { return data_.get(); }
   std::string str() const { return std::string(view()); }
 
   /// What was appended since the size was `start`.
@@ -57,8 +58,13 @@ public:
 
   void clear() { size_ = 0; }
   void truncate(size_t size) { size_ = size; }
+  /// Makes room for this many more characters.
+  void reserve(size_t count) {
+    extend(count);
+    size_ -= count;
+  }
 
-  /// Appends `count` characters for the caller to fill.
+  /// Appends `count` characters for the caller to fill. It may also write to the 32 after them.
   char* extend(size_t count) {
     if (count + block > capacity_ - size_) [[unlikely]] {
       grow(count);
@@ -78,12 +84,18 @@ public:
 
   /// Appends a piece of another Text, faster than its view would be.
   void append(const Text& source, TextSpan span) {
+    if (source.data_ == nullptr) [[unlikely]] {
+      return;
+    }
     char* at = extend(span.size);
     const char* from = source.data_.get() + span.offset;
-    for (size_t done = 0; done < span.size; done += block) {
+    std::memcpy(at, from, block);
+    for (size_t done = block; done < span.size; done += block) {
       std::memcpy(at + done, from + done, block);
     }
   }
+
+  void prefetch(TextSpan span) const { __builtin_prefetch(data_.get() + span.offset); }
 
   Text& operator<<(std::string_view text) {
     if (!text.empty()) {
@@ -98,6 +110,12 @@ public:
   }
 
   template <std::integral Number> Text& operator<<(Number number) {
+    if (number >= 0 && number < 100) [[likely]] {
+      const auto small = static_cast<unsigned>(number);
+      const unsigned digits = small < 10 ? '0' + small : ('0' + (small / 10)) | (('0' + (small % 10)) << 8);
+      std::memcpy(extend(small < 10 ? 1 : 2), &digits, sizeof digits);
+      return *this;
+    }
     constexpr size_t longest = 20;
     char* at = extend(longest);
     size_ = static_cast<size_t>(std::to_chars(at, at + longest, number).ptr - data_.get());
@@ -109,8 +127,9 @@ public:
     unsigned count = needed > number.width ? needed : number.width;
     const char* digits = number.upper ? "0123456789ABCDEF" : "0123456789abcdef";
     char* at = extend(count);
-    if (count <= 8 && !number.upper) {
-      const uint64_t word = eight_hex_digits(static_cast<uint32_t>(number.value << (4 * (8 - count))));
+    if (count <= 8) {
+      const uint64_t word =
+          eight_hex_digits(static_cast<uint32_t>(number.value << (4 * (8 - count))), number.upper ? 'A' : 'a');
       std::memcpy(at, &word, sizeof word);
       return *this;
     }
@@ -152,13 +171,13 @@ private:
   }
 
   /// In the order that they are printed, without a branch.
-  static uint64_t eight_hex_digits(uint32_t value) {
+  static uint64_t eight_hex_digits(uint32_t value, uint64_t ten) {
     uint64_t nibbles = value;
     nibbles = (nibbles | (nibbles << 16)) & 0x0000ffff0000ffff;
     nibbles = (nibbles | (nibbles << 8)) & 0x00ff00ff00ff00ff;
     nibbles = (nibbles | (nibbles << 4)) & 0x0f0f0f0f0f0f0f0f;
     const uint64_t is_letter = ((nibbles + 0x0606060606060606) >> 4) & 0x0101010101010101;
-    return __builtin_bswap64(nibbles + 0x3030303030303030 + (is_letter * ('a' - '0' - 10)));
+    return __builtin_bswap64(nibbles + 0x3030303030303030 + (is_letter * (ten - '0' - 10)));
   }
 
   void grow(size_t extra);

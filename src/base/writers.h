@@ -2,9 +2,12 @@
 
 // The counterparts of readers.h.
 
+#include "base/text.h"
+
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -13,19 +16,40 @@ namespace r2rscope {
 
 class ByteWriter {
 public:
+  ByteWriter() = default;
+  ByteWriter(const ByteWriter& other) { append(other.bytes()); }
+  ByteWriter(ByteWriter&&) noexcept = default;
+  ByteWriter& operator=(const ByteWriter& other) { return *this = ByteWriter(other); }
+  ByteWriter& operator=(ByteWriter&&) noexcept = default;
+  ~ByteWriter() = default;
+
   size_t size() const { return bytes_.size(); }
-  const std::vector<uint8_t>& bytes() const { return bytes_; }
-  std::vector<uint8_t> take() { return std::exchange(bytes_, {}); }
-  void reserve(size_t capacity) { bytes_.reserve(capacity); }
+  std::string_view chars() const { return bytes_.view(); }
+  std::span<const uint8_t> bytes() const { return {reinterpret_cast<const uint8_t*>(chars().data()), size()}; }
+  std::vector<uint8_t> take() {
+    std::vector<uint8_t> taken(bytes().begin(), bytes().end());
+    clear();
+    return taken;
+  }
+  /// Makes room for this many more bytes.
+  void reserve(size_t count) { bytes_.reserve(count); }
   void clear() { bytes_.clear(); }
 
-  void byte(uint8_t value) { bytes_.push_back(value); }
-  void append(std::span<const uint8_t> bytes) { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
-  void zeros(size_t count) { bytes_.resize(bytes_.size() + count); }
+  void byte(uint8_t value) { bytes_ << static_cast<char>(value); }
+  void append(std::string_view chars) { bytes_ << chars; }
+  void append(std::span<const uint8_t> bytes) {
+    append(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  }
+  /// Appends a piece of another writer, faster than its bytes would be.
+  void append(const ByteWriter& source, TextSpan span) { bytes_.append(source.bytes_, span); }
+  void zeros(size_t count) { std::memset(bytes_.extend(count), 0, count); }
   void align(size_t alignment) { zeros((alignment - (size() % alignment)) % alignment); }
 
+  /// The low `count` bytes of `value`, lowest first.
+  void little_endian(uint64_t value, unsigned count) { std::memcpy(bytes_.extend(count), &value, sizeof value); }
+
   template <class Value> void write(const Value& value) {
-    zeros(sizeof(Value));
+    bytes_.extend(sizeof(Value));
     patch(size() - sizeof(Value), value);
   }
 
@@ -37,6 +61,14 @@ public:
 
   /// Seven bits a byte, lowest first, with bit 7 set on all but the last.
   void leb128(uint64_t value) {
+    // A number's length cannot be predicted, so those that fit four bytes take no branch on it.
+    if (value >> 28 == 0) [[likely]] {
+      const auto count = static_cast<unsigned>(70 - __builtin_clzll(value | 1)) / 7;
+      const uint64_t groups =
+          (value & 0x7f) | ((value << 1) & 0x7f00) | ((value << 2) & 0x7f0000) | ((value << 3) & 0x7f000000);
+      little_endian(groups | (0x808080U >> (8 * (4 - count))), count);
+      return;
+    }
     for (; value >= 0x80; value >>= 7) {
       byte(static_cast<uint8_t>(value | 0x80));
     }
@@ -51,7 +83,7 @@ public:
   }
 
 private:
-  std::vector<uint8_t> bytes_;
+  Text bytes_;
 };
 
 /// Writes bits, lowest first. The last byte is padded with zeros.

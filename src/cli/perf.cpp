@@ -95,7 +95,7 @@ class PerfCommand final : public Command {
     perf::Recording recording(input_, diagnostics);
     // Stacks in a recording can hold secrets, so perf lets only its owner read one.
     OutputFile output(output_, fs::perms::owner_read | fs::perms::owner_write);
-    if (output.is_terminal() || (!recording.is_pipe_form() && !output.can_overwrite())) {
+    if (output.is_terminal() || (!recording.is_pipe_form() && !output.can_seek())) {
       fail(Problem::usage, "-o must name a file, unless both it and the recording are pipes");
     }
     constexpr std::chrono::seconds interval(2);

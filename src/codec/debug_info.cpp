@@ -4,6 +4,7 @@
 #include "codec/native_format.h"
 
 #include <array>
+#include <utility>
 
 namespace r2rscope {
 namespace {
@@ -31,6 +32,16 @@ using namespace debug_layout;
 
 constexpr int32_t call_result_number = -5;
 
+constexpr auto sources_by_flags = [] {
+  std::array<uint32_t, size_t{1} << packed_sources.size()> sources{};
+  for (size_t flags = 0; flags < sources.size(); ++flags) {
+    for (size_t bit = 0; bit < packed_sources.size(); ++bit) {
+      sources[flags] |= ((flags >> bit) & 1) != 0 ? packed_sources[bit] : 0;
+    }
+  }
+  return sources;
+}();
+
 void decode_nibble_bounds(Bytes bytes, std::vector<Bound>& bounds) {
   NibbleReader reader(bytes);
   bounds.resize(reader.count(12));
@@ -43,7 +54,8 @@ void decode_nibble_bounds(Bytes bytes, std::vector<Bound>& bounds) {
 }
 
 /// Returns how many bytes follow the last bound.
-uint32_t decode_packed_bounds(Bytes bytes, unsigned flag_bits, std::vector<Bound>& bounds) {
+[[gnu::noinline, gnu::flatten]] uint32_t decode_packed_bounds(Bytes bytes, unsigned flag_bits,
+                                                              std::vector<Bound>& bounds) {
   NibbleReader header(bytes);
   const uint32_t count = header.count(flag_bits + 2);
   const uint32_t native_bits = header.number() + 1;
@@ -55,23 +67,31 @@ uint32_t decode_packed_bounds(Bytes bytes, unsigned flag_bits, std::vector<Bound
   BitReader reader(bytes.from(header.bytes_used()));
   bounds.resize(count);
   uint32_t native = 0;
+  const unsigned width = flag_bits + native_bits + il_bits;
   for (Bound& bound : bounds) {
-    const uint32_t flags = reader.bits(flag_bits);
-    for (size_t bit = 0; bit < packed_sources.size(); ++bit) {
-      bound.source |= ((flags >> bit) & 1) * packed_sources[bit];
-    }
-    bound.native = native += reader.bits(native_bits);
-    bound.il = static_cast<int32_t>(reader.bits(il_bits) - il_bias);
+    // Nearly every entry fits one read.
+    uint32_t entry = width <= 32 ? reader.bits(width) : 0;
+    const auto field = [&](unsigned bits) {
+      return width <= 32 ? std::exchange(entry, entry >> bits) & ((1U << bits) - 1) : reader.bits(bits);
+    };
+    const uint32_t flags = field(flag_bits);
+    bound.source = sources_by_flags[flags % sources_by_flags.size()];
+    bound.native = native += field(native_bits);
+    bound.il = static_cast<int32_t>(field(il_bits) - il_bias);
   }
   return static_cast<uint32_t>(reader.remaining() / 8);
 }
 
-Location decode_location(NibbleReader& reader, int32_t stack_offset_unit, bool& divides_unsigned) {
+void decode_location(NibbleReader& reader, int32_t stack_offset_unit, Location& location, bool& divides_unsigned) {
   const uint32_t kind = reader.number();
   if (kind >= location_formats.size()) {
     reader.fail("has the unknown location kind ", kind);
   }
-  Location location{static_cast<LocationKind>(kind)};
+  location.kind = static_cast<LocationKind>(kind);
+  if (location.kind <= LocationKind::reg_float) [[likely]] {
+    location.reg = reader.number();
+    return;
+  }
   for (const char operand : location_formats[kind].operands) {
     switch (operand) {
     case 'r': location.reg = reader.number(); break;
@@ -86,10 +106,10 @@ Location decode_location(NibbleReader& reader, int32_t stack_offset_unit, bool& 
     default: location.offset = static_cast<int32_t>(reader.number());
     }
   }
-  return location;
 }
 
-void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info) {
+[[gnu::noinline, gnu::flatten]] void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offset_unit,
+                                                      DebugInfo& info) {
   NibbleReader reader(bytes);
   const auto read_number = [&] { return static_cast<int32_t>(reader.number() - format.variable_bias); };
   info.variables.resize(reader.count(20));
@@ -105,7 +125,7 @@ void decode_variables(Bytes bytes, const DebugFormat& format, int32_t stack_offs
     const bool call_result = is_call_result(variable.number, format);
     variable.call_il = call_result ? length_or_call : 0;
     variable.end = variable.start + (call_result ? 1 : length_or_call);
-    variable.location = decode_location(reader, stack_offset_unit, info.divides_unsigned);
+    decode_location(reader, stack_offset_unit, variable.location, info.divides_unsigned);
   }
   // A layout other than the one we assumed would hardly end in the right place.
   if (reader.bytes_used() != bytes.size()) {

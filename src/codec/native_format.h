@@ -19,10 +19,13 @@ struct Number {
 };
 
 /// The count of low one bits in the first byte is the count of further bytes.
-inline Number read_number(ByteReader& reader) {
+[[gnu::always_inline]] inline Number read_number(ByteReader& reader) {
   const uint8_t first = reader.byte();
   if ((first & 1) == 0) {
     return {uint32_t{first} >> 1, 7};
+  }
+  if ((first & 2) == 0) {
+    return {(uint32_t{first} >> 2) | (uint32_t{reader.byte()} << 6), 14};
   }
   const auto more = static_cast<unsigned>(std::countr_one(first));
   if (more > 4) {
@@ -40,7 +43,9 @@ inline Number read_number(ByteReader& reader) {
 
 } // namespace native_detail
 
-inline uint32_t read_native_unsigned(ByteReader& reader) { return native_detail::read_number(reader).bits; }
+[[gnu::always_inline]] inline uint32_t read_native_unsigned(ByteReader& reader) {
+  return native_detail::read_number(reader).bits;
+}
 
 inline int32_t read_native_signed(ByteReader& reader) {
   const native_detail::Number number = native_detail::read_number(reader);

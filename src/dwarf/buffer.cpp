@@ -7,12 +7,6 @@
 namespace r2rscope::dwarf {
 namespace {
 
-void require_fit(uint64_t value, unsigned size) {
-  if (size < 8 && (value >> (8 * size)) != 0) {
-    fail(Problem::limit, "DWARF: ", Hex{value}, " does not fit in ", 8 * size, " bits");
-  }
-}
-
 uint64_t truncate_signed(int64_t value, unsigned size) {
   const unsigned unused = 64 - (8 * size);
   if ((value << unused) >> unused != value) {
@@ -60,22 +54,18 @@ std::string_view section_name(Section section, const Encoding& encoding) {
   return ".eh_frame";
 }
 
-void Buffer::clear() {
-  ByteWriter::clear();
-  relocations_.clear();
-}
-
-void Buffer::fixed(uint64_t value, unsigned size) {
-  require_fit(value, size);
-  for (; size > 0; --size, value >>= 8) {
-    byte(static_cast<uint8_t>(value));
-  }
+void Buffer::fail_to_fit(uint64_t value, unsigned size) {
+  fail(Problem::limit, "DWARF: ", Hex{value}, " does not fit in ", 8 * size, " bits");
 }
 
 void Buffer::fixed_signed(int64_t value, unsigned size) { fixed(truncate_signed(value, size), size); }
 
 void Buffer::patch_fixed(size_t offset, uint64_t value, unsigned size) {
   require_fit(value, size);
+  if (size == 4) [[likely]] {
+    patch(offset, static_cast<uint32_t>(value));
+    return;
+  }
   for (; size > 0; --size, value >>= 8) {
     patch(offset++, static_cast<uint8_t>(value));
   }
@@ -89,12 +79,12 @@ void Buffer::c_string(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
     fail(Problem::usage, "DWARF: a string cannot hold a NUL");
   }
-  append({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+  append(text);
   byte(0);
 }
 
 void Buffer::relocate(Relocation::Kind kind, uint32_t target, uint64_t addend, unsigned size) {
-  relocations_.push_back({this->size(), addend, target, kind, static_cast<uint8_t>(size)});
+  relocations_.emplace_back() = {this->size(), addend, target, kind, static_cast<uint8_t>(size)};
   fixed(addend, size);
 }
 
@@ -135,7 +125,7 @@ size_t Buffer::begin_length(unsigned offset_size) {
   if (offset_size == 8) {
     fixed(UINT32_MAX, 4);
   }
-  zeros(offset_size);
+  little_endian(0, offset_size);
   return size();
 }
 
@@ -152,7 +142,7 @@ size_t Buffer::first_relocation_from(size_t offset) const {
                              relocations_.begin());
 }
 
-void Buffer::splice(const Buffer& part, size_t start, size_t end) {
+void Buffer::splice_relocations(const Buffer& part, size_t start, size_t end) {
   for (Relocation relocation : std::span(part.relocations_).subspan(part.first_relocation_from(start))) {
     if (relocation.offset >= end) {
       break;
@@ -160,7 +150,6 @@ void Buffer::splice(const Buffer& part, size_t start, size_t end) {
     relocation.offset += size() - start;
     relocations_.push_back(relocation);
   }
-  append(std::span(part.bytes()).subspan(start, end - start));
 }
 
 void Buffer::rebase(const SectionStarts& starts) {
@@ -211,6 +200,12 @@ void Buffer::link(uint64_t own_address, std::span<const uint64_t> symbols) {
     } else {
       patch_signed(relocation.offset, static_cast<int64_t>(value - own_address - relocation.offset), relocation.size);
     }
+  }
+}
+
+void Sections::clear() {
+  for (Buffer& buffer : buffers_) {
+    buffer.clear();
   }
 }
 

@@ -93,14 +93,12 @@ using SectionStarts = std::array<uint64_t, section_count>;
 class Buffer : public ByteWriter {
 public:
   const std::vector<Relocation>& relocations() const { return relocations_; }
-  void clear();
-
-  void uleb(uint64_t value) {
-    for (; value > 0x7f; value >>= 7) {
-      byte(static_cast<uint8_t>(value | 0x80));
-    }
-    byte(static_cast<uint8_t>(value));
+  void clear() {
+    ByteWriter::clear();
+    relocations_.clear();
   }
+
+  void uleb(uint64_t value) { leb128(value); }
 
   void sleb(int64_t value) {
     for (; value < -64 || value > 63; value >>= 7) {
@@ -109,7 +107,11 @@ public:
     byte(static_cast<uint8_t>(value & 0x7f));
   }
 
-  void fixed(uint64_t value, unsigned size);
+  void fixed(uint64_t value, unsigned size) {
+    require_fit(value, size);
+    little_endian(value, size);
+  }
+
   void fixed_signed(int64_t value, unsigned size);
   /// With its NUL. It must have no other.
   void c_string(std::string_view text);
@@ -128,7 +130,12 @@ public:
   void patch_signed(size_t offset, int64_t value, unsigned size);
 
   /// Appends the bytes of `part` from `start` to `end`, with their relocations.
-  void splice(const Buffer& part, size_t start, size_t end);
+  void splice(const Buffer& part, size_t start, size_t end) {
+    if (!part.relocations_.empty()) {
+      splice_relocations(part, start, end);
+    }
+    append(part.chars().substr(start, end - start));
+  }
   void splice(const Buffer& part) { splice(part, 0, part.size()); }
 
   /// Moves the section offsets, for sections that are put after others.
@@ -139,6 +146,14 @@ public:
   void link(uint64_t own_address, std::span<const uint64_t> symbols);
 
 private:
+  static void require_fit(uint64_t value, unsigned size) {
+    if (size < 8 && (value >> (8 * size)) != 0) [[unlikely]] {
+      fail_to_fit(value, size);
+    }
+  }
+
+  [[noreturn, gnu::cold]] static void fail_to_fit(uint64_t value, unsigned size);
+  void splice_relocations(const Buffer& part, size_t start, size_t end);
   void relocate(Relocation::Kind kind, uint32_t target, uint64_t addend, unsigned size);
   uint64_t length_since(size_t start, unsigned offset_size) const;
   size_t first_relocation_from(size_t offset) const;
@@ -156,6 +171,8 @@ public:
   /// Makes these sections right for a place at `ends`, and moves `ends` past them. The sections of several sets
   /// then only need to be written one after another.
   void place_at(SectionStarts& ends);
+  /// Keeps their memory.
+  void clear();
 
 private:
   std::array<Buffer, section_count> buffers_;

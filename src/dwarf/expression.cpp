@@ -95,7 +95,14 @@ void Expression::encode_number(Operand operand, Number number) {
   }
 }
 
-Expression& Expression::in_register(uint32_t reg) { return add(reg < numbers_in_code ? op::reg : op::regx, reg); }
+Expression& Expression::in_register(uint32_t reg) {
+  if (reg >= numbers_in_code) {
+    return add(op::regx, reg);
+  }
+  // Most of a program's locations are just this, and it has no operand to check.
+  bytes_.byte(static_cast<uint8_t>(op::reg.code + reg));
+  return *this;
+}
 
 Expression& Expression::at_register(uint32_t reg, int64_t offset) {
   return add(reg < numbers_in_code ? op::breg : op::bregx, reg, offset);

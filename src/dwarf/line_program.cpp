@@ -74,15 +74,10 @@ void LineProgram::add(const LineRow& row) {
     program_.byte(lns::set_column);
     program_.uleb(row.column);
   }
-  if (row.is_statement != state_.is_statement) {
-    program_.byte(lns::negate_stmt);
-  }
-  if (row.ends_prolog) {
-    program_.byte(lns::set_prologue_end);
-  }
-  if (row.begins_epilog) {
-    program_.byte(lns::set_epilogue_begin);
-  }
+  // A count of 0 or 1 in place of a branch that could not be predicted.
+  program_.little_endian(lns::negate_stmt, row.is_statement != state_.is_statement ? 1 : 0);
+  program_.little_endian(lns::set_prologue_end, row.ends_prolog ? 1 : 0);
+  program_.little_endian(lns::set_epilogue_begin, row.begins_epilog ? 1 : 0);
   int64_t lines = int64_t{row.line} - state_.line;
   if (lines < line_base || lines >= line_base + line_range) {
     program_.byte(lns::advance_line);
@@ -94,7 +89,11 @@ void LineProgram::add(const LineRow& row) {
     program_.uleb(std::exchange(distance, 0));
   }
   program_.byte(static_cast<uint8_t>(special + (distance * line_range)));
-  state_ = row;
+  state_.offset = row.offset;
+  state_.file = row.file;
+  state_.line = row.line;
+  state_.column = row.column;
+  state_.is_statement = row.is_statement;
 }
 
 void LineProgram::end_sequence(uint64_t size) {

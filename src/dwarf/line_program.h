@@ -34,6 +34,8 @@ public:
   void begin_sequence(Address start);
   /// Offsets must not go down within a sequence.
   void add(const LineRow& row);
+  /// Its offset, file, line, column and `is_statement`.
+  const LineRow& last_row() const { return state_; }
   void end_sequence(uint64_t size);
 
   bool empty() const { return files_.empty() && program_.size() == 0; }

@@ -16,9 +16,9 @@ void require_position(uint64_t actual, uint64_t planned) {
 } // namespace
 
 Unit::Unit(const Encoding& encoding, std::string name, std::string folder, Address base)
-    : encoding_(encoding), name_(std::move(name)), folder_(std::move(folder)), entries_{{Tag::compile_unit}},
-      values_(1), locations_(Section::locations, encoding, base), ranges_(Section::ranges, encoding, base),
-      lines_(encoding) {
+    : encoding_(encoding), name_(std::move(name)), folder_(std::move(folder)), shapes_(1), entries_(1), values_(1),
+      locations_(Section::locations, encoding, base), ranges_(Section::ranges, encoding, base), lines_(encoding) {
+  entries_.front().shape = next_shape(0, static_cast<uint16_t>(Tag::compile_unit));
   set_text(root, Attribute::name, name_);
   set_text(root, Attribute::comp_dir, folder_);
   set_address(root, Attribute::low_pc, base);
@@ -31,32 +31,67 @@ Unit::Entry& Unit::entry(Die die) {
   return entries_[static_cast<size_t>(die)];
 }
 
+void Unit::reserve(size_t entries) {
+  entries_.reserve(entries);
+  values_.reserve(entries * 4);
+  encoded_.reserve(entries * 32);
+}
+
+inline uint32_t Unit::next_shape(uint32_t shape, uint32_t step) {
+  if (shapes_[shape].likely_step != step || step == 0) [[unlikely]] {
+    const uint32_t child = find_shape(shape, step);
+    shapes_[shape].likely_step = step;
+    shapes_[shape].likely_child = child;
+  }
+  return shapes_[shape].likely_child;
+}
+
+uint32_t Unit::find_shape(uint32_t shape, uint32_t step) {
+  for (uint32_t child = shapes_[shape].first_child; child != none; child = shapes_[child].next_sibling) {
+    if (shapes_[child].step == step) {
+      return child;
+    }
+  }
+  const auto added = static_cast<uint32_t>(shapes_.size());
+  shapes_.push_back({step, shape, none, shapes_[shape].first_child});
+  return shapes_[shape].first_child = added;
+}
+
 Die Unit::add(Die parent, Tag tag) {
   const auto index = static_cast<uint32_t>(entries_.size());
   Entry& owner = entry(parent);
   (owner.last_child == none ? owner.first_child : entries_[owner.last_child].next_sibling) = index;
   owner.last_child = index;
-  entries_.push_back({tag, static_cast<uint32_t>(parent)});
+  Entry& added = entries_.emplace_back();
+  added.shape = next_shape(0, static_cast<uint16_t>(tag));
+  added.parent = static_cast<uint32_t>(parent);
   return Die{index};
 }
 
-Unit::Value& Unit::set(Die die, Attribute name, Form form, uint64_t number) {
+Unit::Value& Unit::set(Die die, Attribute name, Form form, uint64_t number, uint32_t size) {
   const auto index = static_cast<uint32_t>(values_.size());
   Entry& owner = entry(die);
   (owner.last_value == none ? owner.first_value : values_[owner.last_value].next) = index;
   owner.last_value = index;
-  return values_.emplace_back(Value{number, 0, none, name, form});
+  owner.size += size;
+  owner.shape = next_shape(owner.shape, (uint32_t{static_cast<uint16_t>(name)} << 8) | static_cast<uint8_t>(form));
+  Value& value = values_.emplace_back();
+  value.number = number;
+  value.size = size;
+  value.form = form;
+  return value;
 }
 
 void Unit::set_encoded(Die die, Attribute name, Form form, size_t start) {
   if (encoded_.size() - start > UINT32_MAX) {
     fail(Problem::limit, "DWARF: an attribute has more than 4 GiB");
   }
-  set(die, name, form, start).encoded_size = static_cast<uint32_t>(encoded_.size() - start);
+  set(die, name, form, start, static_cast<uint32_t>(encoded_.size() - start));
 }
 
 void Unit::set_offset(Die die, Attribute name, Section section, uint64_t offset) {
-  set(die, name, section == Section::str ? Form::strp : Form::sec_offset, offset).section = section;
+  set(die, name, section == Section::str ? Form::strp : Form::sec_offset, offset, encoding_.offset_size).section =
+      section;
 }
 
 void Unit::set_address(Die die, Attribute name, Address address) {
@@ -72,13 +107,13 @@ void Unit::set_text(Die die, Attribute name, std::string_view text) {
 }
 
 void Unit::set_shared_text(Die die, Attribute name, std::string_view text) {
-  auto known = string_offsets_.find(text);
-  if (known == string_offsets_.end()) {
-    const size_t start = strings_.size();
+  uint32_t& offset = string_offsets_[text];
+  if (offset == KeyIndex::absent) {
+    const auto start = static_cast<uint32_t>(strings_.size());
     strings_.c_string(text);
-    known = string_offsets_.emplace(text, start).first;
+    offset = start;
   }
-  set_offset(die, name, Section::str, known->second);
+  set_offset(die, name, Section::str, offset);
 }
 
 void Unit::set_block(Die die, Attribute name, std::span<const uint8_t> bytes) {
@@ -97,7 +132,8 @@ void Unit::set_expression(Die die, Attribute name, const Expression& expression)
 
 void Unit::set_reference(Die die, Attribute name, Die target) {
   entry(target);
-  set(die, name, encoding_.offset_size == 8 ? Form::ref8 : Form::ref4, static_cast<uint64_t>(target));
+  set(die, name, encoding_.offset_size == 8 ? Form::ref8 : Form::ref4, static_cast<uint64_t>(target),
+      encoding_.offset_size);
 }
 
 ListTable& Unit::begin_locations(Die die, Attribute name) {
@@ -141,16 +177,15 @@ template <class Visit, class Close> void Unit::walk(const Visit& visit, const Cl
   } while (index != none);
 }
 
-uint64_t Unit::size_of(const Value& value) const {
-  switch (value.form) {
-  case Form::udata: return uleb_size(value.number);
-  case Form::sdata: return sleb_size(static_cast<int64_t>(value.number));
-  case Form::strp:
-  case Form::ref_addr:
-  case Form::ref4:
-  case Form::ref8:
-  case Form::sec_offset: return encoding_.offset_size;
-  default: return value.encoded_size;
+void Unit::write_shape(Buffer& out, uint32_t shape, bool has_children) const {
+  const Shape& last = shapes_[shape];
+  if (last.parent == none) {
+    out.uleb(last.step);
+    out.byte(has_children ? 1 : 0);
+  } else {
+    write_shape(out, last.parent, has_children);
+    out.uleb(last.step >> 8);
+    out.byte(static_cast<uint8_t>(last.step));
   }
 }
 
@@ -158,29 +193,18 @@ uint64_t Unit::size_of(const Value& value) const {
 uint64_t Unit::lay_out(Buffer& abbreviations) {
   const uint64_t length_size = encoding_.offset_size == 8 ? 12 : 4;
   uint64_t position = length_size + encoding_.offset_size + (encoding_.version >= 5 ? 4 : 3);
-  TextMap codes;
-  Buffer shape;
+  uint32_t code_count = 0;
   offsets_.resize(entries_.size());
-  const auto place = [&](uint32_t index, Entry& each) {
-    offsets_[index] = position;
-    shape.clear();
-    shape.uleb(static_cast<uint16_t>(each.tag));
-    shape.byte(each.first_child != none ? 1 : 0);
-    for (uint32_t at = each.first_value; at != none; at = values_[at].next) {
-      shape.uleb(static_cast<uint16_t>(values_[at].name));
-      shape.byte(static_cast<uint8_t>(values_[at].form));
-      position += size_of(values_[at]);
-    }
-    const std::string_view key(reinterpret_cast<const char*>(shape.bytes().data()), shape.size());
-    auto known = codes.find(key);
-    if (known == codes.end()) {
-      known = codes.emplace(key, codes.size() + 1).first;
-      abbreviations.uleb(known->second);
-      abbreviations.splice(shape);
+  const auto place = [&](uint32_t index, const Entry& each) {
+    uint32_t& code = shapes_[each.shape].codes[each.first_child != none ? 1 : 0];
+    if (code == 0) {
+      code = ++code_count;
+      abbreviations.uleb(code);
+      write_shape(abbreviations, each.shape, each.first_child != none);
       abbreviations.zeros(2);
     }
-    each.abbreviation = known->second;
-    position += uleb_size(each.abbreviation);
+    offsets_[index] = position;
+    position += uleb_size(code) + each.size;
   };
   walk(place, [&] { ++position; });
   abbreviations.byte(0);
@@ -200,15 +224,13 @@ void Unit::write_value(Buffer& out, const Value& value, const SectionStarts& sta
     out.section_offset(value.section, starts.at(static_cast<size_t>(value.section)) + value.number,
                        encoding_.offset_size);
     break;
-  default: out.splice(encoded_, value.number, value.number + value.encoded_size);
+  default: out.splice(encoded_, value.number, value.number + value.size);
   }
 }
 
 void Unit::write_entries(Buffer& out, uint64_t size, const SectionStarts& starts) {
   start_ = out.size();
-  if (start_ == 0) {
-    out.reserve(size);
-  }
+  out.reserve(size);
   const size_t contents = out.begin_length(encoding_.offset_size);
   out.fixed(encoding_.version, 2);
   if (encoding_.version >= 5) {
@@ -221,7 +243,7 @@ void Unit::write_entries(Buffer& out, uint64_t size, const SectionStarts& starts
   }
   const auto write_entry = [&](uint32_t index, const Entry& each) {
     require_position(out.size() - start_, offsets_[index]);
-    out.uleb(each.abbreviation);
+    out.uleb(shapes_[each.shape].codes[each.first_child != none ? 1 : 0]);
     for (uint32_t at = each.first_value; at != none; at = values_[at].next) {
       write_value(out, values_[at], starts);
     }

@@ -1,10 +1,8 @@
 #include "export/companion.h"
 
 #include "base/parallel.h"
-#include "base/pieces.h"
 #include "export/elf_layout.h"
 #include "export/unit_builder.h"
-#include "image/thunks.h"
 
 #include <xxhash.h>
 
@@ -16,53 +14,77 @@ namespace {
 /// Each unit repeats its types, and a debugger reads a whole unit for one address.
 constexpr size_t methods_per_unit = 256;
 
-/// One for each body.
-std::vector<const Method*> distinct_methods(const Image& image) {
-  std::vector<const Method*> methods;
-  for (const Method& method : image.methods().all()) {
-    if (methods.empty() || methods.back()->function != method.function) {
-      methods.push_back(&method);
+/// Methods that share a body stay together.
+std::vector<std::span<const Method>> cut_into_units(std::span<const Method> methods) {
+  std::vector<std::span<const Method>> units;
+  size_t first = 0;
+  size_t bodies = 0;
+  for (size_t next = 1; next <= methods.size(); ++next) {
+    if (next == methods.size() ||
+        (methods[next].function != methods[next - 1].function && ++bodies == methods_per_unit)) {
+      units.push_back(methods.subspan(first, next - first));
+      first = next;
+      bodies = 0;
     }
   }
-  return methods;
-}
-
-void add_unowned_functions(const ExportContext& context, std::vector<UnitOutput>& units, Diagnostics& diagnostics) {
-  std::vector<bool> is_owned(context.image.functions().size());
-  for (const UnitOutput& unit : units) {
-    for (const uint32_t index : unit.functions) {
-      is_owned[index] = true;
-    }
-  }
-  std::vector<uint32_t> unowned;
-  for (uint32_t index = 0; index < is_owned.size(); ++index) {
-    if (!is_owned[index]) {
-      unowned.push_back(index);
-    }
-  }
-  units.push_back(UnitBuilder(context).of_functions(unowned, diagnostics));
-}
-
-std::vector<UnitOutput> build_units(const ExportContext& context, unsigned jobs, Diagnostics& diagnostics) {
-  const std::vector<const Method*> methods = distinct_methods(context.image);
-  const Pieces<const Method* const> pieces{methods, methods_per_unit};
-  // The thunks take the first turn, since finding them can take long, and the last place, which is theirs in memory.
-  std::vector<UnitOutput> units(1 + pieces.count());
-  const OrderedLoop loop(units.size(), jobs);
-  std::vector<std::optional<UnitBuilder>> builders(loop.workers());
-  std::vector<Diagnostics> problems(loop.slots());
-  loop.run(
-      [&](size_t piece, size_t worker, size_t slot) {
-        UnitBuilder& builder = builders[worker] ? *builders[worker] : builders[worker].emplace(context);
-        if (piece == 0) {
-          units.back() = builder.of_thunks(problems[slot]);
-          return;
-        }
-        units[piece - 1] = builder.of_methods(pieces[piece - 1], problems[slot]);
-      },
-      [&](size_t slot) { diagnostics.absorb(problems[slot]); });
-  add_unowned_functions(context, units, diagnostics);
   return units;
+}
+
+std::vector<uint32_t> indices_of_false(const std::vector<bool>& flags) {
+  std::vector<uint32_t> indices;
+  for (uint32_t index = 0; index < flags.size(); ++index) {
+    if (!flags[index]) {
+      indices.push_back(index);
+    }
+  }
+  return indices;
+}
+
+void write_units(Output& out, const ExportContext& context, const CompanionOptions& options, Diagnostics& diagnostics) {
+  struct Slot {
+    UnitOutput unit;
+    Diagnostics problems;
+  };
+
+  ElfLayout layout(out, context);
+  std::optional<BlockWriter> listing;
+  if (context.prints_listing) {
+    listing.emplace(*options.listing_output);
+  }
+  const std::vector<std::span<const Method>> units = cut_into_units(context.image.methods().all());
+  std::vector<bool> is_owned(context.image.functions().size());
+  // The thunks take the first turn, since finding them can take long, and the last place, which is theirs in memory.
+  UnitOutput last;
+  const OrderedLoop loop(1 + units.size(), options.jobs);
+  std::vector<std::optional<UnitBuilder>> builders(loop.workers());
+  std::vector<Slot> slots(loop.slots());
+  loop.run(
+      [&](size_t piece, size_t worker, size_t index) {
+        UnitBuilder& builder = builders[worker] ? *builders[worker] : builders[worker].emplace(context);
+        Slot& slot = slots[index];
+        slot.unit.clear();
+        piece == 0 ? builder.of_thunks(last, slot.problems)
+                   : builder.of_methods(units[piece - 1], slot.unit, slot.problems);
+      },
+      [&](size_t index) {
+        Slot& slot = slots[index];
+        layout.add(slot.unit);
+        if (listing) {
+          listing->append(slot.unit.listing.view());
+        }
+        for (const uint32_t function : slot.unit.functions) {
+          is_owned[function] = true;
+        }
+        diagnostics.absorb(slot.problems);
+      });
+  if (listing) {
+    listing->flush();
+  }
+  layout.add(last);
+  last.clear();
+  UnitBuilder(context).of_functions(indices_of_false(is_owned), last, diagnostics);
+  layout.add(last);
+  layout.finish();
 }
 
 } // namespace
@@ -87,32 +109,26 @@ BuildId build_id(const Image& image) {
   return Bytes(bytes.bytes()).read<BuildId>(0);
 }
 
-CompanionSummary write_companion(Output& out, const Image& image, const CompanionOptions& options,
-                                 Diagnostics& diagnostics) {
+void write_companion(Output& out, const Image& image, const CompanionOptions& options, Diagnostics& diagnostics) {
   const dwarf::Encoding encoding{options.dwarf_version, image.architecture().traits().pointer_size,
                                  static_cast<uint8_t>(options.dwarf64 ? 8 : 4)};
-  const ExportContext context{image,           image.architecture().native_abi(), encoding.checked(),
-                              options.listing, find_code_segment(image),          options.relocatable};
+  const ExportContext context{image,
+                              image.architecture().native_abi(),
+                              encoding.checked(),
+                              options.listing,
+                              find_code_segment(image),
+                              options.relocatable,
+                              options.listing != nullptr && options.listing_output != nullptr};
   if (options.relocatable && encoding.offset_size > encoding.address_size) {
     fail(Problem::usage, "a 32-bit target has no relocations for 64-bit DWARF");
   }
-  std::vector<UnitOutput> units = build_units(context, options.jobs, diagnostics);
-  // The ELF file is written by one thread, which leaves the others for the listing.
-  CompanionSummary summary;
-  Diagnostics listing_problems;
-  OrderedLoop(options.listing != nullptr && options.listing_output != nullptr ? 2 : 1, options.jobs)
-      .run(
-          [&](size_t piece, size_t /*worker*/, size_t /*slot*/) {
-            if (piece == 0) {
-              summary = write_elf(out, context, units);
-              units.clear();
-            } else {
-              options.listing->write(*options.listing_output, options.jobs, listing_problems);
-            }
-          },
-          [](size_t /*slot*/) {});
-  diagnostics.absorb(listing_problems);
-  return summary;
+  if (out.can_seek()) {
+    write_units(out, context, options, diagnostics);
+  } else {
+    StringOutput whole;
+    write_units(whole, context, options, diagnostics);
+    out.write(whole.contents());
+  }
 }
 
 } // namespace r2rscope

@@ -27,21 +27,14 @@ struct CompanionOptions {
   bool dwarf64 = false;
   /// What lines refer to where there is no PDB. Without one, such code has no lines.
   const IlListing* listing = nullptr;
-  /// If set, the listing is written here too, in less time than the two take one after the other.
+  /// If set, the listing is written here.
   Output* listing_output = nullptr;
   /// 0 means one for each processor.
   unsigned jobs = 0;
 };
 
-struct CompanionSummary {
-  size_t symbols = 0;
-  /// The unwind tables lie within what the runtime maps of the image. perf can read them only then.
-  bool unwind_tables_are_mapped = false;
-};
-
 /// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we
 /// can export for.
-CompanionSummary write_companion(Output& out, const Image& image, const CompanionOptions& options,
-                                 Diagnostics& diagnostics);
+void write_companion(Output& out, const Image& image, const CompanionOptions& options, Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -20,6 +20,7 @@ struct ExportContext {
   /// The part of the image that holds its code.
   AddressMap::Segment text;
   bool relocatable = false;
+  bool prints_listing = false;
 
   /// In an object file, addresses count from the only symbol: the start of `text`.
   dwarf::Address address(Rva rva) const {
@@ -41,6 +42,18 @@ struct UnitOutput {
   std::vector<dwarf::SearchEntry> frames;
   /// The runtime functions that it covers.
   std::vector<uint32_t> functions;
+  /// Its methods' part of the IL listing.
+  Text listing;
+
+  /// Keeps the memory.
+  void clear() {
+    sections.clear();
+    symbols.clear();
+    names.clear();
+    frames.clear();
+    functions.clear();
+    listing.clear();
+  }
 };
 
 } // namespace r2rscope

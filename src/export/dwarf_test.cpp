@@ -110,7 +110,7 @@ TEST_P(DwarfVariant, UnitsReadBackWrittenTogetherOrJoined) {
     }
   }
   for (size_t index = 0; index < section_count; ++index) {
-    EXPECT_EQ(joined[static_cast<Section>(index)].bytes(), together[static_cast<Section>(index)].bytes());
+    EXPECT_EQ(joined[static_cast<Section>(index)].chars(), together[static_cast<Section>(index)].chars());
   }
 
   EXPECT_THAT(read_back("llvm-dwarfdump --verify", joined, encoding()), Not(HasSubstr("warning")));
@@ -332,10 +332,10 @@ TEST(Dwarf, AddressRangesAlignTheirTuplesWithinTheSet) {
   Buffer out;
   out.byte(0xff);
   write_address_ranges(out, {5, 4, 4}, 0x20, std::array{SegmentedRange{{{0x1234}, 5}, 7}}, 2);
-  EXPECT_THAT(out.bytes(), testing::ElementsAre(0xff, 36, 0, 0, 0, 2, 0, 0x20, 0, 0, 0, 4, 2, // The header,
-                                                0, 0, 0, 0, 0, 0, 0, 0,                       // padded to two tuples.
-                                                7, 0, 0x34, 0x12, 0, 0, 5, 0, 0, 0,           //
-                                                0, 0, 0, 0, 0, 0, 0, 0, 0, 0));
+  EXPECT_THAT(out.take(), testing::ElementsAre(0xff, 36, 0, 0, 0, 2, 0, 0x20, 0, 0, 0, 4, 2, // The header,
+                                               0, 0, 0, 0, 0, 0, 0, 0,                       // padded to two tuples.
+                                               7, 0, 0x34, 0x12, 0, 0, 5, 0, 0, 0,           //
+                                               0, 0, 0, 0, 0, 0, 0, 0, 0, 0));
 }
 
 TEST(Dwarf, WhatDoesNotFitIsAnError) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace r2rscope::elf {
 namespace {
@@ -12,17 +13,10 @@ namespace {
 constexpr uint32_t page_size = 0x1000;
 constexpr size_t first_reserved_index = 0xff00;
 
-void write_zeros(Output& out, uint64_t count) {
-  static constexpr std::array<uint8_t, 0x10000> zeros{};
-  for (; count > 0; count -= std::min<uint64_t>(count, zeros.size())) {
-    write_bytes(out, std::span(zeros).first(std::min<uint64_t>(count, zeros.size())));
-  }
-}
-
 } // namespace
 
 uint64_t Section::size() const {
-  uint64_t total = 0;
+  uint64_t total = written;
   for (const std::span<const uint8_t> part : parts) {
     total += part.size();
   }
@@ -123,36 +117,34 @@ void File::write(Output& out) const {
 
   dwarf::Buffer table;
   table.zeros(section_size());
-  std::vector<uint64_t> offsets;
   uint64_t end = headers_size(segments_.size());
   uint64_t name = 1;
-  for (const Section& section : sections) {
-    offsets.push_back(section.offset.value_or(align_up(end, section.alignment)));
-    if (offsets.back() < end) {
-      fail(Problem::unsupported, "the image's layout leaves no room for ", section.name, " at offset ",
-           Hex{offsets.back()});
-    }
-    encode(table, section, name, offsets.back());
+  for (Section& section : sections) {
+    section.offset = section.offset.value_or(align_up(end, section.alignment));
+    encode(table, section, name, *section.offset);
     name += section.name.size() + 1;
-    end = offsets.back() + section.size();
+    end = std::max(end, *section.offset + section.size());
   }
   const uint64_t table_offset = align_up(end, word_);
   const dwarf::Buffer headers = encode_headers(table_offset, sections.size() + 1);
 
-  uint64_t position = 0;
-  const auto put = [&](uint64_t offset, std::span<const uint8_t> bytes) {
-    write_zeros(out, offset - position);
-    write_bytes(out, bytes);
-    position = offset + bytes.size();
-  };
-  put(0, headers.bytes());
-  for (size_t index = 0; index < sections.size(); ++index) {
-    put(offsets[index], {});
-    for (const std::span<const uint8_t> part : sections[index].parts) {
-      put(position, part);
+  std::ranges::stable_sort(sections, {}, &Section::offset);
+  end = headers.size();
+  for (const Section& section : sections) {
+    const uint64_t offset = section.offset.value_or(0);
+    if (offset < end) {
+      fail(Problem::unsupported, "the image's layout leaves no room for ", section.name, " at offset ", Hex{offset});
+    }
+    end = offset + section.written;
+    out.reserve(end, section.size() - section.written);
+    for (const std::span<const uint8_t> part : section.parts) {
+      out.write_at(std::exchange(end, end + part.size()), Bytes(part).chars());
     }
   }
-  put(table_offset, table.bytes());
+  for (const auto& [offset, bytes] : {std::pair(table_offset, table.chars()), {0, headers.chars()}}) {
+    out.reserve(offset, bytes.size());
+    out.write_at(offset, bytes);
+  }
 }
 
 dwarf::Buffer build_id_note(std::span<const uint8_t> id) {

@@ -29,7 +29,7 @@ struct Section {
   SectionType type = SectionType::bits;
   uint32_t flags = 0;
   uint64_t address = 0;
-  /// Sections that have one must come in the order of their offsets. The others follow the section before them.
+  /// A section that has none follows all of those before it.
   std::optional<uint64_t> offset;
   uint32_t alignment = 1;
   uint32_t link = 0;
@@ -37,6 +37,9 @@ struct Section {
   uint32_t entry_size = 0;
   /// The contents, which the caller keeps.
   std::vector<std::span<const uint8_t>> parts;
+
+  /// Bytes before those that the caller has written itself, at the section's offset.
+  uint64_t written = 0;
 
   uint64_t size() const;
 };
@@ -80,7 +83,7 @@ public:
   void encode_relocation(dwarf::Buffer& out, uint64_t offset, uint32_t symbol, uint32_t type,
                          std::optional<uint64_t> addend) const;
 
-  /// Everything is laid out before the first byte is written.
+  /// Everything is laid out before the first byte is written. `out` must be able to seek, and gaps are left as holes.
   void write(Output& out) const;
 
 private:
@@ -101,9 +104,5 @@ private:
 
 /// The contents of a .note.gnu.build-id section.
 dwarf::Buffer build_id_note(std::span<const uint8_t> id);
-
-inline void write_bytes(Output& out, std::span<const uint8_t> bytes) {
-  out.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
 
 } // namespace r2rscope::elf

@@ -3,8 +3,8 @@
 // The IL of the precompiled methods that have no PDB, one instruction to a line. It stands in for their source.
 
 #include "base/diagnostics.h"
-#include "base/output_file.h"
 #include "image/image.h"
+#include "metadata/il_printer.h"
 
 #include <cstdint>
 #include <span>
@@ -18,16 +18,36 @@ std::string image_name(const Image& image);
 
 /// Safe to share between threads.
 class IlListing {
+  /// For 32 bytes of a method's IL: those that start an instruction, and how many instructions start before them.
+  struct Stride {
+    uint32_t starts = 0;
+    uint32_t before = 0;
+  };
+
 public:
   /// One method's lines.
   struct Part {
     /// Of its first instruction.
     uint32_t first_line = 0;
-    std::span<const uint32_t> offsets;
+    std::span<const Stride> strides;
 
-    bool empty() const { return offsets.empty(); }
+    bool empty() const { return strides.empty(); }
     /// Of the instruction that holds an IL offset.
     uint32_t line_of(uint32_t il) const;
+  };
+
+  /// Prints the listing, or any run of it, when given the image's methods in order. Not shared between threads.
+  class Printer {
+  public:
+    explicit Printer(const IlListing& listing);
+
+    /// Instances after a method's first print nothing.
+    void print(Text& out, const Method& method, Diagnostics& diagnostics);
+
+  private:
+    const IlListing& listing_;
+    NamePrinter names_;
+    IlPrinter il_;
   };
 
   /// Numbers the lines, and prints nothing yet. `recorded_name` is what line tables are to call the file. The image
@@ -35,34 +55,35 @@ public:
   IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs = 0);
 
   const std::string& recorded_name() const { return recorded_name_; }
-  bool empty() const { return entries_.empty(); }
+  bool empty() const { return line_count_ == 0; }
   /// Empty if the method is not listed.
   Part find(const Method& method) const;
-  void write(Output& out, unsigned jobs, Diagnostics& diagnostics) const;
 
 private:
   /// The instances of a generic method share one.
   struct Entry {
     const Method* method = nullptr;
-    Bytes code;
-    /// Its part of `offsets_`.
-    uint32_t first = 0;
-    uint32_t count = 0;
+    /// Null if the method turns out to have none.
+    const uint8_t* code = nullptr;
+    uint32_t code_size = 0;
+    uint32_t first_stride = 0;
+    uint32_t stride_count = 0;
+    uint32_t instructions = 0;
+    /// 0 if it is not listed.
+    uint32_t first_line = 0;
   };
 
-  class Printer;
-
-  void add(const Method& method);
-  void find_instructions(unsigned jobs, Diagnostics& diagnostics);
+  void choose_methods(Diagnostics& diagnostics);
+  void find_instructions(Entry& entry, std::vector<Stride>& strides, size_t& code_size) const;
+  void number_lines(unsigned jobs, Diagnostics& diagnostics);
+  const Entry* entry_of(const Method& method) const;
 
   const Image& image_;
   std::string recorded_name_;
   std::vector<Entry> entries_;
-  size_t code_size_ = 0;
-  std::vector<uint32_t> offsets_;
-  /// By module and then by row: an index into `entries_`, plus one.
-  std::vector<std::vector<uint32_t>> entry_of_row_;
-  /// The same, for each of the image's methods.
+  std::vector<Stride> strides_;
+  uint32_t line_count_ = 0;
+  /// For each of the image's methods: an index into `entries_`, plus one.
   std::vector<uint32_t> entry_of_method_;
 };
 

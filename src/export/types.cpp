@@ -48,14 +48,17 @@ TypeEntries::TypeEntries(const ExportContext& context) : context_(context), name
 void TypeEntries::start_unit(Unit& unit) {
   unit_ = &unit;
   primitives_ = {};
-  by_token_.clear();
+  by_nodes_.clear();
   structures_.clear();
   pointers_.clear();
 }
 
-void TypeEntries::start_method(const Assembly& assembly, Token method, TypeList type_arguments,
+void TypeEntries::start_method(const Assembly& assembly, const Method& method, TypeList type_arguments,
                                TypeList method_arguments) {
-  names_.set_scope(assembly, method);
+  names_.set_scope(assembly, method.token);
+  method_ = method.token;
+  owner_ = assembly.owner_of(method.token);
+  module_ = method.module;
   type_arguments_ = type_arguments;
   method_arguments_ = method_arguments;
 }
@@ -141,34 +144,55 @@ std::optional<Element> TypeEntries::enum_element(const TypeNode& type) const {
   return std::nullopt;
 }
 
-Die TypeEntries::of_value_type(const TypeNode& type) {
-  const uint64_t key = (uint64_t{raw(type.module)} << 33) | (uint64_t{1} << 32) | type.value;
-  if (const auto known = by_token_.find(key); known != by_token_.end()) {
-    return known->second;
+/// Generic parameters are named by the method or its type, so those are part of the key where there may be one.
+std::string_view TypeEntries::key_of(const TypeNode& type, bool as_value) {
+  key_.clear();
+  key_.byte(as_value ? 1 : 0);
+  for (const TypeNode& node : std::span(&type, type.extent)) {
+    const bool is_spec = table_of(node.token()) == Table::type_spec;
+    const bool is_parameter = node.element == Element::type_parameter || node.element == Element::method_parameter;
+    key_.little_endian((uint64_t{node.child_count} << 8) | static_cast<uint8_t>(node.element), 5);
+    key_.little_endian((uint64_t{raw(node.module)} << 32) | node.value, 8);
+    if (is_spec || is_parameter) {
+      key_.little_endian(
+          (uint64_t{raw(module_)} << 32) | raw(node.element == Element::type_parameter ? owner_ : method_), 8);
+    }
   }
-  const std::optional<Element> element = enum_element(type);
-  if (!element) {
-    return by_token_[key] = named_structure(type);
-  }
-  const Die underlying = of_primitive(*element);
-  name_.clear();
-  names_.type(name_, type);
-  const Die die = add_named(Tag::typedef_name);
-  unit_->set_reference(die, Attribute::type, underlying);
-  return by_token_[key] = die;
+  return key_.chars();
 }
 
-Die TypeEntries::pointer_to_object(const TypeNode& type) {
-  if (type.extent > 1 || table_of(type.token()) == Table::type_spec) {
-    return pointer_to(named_structure(type));
+template <class Make> Die TypeEntries::find_or_make(const TypeNode& type, bool as_value, const Make& make) {
+  if (const uint32_t known = by_nodes_[key_of(type, as_value)]; known != KeyIndex::absent) {
+    return Die{known};
   }
-  const uint64_t key =
-      (uint64_t{raw(type.module)} << 33) | (type.value != 0 ? type.value : static_cast<uint8_t>(type.element));
-  const auto known = by_token_.find(key);
-  return known != by_token_.end() ? known->second : by_token_[key] = pointer_to(named_structure(type));
+  // Making it can add others, which would move a reference.
+  const Die made = make();
+  by_nodes_[key_of(type, as_value)] = static_cast<uint32_t>(made);
+  return made;
 }
+
+Die TypeEntries::of_value_type(const TypeNode& type) {
+  return find_or_make(type, true, [&] {
+    const std::optional<Element> element = enum_element(type);
+    if (!element) {
+      return make_structure(type);
+    }
+    const Die underlying = of_primitive(*element);
+    name_.clear();
+    names_.type(name_, type);
+    const Die die = add_named(Tag::typedef_name);
+    unit_->set_reference(die, Attribute::type, underlying);
+    return die;
+  });
+}
+
+Die TypeEntries::pointer_to_object(const TypeNode& type) { return pointer_to(named_structure(type)); }
 
 Die TypeEntries::named_structure(const TypeNode& type) {
+  return find_or_make(type, false, [&] { return make_structure(type); });
+}
+
+Die TypeEntries::make_structure(const TypeNode& type) {
   // The elements of a T[] differ between instances, and the name does not. So only primitives are shown.
   std::optional<Die> element;
   if (type.element == Element::string) {
@@ -178,13 +202,14 @@ Die TypeEntries::named_structure(const TypeNode& type) {
   }
   name_.clear();
   names_.type(name_, type);
-  const auto [known, is_new] = structures_.try_emplace(name_.str());
-  if (is_new) {
-    known->second = add_named(Tag::structure_type);
-    element ? add_sequence_members(known->second, *element, type.element == Element::string)
-            : unit_->set_flag(known->second, Attribute::declaration);
+  uint32_t& known = structures_[name_.view()];
+  if (known == KeyIndex::absent) {
+    const Die die = add_named(Tag::structure_type);
+    known = static_cast<uint32_t>(die);
+    element ? add_sequence_members(die, *element, type.element == Element::string)
+            : unit_->set_flag(die, Attribute::declaration);
   }
-  return known->second;
+  return Die{known};
 }
 
 /// A pointer to the method table comes first. An array pads its length to the size of a pointer.
@@ -206,15 +231,17 @@ void TypeEntries::add_sequence_members(Die structure, Die element, bool is_strin
 }
 
 Die TypeEntries::pointer_to(std::optional<Die> target) {
-  const auto [known, is_new] = pointers_.try_emplace(target.value_or(Unit::root));
-  if (is_new) {
-    known->second = unit_->add(Unit::root, Tag::pointer_type);
-    unit_->set_number(known->second, Attribute::byte_size, unit_->encoding().address_size);
+  const auto index = static_cast<size_t>(target.value_or(Unit::root));
+  pointers_.resize(std::max(pointers_.size(), index + 1), Unit::root);
+  Die& known = pointers_[index];
+  if (known == Unit::root) {
+    known = unit_->add(Unit::root, Tag::pointer_type);
+    unit_->set_number(known, Attribute::byte_size, unit_->encoding().address_size);
     if (target) {
-      unit_->set_reference(known->second, Attribute::type, *target);
+      unit_->set_reference(known, Attribute::type, *target);
     }
   }
-  return known->second;
+  return known;
 }
 
 } // namespace r2rscope

@@ -3,14 +3,14 @@
 // .NET types as entries of one unit. The runtime lays classes and structs out when it loads them, so they have names
 // and no members. Strings and arrays have fixed layouts.
 
+#include "base/key_index.h"
 #include "dwarf/unit.h"
 #include "export/context.h"
 #include "metadata/name_printer.h"
 
 #include <array>
 #include <optional>
-#include <string>
-#include <unordered_map>
+#include <vector>
 
 namespace r2rscope {
 
@@ -21,7 +21,7 @@ public:
   /// Forgets the entries of the unit before.
   void start_unit(dwarf::Unit& unit);
   /// Generic parameters stand for these from now on. The lists must stay valid.
-  void start_method(const Assembly& assembly, Token method, TypeList type_arguments, TypeList method_arguments);
+  void start_method(const Assembly& assembly, const Method& method, TypeList type_arguments, TypeList method_arguments);
 
   dwarf::Die of(const TypeNode& type);
   dwarf::Die pointer_to_object(const TypeNode& type);
@@ -32,7 +32,10 @@ private:
   dwarf::Die of_primitive(Element element);
   dwarf::Die of_value_type(const TypeNode& type);
   std::optional<Element> enum_element(const TypeNode& type) const;
+  std::string_view key_of(const TypeNode& type, bool as_value);
+  template <class Make> dwarf::Die find_or_make(const TypeNode& type, bool as_value, const Make& make);
   dwarf::Die named_structure(const TypeNode& type);
+  dwarf::Die make_structure(const TypeNode& type);
   void add_sequence_members(dwarf::Die structure, dwarf::Die element, bool is_string);
   dwarf::Die pointer_to(std::optional<dwarf::Die> target);
   dwarf::Die add_named(dwarf::Tag tag);
@@ -44,10 +47,15 @@ private:
   TypeList method_arguments_;
   dwarf::Unit* unit_ = nullptr;
   std::array<std::optional<dwarf::Die>, 32> primitives_;
-  /// For types that are one node.
-  std::unordered_map<uint64_t, dwarf::Die> by_token_;
-  std::unordered_map<std::string, dwarf::Die> structures_;
-  std::unordered_map<dwarf::Die, dwarf::Die> pointers_;
+  Token method_{};
+  Token owner_{};
+  ModuleIndex module_{};
+  ByteWriter key_;
+  /// Entries by the structure of a type, which costs less to find than its name.
+  KeyIndex by_nodes_;
+  KeyIndex structures_;
+  /// By the entry pointed to, with the root for `void`. The root where there is none yet.
+  std::vector<dwarf::Die> pointers_;
 };
 
 } // namespace r2rscope

@@ -12,8 +12,15 @@ using dwarf::Unit;
 
 namespace {
 
+constexpr size_t typical_entries = 2048;
+
 /// The parameters are in the last parentheses, and a tuple among them has its own.
 std::string_view without_parameters(std::string_view name) {
+  if (const size_t open = name.find('('); open > 0 && open != std::string_view::npos &&
+                                          name.find(')') == name.size() - 1 &&
+                                          name.find('(', open + 1) == std::string_view::npos) {
+    return name.substr(0, open);
+  }
   size_t depth = 0;
   for (size_t at = name.ends_with(')') ? name.size() : 0; at-- > 1;) {
     depth += name[at] == ')' ? 1U : 0U;
@@ -28,20 +35,32 @@ std::string_view without_parameters(std::string_view name) {
 
 UnitBuilder::UnitBuilder(const ExportContext& context)
     : context_(context), reader_(context.image),
-      frame_(context.abi, context.image.architecture().traits().stack_pointer), variables_(context) {}
-
-UnitOutput UnitBuilder::of_methods(std::span<const Method* const> methods, Diagnostics& diagnostics) {
-  for (const Method* method : methods) {
-    if (const MethodBody* body = reader_.read(*method, stretch_parts(true), diagnostics)) {
-      Diagnostics problems;
-      problems.attempt([&] { add_method(*method, *body, problems); });
-      diagnostics.absorb(problems, body->name.view());
-    }
+      frame_(context.abi, context.image.architecture().traits().stack_pointer), variables_(context) {
+  if (context.prints_listing) {
+    listing_.emplace(*context.listing);
   }
-  return finish();
 }
 
-UnitOutput UnitBuilder::of_thunks(Diagnostics& diagnostics) {
+void UnitBuilder::of_methods(std::span<const Method> methods, UnitOutput& output, Diagnostics& diagnostics) {
+  output_ = &output;
+  Diagnostics problems;
+  std::optional<uint32_t> last_function;
+  for (const Method& method : methods) {
+    const bool is_new_body = std::exchange(last_function, method.function) != method.function;
+    if (const MethodBody* body = is_new_body ? reader_.read(method, stretch_parts(true), diagnostics) : nullptr) {
+      problems.attempt([&] { add_method(method, *body, problems); });
+      diagnostics.absorb(problems, body->name.view());
+    }
+    // Here, while its metadata is in the processor's cache.
+    if (listing_) {
+      listing_->print(output.listing, method, diagnostics);
+    }
+  }
+  finish();
+}
+
+void UnitBuilder::of_thunks(UnitOutput& output, Diagnostics& diagnostics) {
+  output_ = &output;
   const Image& image = context_.image;
   CodeMap code(image, CodeMap::Detail::names);
   std::unique_ptr<Disassembler> disassembler;
@@ -63,10 +82,11 @@ UnitOutput UnitBuilder::of_thunks(Diagnostics& diagnostics) {
       add_built_frame(thunk.code);
     });
   }
-  return finish();
+  finish();
 }
 
-UnitOutput UnitBuilder::of_functions(std::span<const uint32_t> indices, Diagnostics& diagnostics) {
+void UnitBuilder::of_functions(std::span<const uint32_t> indices, UnitOutput& output, Diagnostics& diagnostics) {
+  output_ = &output;
   const Image& image = context_.image;
   for (size_t at = 0; at < indices.size() && !diagnostics.is_full(); ++at) {
     diagnostics.attempt([&] {
@@ -79,20 +99,20 @@ UnitOutput UnitBuilder::of_functions(std::span<const uint32_t> indices, Diagnost
                  entry.unwind});
     });
   }
-  return finish();
+  finish();
 }
 
 void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics) {
   const Image& image = context_.image;
   stretches_.clear();
   add_stretches(method, body, stretches_);
-  const std::vector<CodePosition> positions = code_positions(body);
+  find_code_positions(body, positions_);
   auto function = body.functions.begin();
   bool has_variables = false;
   for (const Stretch& stretch : stretches_) {
     const dwarf::Die entry = add_stretch(stretch);
     for (; function != body.functions.end() && function->rva < stretch.code.end(); ++function) {
-      output_.functions.push_back(function->index);
+      output_->functions.push_back(function->index);
       diagnostics.attempt([&] {
         add_frame({image.addresses(),
                    image.target(),
@@ -106,7 +126,7 @@ void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagn
         has_variables = diagnostics.attempt([&] { variables_.start_method(method, body, frame_); });
       }
     }
-    add_lines(stretch, positions, entry);
+    add_lines(stretch, entry);
     if (has_variables) {
       variables_.describe(stretch, entry);
     }
@@ -122,13 +142,14 @@ dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch) {
     // Readers take units with one name for one file.
     unit_ = std::make_unique<Unit>(
         context_.encoding, concat(Escaped{image_name(context_.image)}, '+', stretch.code.rva), ".", range.start);
+    unit_->reserve(typical_entries);
     unit_->set_text(Unit::root, Attribute::producer, "r2rscope");
     // Under any other language, gdb rewrites names that hold a signature.
     unit_->set_number(Unit::root, Attribute::language, dwarf::language_c99);
     variables_.start_unit(*unit_);
   }
-  output_.symbols.push_back({stretch.code, output_.names.size()});
-  output_.names.c_string(stretch.name);
+  output_->symbols.push_back({stretch.code, output_->names.size()});
+  output_->names.c_string(stretch.name);
   // A unit's ranges take in the padding between its methods, which neither a symbol nor a line does.
   const uint64_t longest_padding = stretch.kind == StretchKind::method ? 64 : 0;
   if (!ranges_.empty() && range.start.value - (ranges_.back().start.value + ranges_.back().size) <= longest_padding) {
@@ -156,42 +177,45 @@ void UnitBuilder::add_frame(const FrameSource& function) {
 
 void UnitBuilder::add_built_frame(RvaRange code) {
   if (!frames_) {
-    frames_.emplace(output_.sections, dwarf::Section::eh_frame, context_.encoding);
+    frames_.emplace(output_->sections, dwarf::Section::eh_frame, context_.encoding);
     frames_->add_common(frame_.common_rules(), context_.abi.traits().return_address);
   }
-  output_.frames.push_back(
+  output_->frames.push_back(
       {raw(code.rva), frames_->add_function({context_.address(code.rva), code.size}, frame_.rules())});
 }
 
-/// File 0 if the position has none.
-dwarf::LineRow UnitBuilder::row_of(const CodePosition& position, const IlListing::Part& listed) {
+/// Leaves the row as it is if the position has none.
+void UnitBuilder::find_line(const CodePosition& position, const IlListing::Part& listed, dwarf::LineRow& row) {
   if (const Document* document = position.point.document) {
     if (std::exchange(last_document_, document) != document) {
       last_file_ = unit_->lines().file(document->path.empty() ? "?" : concat(Escaped{document->path}));
     }
-    return {.file = last_file_, .line = position.point.line, .column = position.point.column};
+    row.file = last_file_;
+    row.line = position.point.line;
+    row.column = position.point.column;
+  } else if (!listed.empty() && position.nearest_il >= 0) {
+    listing_file_ = listing_file_ != 0 ? listing_file_ : unit_->lines().file(context_.listing->recorded_name());
+    row.file = listing_file_;
+    row.line = listed.line_of(static_cast<uint32_t>(position.nearest_il));
   }
-  if (listed.empty() || position.nearest_il < 0) {
-    return {.file = 0, .line = 0};
-  }
-  listing_file_ = listing_file_ != 0 ? listing_file_ : unit_->lines().file(context_.listing->recorded_name());
-  return {.file = listing_file_, .line = listed.line_of(static_cast<uint32_t>(position.nearest_il))};
 }
 
-void UnitBuilder::add_lines(const Stretch& stretch, std::span<const CodePosition> positions, dwarf::Die function) {
+void UnitBuilder::add_lines(const Stretch& stretch, dwarf::Die function) {
+  const std::span<const CodePosition> positions = positions_;
   const IlListing::Part listed =
       context_.listing != nullptr ? context_.listing->find(*stretch.method) : IlListing::Part{};
   dwarf::LineProgram& lines = unit_->lines();
-  std::optional<dwarf::LineRow> previous;
+  const dwarf::LineRow* previous = nullptr;
   bool in_prolog = true;
   const auto first = static_cast<size_t>(&position_at(positions, stretch.offset) - positions.data());
   for (const CodePosition& position : positions.subspan(first)) {
-    dwarf::LineRow row = row_of(position, listed);
+    dwarf::LineRow row{.file = 0, .line = 0};
+    find_line(position, listed, row);
     row.offset = std::max(position.native, stretch.offset) - stretch.offset;
     if (row.offset >= stretch.code.size) {
       break;
     }
-    if (row.file == 0 && previous) {
+    if (row.file == 0 && previous != nullptr) {
       row.file = previous->file;
     } else if (row.file == 0) {
       continue;
@@ -200,7 +224,7 @@ void UnitBuilder::add_lines(const Stretch& stretch, std::span<const CodePosition
     row.begins_epilog = position.il == Bound::epilog;
     row.ends_prolog = in_prolog && position.il >= 0 && row.line != 0;
     in_prolog = in_prolog && !row.ends_prolog;
-    if (!previous) {
+    if (previous == nullptr) {
       lines.begin_sequence(context_.address(stretch.code.rva));
       unit_->set_number(function, Attribute::decl_file, row.file);
       unit_->set_number(function, Attribute::decl_line, row.line);
@@ -209,28 +233,27 @@ void UnitBuilder::add_lines(const Stretch& stretch, std::span<const CodePosition
       continue;
     }
     lines.add(row);
-    previous = row;
+    previous = &lines.last_row();
   }
-  if (previous) {
+  if (previous != nullptr) {
     lines.end_sequence(stretch.code.size);
   }
 }
 
-UnitOutput UnitBuilder::finish() {
+void UnitBuilder::finish() {
   if (unit_) {
     // Some readers skip a unit that has no line table.
     if (unit_->lines().empty()) {
       unit_->lines().file(concat(Escaped{image_name(context_.image)}));
     }
     unit_->set_code(Unit::root, ranges_);
-    unit_->write(output_.sections);
+    unit_->write(output_->sections);
   }
   unit_.reset();
   frames_.reset();
   ranges_.clear();
   last_document_ = nullptr;
   listing_file_ = 0;
-  return std::exchange(output_, {});
 }
 
 } // namespace r2rscope

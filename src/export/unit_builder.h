@@ -18,10 +18,11 @@ class UnitBuilder {
 public:
   explicit UnitBuilder(const ExportContext& context);
 
-  UnitOutput of_methods(std::span<const Method* const> methods, Diagnostics& diagnostics);
-  UnitOutput of_thunks(Diagnostics& diagnostics);
+  /// `methods` is a run of the image's. Each of these fills an `output` that is empty.
+  void of_methods(std::span<const Method> methods, UnitOutput& output, Diagnostics& diagnostics);
+  void of_thunks(UnitOutput& output, Diagnostics& diagnostics);
   /// For runtime functions that no method owns.
-  UnitOutput of_functions(std::span<const uint32_t> indices, Diagnostics& diagnostics);
+  void of_functions(std::span<const uint32_t> indices, UnitOutput& output, Diagnostics& diagnostics);
 
 private:
   void add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics);
@@ -29,19 +30,22 @@ private:
   dwarf::Die add_stretch(const Stretch& stretch);
   void add_frame(const FrameSource& function);
   void add_built_frame(RvaRange code);
-  void add_lines(const Stretch& stretch, std::span<const CodePosition> positions, dwarf::Die function);
-  dwarf::LineRow row_of(const CodePosition& position, const IlListing::Part& listed);
-  UnitOutput finish();
+  void add_lines(const Stretch& stretch, dwarf::Die function);
+  void find_line(const CodePosition& position, const IlListing::Part& listed, dwarf::LineRow& row);
+  void finish();
 
   const ExportContext& context_;
   MethodReader reader_;
   FrameBuilder frame_;
   Variables variables_;
 
+  std::optional<IlListing::Printer> listing_;
+
   std::vector<Stretch> stretches_;
+  std::vector<CodePosition> positions_;
 
   // Of the open unit.
-  UnitOutput output_;
+  UnitOutput* output_ = nullptr;
   std::unique_ptr<dwarf::Unit> unit_;
   std::optional<dwarf::FrameTable> frames_;
   std::vector<dwarf::Range> ranges_;

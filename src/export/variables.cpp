@@ -1,7 +1,6 @@
 #include "export/variables.h"
 
 #include "analysis/places.h"
-#include "base/escape.h"
 
 #include <algorithm>
 #include <tuple>
@@ -45,15 +44,19 @@ void Variables::start_method(const Method& method, const MethodBody& body, const
 }
 
 void Variables::declare_parameters(const Method& method, const Assembly& assembly) {
-  const MemberReference instance = context_.image.methods().reference(method, instance_types_);
+  const MemberReference& instance = body_->reference;
+  const TypeStore& instance_types = body_->reference_types;
   const TypeNode declarer{Element::class_type, method.module, raw(assembly.owner_of(method.token))};
-  const TypeNode& owner = instance.owner.count > 0 ? instance_types_[instance.owner].front() : declarer;
-  types_.start_method(assembly, method.token,
+  const TypeNode& owner = instance.owner.count > 0 ? instance_types[instance.owner].front() : declarer;
+  types_.start_method(assembly, method,
                       owner.element == Element::generic_instance ? TypeList::children_of(owner).rest() : TypeList(),
-                      instance_types_[instance.arguments]);
-  const auto declare = [&](dwarf::Die type, const auto&... name) {
+                      instance_types[instance.arguments]);
+  const auto declare = [&](dwarf::Die type) {
     const size_t start = names_.size();
-    (names_ << ... << name);
+    if (declarations_.size() >= body_->argument_names.size()) {
+      fail(Problem::damaged, "its parameters have no names");
+    }
+    names_.append(body_->texts, body_->argument_names[declarations_.size()]);
     declarations_.push_back({names_.since(start), type});
   };
   const MethodSignature signature =
@@ -65,13 +68,10 @@ void Variables::declare_parameters(const Method& method, const Assembly& assembl
     result_ = types_.of(result);
   }
   if (signature.has_this) {
-    declare(types_.pointer_to_object(owner), "this");
+    declare(types_.pointer_to_object(owner));
   }
-  uint32_t index = 0;
   for (TypeList each = own_types_[signature.parameters]; !each.empty(); each = each.rest()) {
-    const std::string_view name = assembly.parameter(method.token, index++).name;
-    name.empty() ? declare(types_.of(each.front()), "arg", declarations_.size())
-                 : declare(types_.of(each.front()), Escaped{name});
+    declare(types_.of(each.front()));
   }
 }
 
@@ -79,9 +79,12 @@ void Variables::declare_parameters(const Method& method, const Assembly& assembl
 /// variable with many places, and a name that returns with another type gets a number.
 uint32_t Variables::declare_local(std::string_view name, dwarf::Die type) {
   const auto next = static_cast<uint32_t>(declarations_.size());
-  const auto [known, is_new] = locals_by_name_.try_emplace(name, next);
-  if (!is_new && declarations_[known->second].type == type) {
-    return known->second;
+  uint32_t& known = locals_by_name_[name];
+  const bool is_new = known == KeyIndex::absent;
+  if (is_new) {
+    known = next;
+  } else if (declarations_[known].type == type) {
+    return known;
   }
   const size_t start = names_.size();
   names_ << name;
@@ -94,9 +97,9 @@ uint32_t Variables::declare_local(std::string_view name, dwarf::Die type) {
 
 void Variables::add_lives(Types locals) {
   const std::vector<Variable>& variables = body_->debug.variables;
-  std::vector<const TypeNode*> local_types;
+  local_types_.clear();
   for (TypeList each = own_types_[locals]; !each.empty(); each = each.rest()) {
-    local_types.push_back(&each.front());
+    local_types_.push_back(&each.front());
   }
   const auto name_of = [&](size_t index) { return body_->texts.view(body_->variable_names[index]); };
   for (uint32_t index = 0; index < variables.size(); ++index) {
@@ -109,16 +112,19 @@ void Variables::add_lives(Types locals) {
       const uint32_t slot = declaration - parameter_count_;
       const bool continues =
           index > 0 && variables[index - 1].number == variable.number && name_of(index - 1) == name_of(index);
-      declaration = continues ? lives_.back().declaration
-                              : declare_local(name_of(index), slot < local_types.size() ? types_.of(*local_types[slot])
-                                                                                        : types_.word());
+      declaration = continues
+                        ? lives_.back().declaration
+                        : declare_local(name_of(index),
+                                        slot < local_types_.size() ? types_.of(*local_types_[slot]) : types_.word());
     }
     // Without a prolog, the range in which an argument arrives is empty. It is there at the first instruction.
     const bool is_arriving = declaration < parameter_count_ && variable.start == 0;
     lives_.push_back({declaration, variable.start, std::max(variable.end, is_arriving ? 1U : 0U), index});
   }
-  std::ranges::sort(lives_, {},
-                    [](const Life& each) { return std::tuple(each.declaration, each.start, each.variable); });
+  const auto order = [](const Life& each) { return std::tuple(each.declaration, each.start, each.variable); };
+  if (!std::ranges::is_sorted(lives_, {}, order)) {
+    std::ranges::sort(lives_, {}, order);
+  }
 }
 
 void Variables::describe(const Stretch& stretch, dwarf::Die function) {

@@ -2,6 +2,7 @@
 
 // A method's parameters and locals as entries, with their location lists.
 
+#include "base/key_index.h"
 #include "dwarf/unit.h"
 #include "export/context.h"
 #include "export/types.h"
@@ -55,7 +56,7 @@ private:
 
   const MethodBody* body_ = nullptr;
   BodyFrame frame_;
-  TypeStore instance_types_;
+
   TypeStore own_types_;
   Text names_;
   /// The parameters come first.
@@ -65,7 +66,8 @@ private:
   std::optional<dwarf::Die> result_;
   /// By declaration, then by start.
   std::vector<Life> lives_;
-  std::unordered_map<std::string_view, uint32_t> locals_by_name_;
+  KeyIndex locals_by_name_;
+  std::vector<const TypeNode*> local_types_;
 };
 
 } // namespace r2rscope

@@ -26,7 +26,7 @@ void MethodReader::read_captured_source(const CapturedMethod& method, MethodSour
 bool MethodReader::read_captured_arguments(const Method& method) {
   const CapturedMethod& stored = image_.capture()->method(method);
   for (size_t index = 0; index < stored.arguments.size(); ++index) {
-    argument_names_.push_back(keep_text(stored.arguments[index]));
+    body_.argument_names.push_back(keep_text(stored.arguments[index]));
   }
   return stored.module != 0;
 }

@@ -83,7 +83,7 @@ void CodeMap::read_method(const Method& method, Diagnostics& diagnostics) {
   Owner& owner = *owners_.emplace_back(std::make_unique<Owner>());
   add_stretches(method, *body, owner.stretches);
   if (with_positions) {
-    owner.positions = code_positions(*body);
+    find_code_positions(*body, owner.positions);
   }
   auto function = body->functions.begin();
   for (Stretch& stretch : owner.stretches) {

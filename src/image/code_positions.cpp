@@ -39,9 +39,15 @@ void add_positions(const MethodBody& body, uint32_t start, uint32_t end, std::ve
   const std::vector<Bound>& bounds = body.debug.bounds;
   for (auto bound = std::ranges::lower_bound(bounds, start, {}, &Bound::native);
        bound != bounds.end() && bound->native < end; ++bound) {
-    const SequencePoint* point = bound->il >= 0 ? body.source.point_at(static_cast<uint32_t>(bound->il)) : nullptr;
-    positions.push_back({std::max(bound->native, positions.back().native), bound->il,
-                         std::max(bound->il, Bound::no_mapping), point != nullptr ? *point : SequencePoint{}});
+    const uint32_t native = std::max(bound->native, positions.back().native);
+    CodePosition& position = positions.emplace_back();
+    position.native = native;
+    position.il = bound->il;
+    position.nearest_il = std::max(bound->il, Bound::no_mapping);
+    const bool may_have_line = !body.source.points.empty() && bound->il >= 0;
+    if (const SequencePoint* point = may_have_line ? body.source.point_at(static_cast<uint32_t>(bound->il)) : nullptr) {
+      position.point = *point;
+    }
   }
   place_prologs(std::span(positions).subspan(first));
   place_epilogs(std::span(positions).subspan(first));
@@ -49,8 +55,8 @@ void add_positions(const MethodBody& body, uint32_t start, uint32_t end, std::ve
 
 } // namespace
 
-std::vector<CodePosition> code_positions(const MethodBody& body) {
-  std::vector<CodePosition> positions;
+void find_code_positions(const MethodBody& body, std::vector<CodePosition>& positions) {
+  positions.clear();
   positions.reserve(body.debug.bounds.size() + body.functions.size());
   uint32_t start = 0;
   for (const Function& function : body.functions) {
@@ -63,7 +69,6 @@ std::vector<CodePosition> code_positions(const MethodBody& body) {
   // Of several at one offset, all but the last became no code.
   const auto dropped = std::ranges::unique(std::views::reverse(positions), {}, &CodePosition::native);
   positions.erase(positions.begin(), positions.begin() + static_cast<ptrdiff_t>(dropped.size()));
-  return positions;
 }
 
 const CodePosition& position_at(std::span<const CodePosition> positions, uint32_t native) {

@@ -25,9 +25,9 @@ struct CodePosition {
 };
 
 /// In order, with one at offset 0 and one at the start of each funclet, and no two at the same offset.
-std::vector<CodePosition> code_positions(const MethodBody& body);
+void find_code_positions(const MethodBody& body, std::vector<CodePosition>& positions);
 
-/// `positions` is what code_positions gave.
+/// `positions` is what find_code_positions gave.
 const CodePosition& position_at(std::span<const CodePosition> positions, uint32_t native);
 
 } // namespace r2rscope

@@ -33,8 +33,8 @@ std::optional<CellIndex> Imports::find(Rva rva) const {
   for (uint32_t index = 0; index < sections_.size(); ++index) {
     const ImportSection& section = sections_[index];
     if (const uint32_t offset = rva - section.stored.cells.rva; offset < section.cell_count * section.cell_size) {
-      return offset % section.cell_size == 0 ? std::optional(CellIndex{index, offset / section.cell_size})
-                                             : std::nullopt;
+      const uint32_t cell = section.cell_size == 8 ? offset / 8 : offset / section.cell_size;
+      return cell * section.cell_size == offset ? std::optional(CellIndex{index, cell}) : std::nullopt;
     }
   }
   return std::nullopt;

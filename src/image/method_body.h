@@ -72,6 +72,9 @@ struct MethodBody {
   Method method;
   /// The whole signature, escaped.
   Text name;
+  /// What the name was printed from. A capture has none.
+  MemberReference reference;
+  TypeStore reference_types;
   ModuleIndex module{};
   Token token{};
   Rva rva{};
@@ -84,6 +87,8 @@ struct MethodBody {
 
   DebugInfo debug;
   Bytes debug_bytes;
+  /// Read with the debug info. `this` counts as one.
+  std::vector<TextSpan> argument_names;
   /// For each of the debug info's variables, its name in `texts`.
   std::vector<TextSpan> variable_names;
   /// Read with the debug info.

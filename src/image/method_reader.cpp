@@ -20,13 +20,38 @@ std::string_view function_kind_name(FunctionKind kind) {
 MethodReader::MethodReader(const Image& image) : image_(image), names_(image.modules()) {}
 
 void MethodReader::print_name(Text& out, const Method& method, MethodStyle style) {
+  MemberReference reference;
+  print_name(out, method, style, reference, types_);
+}
+
+void MethodReader::print_name(Text& out, const Method& method, MethodStyle style, MemberReference& reference,
+                              TypeStore& types) {
   if (const CapturedCode* capture = image_.capture()) {
     const CapturedMethod& stored = capture->method(method);
     out << Escaped{capture->records().text(style == MethodStyle::declaration ? stored.declaration : stored.reference)};
     return;
   }
   out << (method.is_resumption_stub ? "[resume] " : "");
-  names_.method(out, image_.methods().reference(method, types_), types_, style);
+  reference = image_.methods().reference(method, types);
+  names_.method(out, reference, types, style);
+}
+
+/// Methods are mostly read in order, and waiting for the scattered bytes of each would take a tenth of the time.
+void MethodReader::prefetch_after(const Method& method) const {
+  const std::span<const Method> following = image_.methods().after(method);
+  if (following.size() < 2) {
+    return;
+  }
+  try {
+    __builtin_prefetch(image_.addresses().find(following[1].signature).data());
+    __builtin_prefetch(image_.addresses().find(image_.functions()[following[0].function].unwind).data());
+    if (following[0].module == method.module) {
+      if (const Assembly* assembly = image_.modules().find(method.module)) {
+        assembly->prefetch_method(following[0].token);
+      }
+    }
+  } catch (const Error&) { // NOLINT(bugprone-empty-catch): reading that method will report it.
+  }
 }
 
 const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Diagnostics& diagnostics) {
@@ -42,11 +67,20 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
   body_.token = method.token;
   body_.texts.clear();
   captured_ = image_.capture() != nullptr ? &image_.capture()->body(method) : nullptr;
-  read_part(true, [&] { body_.name.clear(); }, [&] { print_name(body_.name, method, parts.name); });
+  if (captured_ == nullptr) {
+    prefetch_after(method);
+  }
+  read_part(
+      true,
+      [&] {
+        body_.name.clear();
+        body_.reference = {};
+      },
+      [&] { print_name(body_.name, method, parts.name, body_.reference, body_.reference_types); });
   if (body_.name.empty()) {
     body_.name << "method " << method.token;
   }
-  read_functions(method);
+  read_functions(method, parts.unwind);
   const bool has_code = !body_.functions.empty();
   read_part(has_code, [&] { body_.clauses.clear(); }, [&] { read_clauses(); });
   classify_functions();
@@ -63,7 +97,7 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         captured_ != nullptr ? read_captured_source(image_.capture()->method(method), body_.source)
                              : image_.sources().read_source(method, body_.source);
       });
-  name_variables(method);
+  name_variables(method, has_code && parts.debug);
   read_part(
       has_code && parts.gc,
       [&] {
@@ -88,11 +122,11 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
   return has_code ? &body_ : nullptr;
 }
 
-void MethodReader::read_functions(const Method& method) {
+void MethodReader::read_functions(const Method& method, bool with_unwind) {
   body_.functions.clear();
   body_.size = 0;
   problems_.attempt([&] {
-    add_function(method.function);
+    add_function(method.function, with_unwind);
     body_.rva = body_.functions.front().rva;
     // Only the GC info's length says how many functions are the method's own. Without it, all are, up to the next
     // method.
@@ -103,7 +137,7 @@ void MethodReader::read_functions(const Method& method) {
     const FunctionRange hot{method.function + 1, image_.methods().function_limit(method)};
     for (const FunctionRange range : {hot, image_.functions().cold_functions(method.function)}) {
       for (uint32_t index = range.first; index < range.end && body_.size < length; ++index) {
-        add_function(index);
+        add_function(index, with_unwind);
       }
     }
     if (knows_length && length != body_.size) {
@@ -112,7 +146,7 @@ void MethodReader::read_functions(const Method& method) {
   });
 }
 
-void MethodReader::add_function(uint32_t index) {
+void MethodReader::add_function(uint32_t index, bool with_unwind) {
   const FunctionEntry entry = image_.functions()[index];
   if (!body_.functions.empty() &&
       entry.code.rva < body_.functions.back().rva + static_cast<uint32_t>(body_.functions.back().code.size())) {
@@ -131,8 +165,12 @@ void MethodReader::add_function(uint32_t index) {
         captured_ != nullptr
             ? captured_->unwind.as("unwind info").from(captured_->functions[body_.functions.size() - 1].unwind)
             : image_.addresses().at(entry.unwind, "unwind info");
-    function.unwind = image_.architecture().decode_unwind(record, image_.target());
-    image_.architecture().fit_unwind_to_code(code, function.unwind);
+    if (with_unwind) {
+      function.unwind = image_.architecture().decode_unwind(record, image_.target());
+      image_.architecture().fit_unwind_to_code(code, function.unwind);
+    } else {
+      function.unwind.size = image_.architecture().measure_unwind(record, image_.target()).size;
+    }
     function.unwind_bytes = record.slice(0, function.unwind.size);
   });
 }
@@ -218,7 +256,7 @@ template <class... Parts> TextSpan MethodReader::keep(const Parts&... parts) {
 
 /// False if it is not known how many there are.
 bool MethodReader::name_arguments(const Method& method) {
-  if (body_.debug.variables.empty() || method.is_resumption_stub || method.token == Token{}) {
+  if (method.is_resumption_stub || method.token == Token{}) {
     return false;
   }
   if (captured_ != nullptr) {
@@ -228,34 +266,33 @@ bool MethodReader::name_arguments(const Method& method) {
   if (assembly == nullptr) {
     return false;
   }
-  const MethodSignature signature =
-      read_method_signature(assembly->member_signature(method.token), method.module, types_);
+  const MethodSignature signature = read_signature_header(assembly->member_signature(method.token));
   if (signature.has_this) {
-    argument_names_.push_back(keep("this"));
+    body_.argument_names.push_back(keep("this"));
   }
   for (uint32_t index = 0; index < signature.parameters.count; ++index) {
     const std::string_view name = assembly->parameter(method.token, index).name;
-    argument_names_.push_back(name.empty() ? keep("arg", argument_names_.size()) : keep(Escaped{name}));
+    body_.argument_names.push_back(name.empty() ? keep("arg", body_.argument_names.size()) : keep(Escaped{name}));
   }
   return true;
 }
 
-void MethodReader::name_variables(const Method& method) {
+void MethodReader::name_variables(const Method& method, bool wanted) {
   body_.variable_names.clear();
-  argument_names_.clear();
+  body_.argument_names.clear();
   bool knows_arguments = false;
-  problems_.attempt([&] { knows_arguments = name_arguments(method); });
+  problems_.attempt([&] { knows_arguments = wanted && name_arguments(method); });
   for (const Variable& variable : body_.debug.variables) {
     const auto number = static_cast<size_t>(variable.number);
     if (variable.number < 0) {
       body_.variable_names.push_back(keep(special_variable_name(variable.number, image_.target().features.debug)));
-    } else if (number < argument_names_.size()) {
-      body_.variable_names.push_back(argument_names_[number]);
+    } else if (number < body_.argument_names.size()) {
+      body_.variable_names.push_back(body_.argument_names[number]);
     } else if (const LocalVariable* local =
-                   knows_arguments ? named_local(number - argument_names_.size(), variable.start) : nullptr) {
+                   knows_arguments ? named_local(number - body_.argument_names.size(), variable.start) : nullptr) {
       body_.variable_names.push_back(keep(Escaped{local->name}));
     } else {
-      body_.variable_names.push_back(knows_arguments ? keep("loc", number - argument_names_.size())
+      body_.variable_names.push_back(knows_arguments ? keep("loc", number - body_.argument_names.size())
                                                      : keep("var", number));
     }
   }

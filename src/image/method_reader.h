@@ -14,6 +14,8 @@ struct MethodParts {
   bool gc = true;
   bool fixups = true;
   MethodStyle name = MethodStyle::declaration;
+  /// Without it, a function's `unwind` has only its size.
+  bool unwind = true;
 };
 
 /// Decodes methods, reusing its buffers. Not shared between threads.
@@ -28,14 +30,16 @@ public:
   void print_name(Text& out, const Method& method, MethodStyle style);
 
 private:
-  void read_functions(const Method& method);
-  void add_function(uint32_t index);
+  void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& reference, TypeStore& types);
+  void prefetch_after(const Method& method) const;
+  void read_functions(const Method& method, bool with_unwind);
+  void add_function(uint32_t index, bool with_unwind);
   void read_clauses();
   void classify_functions();
   void read_debug_info(const Method& method);
   template <class... Parts> TextSpan keep(const Parts&... parts);
   bool name_arguments(const Method& method);
-  void name_variables(const Method& method);
+  void name_variables(const Method& method, bool wanted);
   const LocalVariable* named_local(size_t slot, uint32_t native) const;
   void read_gc_info();
   void read_fixups(const Method& method);
@@ -55,7 +59,6 @@ private:
   /// The method in hand, if the image is a capture.
   const CapturedBody* captured_ = nullptr;
   Diagnostics problems_;
-  std::vector<TextSpan> argument_names_;
 };
 
 } // namespace r2rscope

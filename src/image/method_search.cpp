@@ -11,12 +11,15 @@
 #include <charconv>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 namespace r2rscope {
 namespace {
 
 constexpr size_t most_suggestions = 8;
+/// Words only narrow the search, so any past these can be left out.
+constexpr ptrdiff_t most_indexed_words = 8;
 
 /// Matches methods by their definitions, which is far cheaper than printing every instance's signature.
 class PathMatcher {
@@ -74,20 +77,27 @@ private:
   std::vector<bool> matching_rows(const Assembly& assembly) const {
     const Metadata& metadata = assembly.metadata();
     std::vector<bool> rows(size_t{metadata.rows(Table::method_def)} + 1);
-    std::vector<std::string_view> missing_words;
+    std::vector<std::vector<bool>> has_word;
+    for (const std::string& word : pattern_.words() | std::views::take(most_indexed_words)) {
+      has_word.push_back(pattern_.strings_with(metadata.string_heap().chars(), word));
+    }
+    std::vector<const std::vector<bool>*> missing_words;
     Diagnostics reported_when_read;
     for (uint32_t type_row = 1; type_row <= metadata.rows(Table::type_def); ++type_row) {
       reported_when_read.attempt([&] {
         const Token type = make_token(Table::type_def, type_row);
         missing_words.clear();
-        std::ranges::copy_if(pattern_.words(), std::back_inserter(missing_words), [&](std::string_view word) {
-          return !pattern_.contains(assembly.type_name(type).text, word);
-        });
+        for (size_t index = 0; index < has_word.size(); ++index) {
+          if (!pattern_.contains(assembly.type_name(type).text, pattern_.words()[index])) {
+            missing_words.push_back(&has_word[index]);
+          }
+        }
         const RowRange methods = metadata.list(column::type_def_methods, type_row);
         for (uint32_t row = methods.first; row < methods.end; ++row) {
-          const std::string_view name = metadata.string(column::method_name, row);
-          const bool is_likely =
-              std::ranges::all_of(missing_words, [&](std::string_view word) { return pattern_.contains(name, word); });
+          const uint32_t name = metadata.value(column::method_name, row);
+          const bool is_likely = std::ranges::all_of(missing_words, [&](const std::vector<bool>* offsets) {
+            return name < offsets->size() && (*offsets)[name];
+          });
           rows[row] = is_likely && pattern_.matches_path(path_of(assembly, type, make_token(Table::method_def, row)));
         }
       });

@@ -54,7 +54,12 @@ void MethodTable::read_instances(const Imports& imports, Diagnostics& diagnostic
     diagnostics.attempt([&] {
       ByteReader entry(bytes, position);
       const MemberReference key = read_key(entry, types);
-      add({.module = key.module, .token = key.token, .signature = section.rva + position}, entry, section.rva);
+      add({.module = key.module,
+           .token = key.token,
+           .signature = section.rva + position,
+           .is_stub = key.unboxing_stub || key.instantiating_stub,
+           .is_async_variant = key.async_variant},
+          entry, section.rva);
       if (key.async_variant) {
         add_resumption_stub(methods_.back(), imports);
       }

@@ -26,6 +26,9 @@ struct Method {
   Rva fixups{};
   /// It is not the method named, but the stub that resumes that method after an await.
   bool is_resumption_stub = false;
+  /// Its signature says that it unboxes or instantiates, or that it is the method's async variant.
+  bool is_stub = false;
+  bool is_async_variant = false;
 
   bool operator==(const Method&) const = default;
 };
@@ -40,6 +43,10 @@ public:
   std::span<const Method> all() const { return methods_; }
   /// Those that own a runtime function.
   std::span<const Method> owners_of(uint32_t function) const;
+  /// Those whose code follows a method's.
+  std::span<const Method> after(const Method& method) const {
+    return all().subspan(method.function < functions_.size() ? methods_before_[method.function + 1] : methods_.size());
+  }
   /// A method's hot functions end here at the latest: at the next method's.
   uint32_t function_limit(const Method& method) const;
 

@@ -109,8 +109,6 @@ const Modules::Slot& Modules::slot(ModuleIndex module) const {
   return slots_[raw(module)];
 }
 
-const Assembly* Modules::find(ModuleIndex module) const { return loaded(module).assembly.get(); }
-
 const Modules::Loaded& Modules::loaded(ModuleIndex module) const {
   const Slot& wanted = slot(module);
   return loaded_[raw(module)].get([&] { return load(wanted); });

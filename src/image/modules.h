@@ -35,7 +35,10 @@ public:
   /// The header and the finder must outlive it.
   Modules(const ImageHeader& header, const FileFinder& finder, Diagnostics& diagnostics);
 
-  const Assembly* find(ModuleIndex module) const override;
+  const Assembly* find(ModuleIndex module) const override {
+    const Loaded* known = raw(module) < loaded_.size() ? loaded_[raw(module)].peek() : nullptr;
+    return (known != nullptr ? *known : loaded(module)).assembly.get();
+  }
   std::string_view name(ModuleIndex module) const override { return slot(module).name; }
 
   /// Every index is below this.

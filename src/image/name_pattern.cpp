@@ -175,6 +175,21 @@ bool NamePattern::contains(std::string_view text, std::string_view word) const {
   return ignore_case_ ? !std::ranges::search(text, word, {}, to_lower).empty() : text.find(word) != nowhere;
 }
 
+std::vector<bool> NamePattern::strings_with(std::string_view heap, std::string_view word) const {
+  std::string lowered(ignore_case_ ? heap : "");
+  std::ranges::transform(lowered, lowered.begin(), to_lower);
+  heap = ignore_case_ ? lowered : heap;
+  std::vector<bool> offsets(heap.size());
+  size_t passed = 0;
+  for (size_t found = heap.find(word); found != nowhere; found = heap.find(word, passed)) {
+    // Strings share their ends, so one may start anywhere.
+    const size_t start = passed + heap.substr(passed, found - passed).rfind('\0') + 1;
+    passed = found + 1;
+    std::fill(offsets.begin() + static_cast<ptrdiff_t>(start), offsets.begin() + static_cast<ptrdiff_t>(passed), true);
+  }
+  return offsets;
+}
+
 bool NamePattern::matches_path(std::string_view path) const {
   for (size_t start = 0; start < path.size(); ++start) {
     if ((start == 0 || path[start - 1] == '.') && matches_from(path.substr(start))) {

@@ -29,6 +29,9 @@ public:
   const std::vector<std::string>& words() const { return words_; }
   bool contains(std::string_view text, std::string_view word) const;
 
+  /// For each offset in a heap of NUL-terminated strings, whether the one that starts there contains the word.
+  std::vector<bool> strings_with(std::string_view heap, std::string_view word) const;
+
   /// Whether the pattern covers whole parts of a path that has no generics.
   bool matches_path(std::string_view path) const;
 

@@ -51,7 +51,9 @@ TEST(CodePositions, PrologsAndEpilogsTakeTheirNeighboursLinesWithinAFunclet) {
   body.debug.bounds = {{0, Bound::prolog},  {4, 0}, {6, 1}, {6, 3}, {20, Bound::epilog}, {25, Bound::no_mapping},
                        {30, Bound::prolog}, {32, 9}};
   std::vector<std::string> shown;
-  for (const CodePosition& each : code_positions(body)) {
+  std::vector<CodePosition> positions;
+  find_code_positions(body, positions);
+  for (const CodePosition& each : positions) {
     shown.push_back(concat(each.native, ' ', each.nearest_il, ' ', each.point.line));
   }
   EXPECT_THAT(shown, ElementsAre("0 0 7", "4 0 0", "6 3 7", "20 3 7", "25 -1 0", "30 9 8", "32 9 8"));

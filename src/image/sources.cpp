@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/inflate.h"
-#include "codec/fixup.h"
+
 #include "image/identity.h"
 
 #include <algorithm>
@@ -21,8 +21,8 @@ bool has_replaced_il(const Assembly& assembly, Token method) {
   constexpr auto types =
       std::to_array<std::string_view>({"System.Runtime.CompilerServices.Unsafe",
                                        "Internal.Runtime.CompilerServices.Unsafe", "System.Threading.Volatile"});
-  return assembly.metadata().assembly_name() == core_library_name &&
-         std::ranges::count(types, assembly.type_name(assembly.owner_of(method)).text) > 0 &&
+  return std::ranges::count(types, assembly.type_name(assembly.owner_of(method)).text) > 0 &&
+         assembly.metadata().assembly_name() == core_library_name &&
          assembly.has_attribute(method, "System.Runtime.CompilerServices.IntrinsicAttribute");
 }
 
@@ -90,15 +90,10 @@ bool Sources::has_own_il(const Method& method) const {
     return false;
   }
   const uint32_t flags = assembly->metadata().value(column::method_impl_flags, row_of(method.token));
-  MemberReference key;
-  if (method.signature != Rva{}) {
-    TypeStore types;
-    ByteReader reader(header_.addresses.at(method.signature, "instance signature"));
-    key = read_method_reference(reader, ModuleIndex{0}, types);
-  }
+
   // Of a method's two variants, one has its IL, and the other is a thunk to that one.
-  return (flags & code_type_mask) == 0 && !key.unboxing_stub && !key.instantiating_stub &&
-         key.async_variant == ((flags & async_method_flag) != 0) && !has_replaced_il(*assembly, method.token);
+  return (flags & code_type_mask) == 0 && !method.is_stub &&
+         method.is_async_variant == ((flags & async_method_flag) != 0) && !has_replaced_il(*assembly, method.token);
 }
 
 std::optional<IlBody> Sources::il(const Method& method) const {

@@ -46,6 +46,8 @@ public:
   std::optional<IlBody> il(const Method& method) const;
   /// The body that the assembly holds for a MethodDef, whatever the compiler made of it.
   std::optional<IlBody> stored_il(ModuleIndex module, Token method) const;
+  /// Whether the code was compiled from the IL that is stored for the method's token.
+  bool has_own_il(const Method& method) const;
 
   /// Adds a diagnostic for each PDB that was given or found and could not be used.
   void report_unused(Diagnostics& diagnostics) const { report_unused(std::array{this}, diagnostics); }
@@ -65,7 +67,7 @@ private:
 
   const InputFile& file_of(ModuleIndex module) const;
   const IlFile& il_file(ModuleIndex module) const;
-  bool has_own_il(const Method& method) const;
+
   bool has_use_for(const PdbId& id) const;
   FoundPdb find_pdb(ModuleIndex module) const;
   FoundPdb search_folders(const InputFile& assembly, const DebugDirectory& directory) const;

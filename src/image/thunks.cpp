@@ -80,7 +80,8 @@ private:
   void follow_personality(const FunctionEntry& function) {
     const Bytes record = image_.addresses().at(function.unwind, "unwind info");
     if (const std::optional<Rva> personality =
-            image_.architecture().decode_unwind(record, image_.target()).personality) {
+            image_.architecture().measure_unwind(record, image_.target()).personality;
+        personality && personality != std::exchange(last_personality_, personality)) {
       consider(*personality);
     }
   }
@@ -133,6 +134,7 @@ private:
   ThunkReader reader_;
   std::unordered_set<Rva> considered_;
   std::map<Rva, Found> found_;
+  std::optional<Rva> last_personality_;
 };
 
 } // namespace

@@ -88,12 +88,19 @@ TypeName Assembly::make_type_name(Token type) const {
     }
   }
   result.text = text.view();
+  if (table_of(type) == Table::type_def) {
+    result.generic_parameters = metadata_.find_rows(column::generic_param_owner, type);
+  }
   return result;
 }
 
 Token Assembly::owner_of(Token member) const {
   if (table_of(member) == Table::member_ref) {
     return metadata_.token(column::member_ref_parent, row_of(member));
+  }
+  if (table_of(member) == Table::method_def && row_of(member) <= metadata_.rows(Table::method_def)) {
+    const auto& owners = method_owners_.get([&] { return metadata_.list_owners(column::type_def_methods); });
+    return make_token(Table::type_def, owners[row_of(member)]);
   }
   const Column list = table_of(member) == Table::field ? column::type_def_fields : column::type_def_methods;
   return make_token(Table::type_def, metadata_.list_owner(list, row_of(member)));
@@ -137,9 +144,25 @@ Parameter Assembly::parameter(Token method, uint32_t index) const {
   return {};
 }
 
+void Assembly::prefetch_method(Token method) const {
+  constexpr uint32_t most_parameters = 8;
+  if (table_of(method) != Table::method_def) {
+    return;
+  }
+  metadata_.prefetch_string(column::method_name, row_of(method));
+  metadata_.prefetch_blob(column::method_signature, row_of(method));
+  const RowRange rows = metadata_.list(column::method_params, row_of(method));
+  for (uint32_t row = rows.first; row < std::min(rows.end, rows.first + most_parameters); ++row) {
+    metadata_.prefetch_string(column::param_name, row);
+  }
+}
+
 RowRange Assembly::generic_parameters(Token owner) const {
-  const bool can_have = table_of(owner) == Table::type_def || table_of(owner) == Table::method_def;
-  return can_have ? metadata_.find_rows(column::generic_param_owner, owner) : RowRange{};
+  switch (table_of(owner)) {
+  case Table::type_def: return type_name(owner).generic_parameters;
+  case Table::method_def: return metadata_.find_rows(column::generic_param_owner, owner);
+  default: return {};
+  }
 }
 
 std::optional<Token> Assembly::interface_method(Token type, uint32_t slot) const {

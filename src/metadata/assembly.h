@@ -27,6 +27,8 @@ struct TypeName {
   std::vector<Arity> arities;
   /// The text starts with the namespace of the outermost type.
   uint32_t namespace_size = 0;
+  /// Of a TypeDef.
+  RowRange generic_parameters;
 };
 
 struct Parameter {
@@ -57,12 +59,17 @@ public:
   std::optional<Token> interface_method(Token type, uint32_t slot) const;
   bool has_attribute(Token parent, std::string_view attribute_type) const;
 
+  /// Starts to bring what naming a MethodDef reads into the processor's cache.
+  void prefetch_method(Token method) const;
+
 private:
   TypeName make_type_name(Token type) const;
 
   Metadata metadata_;
   /// TypeDef rows, then TypeRef rows, then ExportedType rows.
   std::vector<Lazy<TypeName>> type_names_;
+  /// By MethodDef row: its TypeDef row.
+  Lazy<std::vector<uint32_t>> method_owners_;
 };
 
 /// Finds the assemblies that a signature's module indices stand for.

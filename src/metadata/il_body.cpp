@@ -65,19 +65,25 @@ void read_il_sections(ByteReader& reader, IlBody& body) {
   }
 }
 
+/// Which operand comes next cannot be predicted, so this has no branch on its kind.
 int64_t read_il_operand(ByteReader& reader, IlOperand operand) {
-  switch (operand) {
-  case IlOperand::none: return 0;
-  case IlOperand::int8:
-  case IlOperand::short_branch: return sign_extend(reader.byte(), 8);
-  case IlOperand::uint8: return reader.byte();
-  case IlOperand::uint16: return reader.read<uint16_t>();
-  case IlOperand::int32:
-  case IlOperand::branch: return reader.read<int32_t>();
-  case IlOperand::int64:
-  case IlOperand::float64: return reader.read<int64_t>();
-  default: return reader.read<uint32_t>();
+  const unsigned size = il_operand_size(operand);
+  const size_t readable = reader.remaining();
+  const Bytes stored = reader.take(size);
+  uint64_t bits = 0;
+  if (readable >= sizeof bits) [[likely]] {
+    std::memcpy(&bits, stored.data(), sizeof bits);
+  } else {
+    for (unsigned index = 0; index < size; ++index) {
+      bits |= uint64_t{stored.data()[index]} << (8 * index);
+    }
   }
+  constexpr auto bit = [](IlOperand each) { return 1U << static_cast<unsigned>(each); };
+  constexpr unsigned is_signed =
+      bit(IlOperand::int8) | bit(IlOperand::short_branch) | bit(IlOperand::int32) | bit(IlOperand::branch);
+  const uint64_t mask = ((uint64_t{1} << (4 * size)) << (4 * size)) - 1;
+  const uint64_t sign = (mask ^ (mask >> 1)) * ((is_signed >> static_cast<unsigned>(operand)) & 1);
+  return static_cast<int64_t>(((bits & mask) ^ sign) - sign);
 }
 
 } // namespace
@@ -121,7 +127,7 @@ IlBody IlBody::read(Bytes bytes) {
 IlInstruction IlBody::instruction_at(uint32_t offset) const {
   ByteReader reader(code, offset);
   const uint8_t first = reader.byte();
-  const auto stored = static_cast<uint16_t>(reader.big_endian(first == two_byte_opcode ? 1 : 0, first));
+  const auto stored = static_cast<uint16_t>(first == two_byte_opcode ? (first << 8) | reader.byte() : first);
   IlInstruction instruction{.offset = offset, .opcode = find_il_opcode(stored)};
   if (instruction.opcode == nullptr) {
     code.fail(offset, "has the unknown opcode ", Hex{stored});

@@ -7,6 +7,7 @@
 #include "metadata/metadata.h"
 #include "metadata/signature.h"
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -55,8 +56,21 @@ struct IlOpcode {
   IlFlow flow = IlFlow::next;
 };
 
+/// For tables by opcode.
+constexpr size_t il_opcode_slots = 0x200;
+constexpr size_t il_opcode_slot(uint16_t code) { return (code & 0xffU) + (code > 0xff ? 0x100 : 0); }
+
 /// Null if the code means nothing.
 const IlOpcode* find_il_opcode(uint16_t code);
+
+/// For a `switch`, that of its count.
+inline constexpr std::array<uint8_t, 17> il_operand_sizes{0, 1, 1, 2, 4, 8, 4, 8, 1, 4, 4, 4, 4, 4, 4, 4, 4};
+static_assert(il_operand_sizes.size() == static_cast<size_t>(IlOperand::string) + 1);
+
+constexpr uint8_t il_operand_size(IlOperand operand) { return il_operand_sizes[static_cast<size_t>(operand)]; }
+
+/// By an instruction's first byte: its size, or 0 if that byte alone does not give one.
+extern const std::array<uint8_t, 256> simple_il_sizes;
 
 struct IlInstruction {
   uint32_t offset = 0;
@@ -97,6 +111,11 @@ struct IlBody {
   static IlBody read(Bytes bytes);
 
   IlInstruction instruction_at(uint32_t offset) const;
+  /// The same as `instruction_at(offset).end()`, and faster.
+  uint32_t instruction_end(uint32_t offset) const {
+    const uint8_t size = simple_il_sizes[code.read<uint8_t>(offset)];
+    return size != 0 && code.contains(offset, size) ? offset + size : instruction_at(offset).end();
+  }
   std::vector<IlInstruction> instructions() const;
   /// By slot. `metadata` and `module` are those of the method.
   Types local_types(const Metadata& metadata, ModuleIndex module, TypeStore& store) const;

@@ -71,10 +71,8 @@ constexpr auto il_opcodes = [] {
   // clang-format on
 }();
 
-constexpr size_t il_opcode_slot(uint16_t code) { return (code & 0xffU) + (code > 0xff ? 0x100 : 0); }
-
 constexpr auto il_opcode_index = [] {
-  std::array<uint8_t, 0x200> index{};
+  std::array<uint8_t, il_opcode_slots> index{};
   for (size_t each = 0; each < il_opcodes.size(); ++each) {
     index[il_opcode_slot(il_opcodes[each].code)] = static_cast<uint8_t>(each);
   }
@@ -82,6 +80,16 @@ constexpr auto il_opcode_index = [] {
 }();
 
 } // namespace
+
+constexpr std::array<uint8_t, 256> simple_il_sizes = [] {
+  std::array<uint8_t, 256> sizes{};
+  for (const IlOpcode& opcode : il_opcodes) {
+    if (opcode.code < sizes.size() && opcode.operand != IlOperand::switch_table) {
+      sizes[opcode.code] = static_cast<uint8_t>(1 + il_operand_size(opcode.operand));
+    }
+  }
+  return sizes;
+}();
 
 const IlOpcode* find_il_opcode(uint16_t code) {
   const IlOpcode& opcode = il_opcodes[il_opcode_index[il_opcode_slot(code)]];

@@ -18,7 +18,15 @@ void IlPrinter::start(ModuleIndex module, Token method) {
 
 void IlPrinter::instruction(Text& out, const IlInstruction& instruction) {
   const IlOperand operand = instruction.opcode->operand;
-  out << instruction.opcode->name << (operand == IlOperand::none ? "" : " ");
+  TextSpan& name = opcode_spans_[il_opcode_slot(instruction.opcode->code)];
+  if (name.size == 0) {
+    const size_t start = opcode_names_.size();
+    name = (opcode_names_ << instruction.opcode->name << (operand == IlOperand::none ? "" : " ")).since(start);
+  }
+  out.append(opcode_names_, name);
+  if (operand == IlOperand::none) {
+    return;
+  }
   if (operand >= IlOperand::method) {
     token(out, instruction.token());
   } else if (operand == IlOperand::float32) {
@@ -34,12 +42,32 @@ void IlPrinter::instruction(Text& out, const IlInstruction& instruction) {
     out << ')';
   } else if (instruction.target_count() == 1) {
     out << IlLabel{instruction.target(0)};
-  } else if (operand != IlOperand::none) {
+  } else {
     out << instruction.operand;
   }
 }
 
 void IlPrinter::token(Text& out, Token token) {
+  constexpr uint32_t slots = 1U << 14;
+  constexpr size_t most_text = size_t{1} << 20;
+  if (known_.empty() || known_names_.size() > most_text) {
+    known_.assign(slots, {});
+    known_names_.clear();
+  }
+  // Neighbouring rows, which are used together, stay neighbours.
+  KnownToken& known = known_[(row_of(token) + (static_cast<uint32_t>(table_of(token)) * 0x9e5)) % slots];
+  if (known.token == token && known.module == module_ && known.name.size > 0 && names_.is_in_scope(known.scope)) {
+    out.append(known_names_, known.name);
+    return;
+  }
+  const size_t start = known_names_.size();
+  names_.take_used_scope();
+  name_token(known_names_, token);
+  known = {token, module_, names_.take_used_scope(), known_names_.since(start)};
+  out.append(known_names_, known.name);
+}
+
+void IlPrinter::name_token(Text& out, Token token) {
   switch (table_of(token)) {
   case Table::type_def:
   case Table::type_ref:

@@ -29,11 +29,6 @@ std::span<const Table> targets_of(Column column) { return schema_of(column.table
 
 unsigned tag_bits(std::span<const Table> targets) { return static_cast<unsigned>(std::bit_width(targets.size() - 1)); }
 
-Bytes heap_blob(Bytes heap, uint32_t offset) {
-  ByteReader reader(heap, offset);
-  return reader.take(read_compressed(reader));
-}
-
 } // namespace
 
 Text& operator<<(Text& out, const Guid& guid) {
@@ -129,17 +124,14 @@ unsigned Metadata::column_size(const ColumnType& type, uint8_t heap_flags) const
 
 std::string_view Metadata::string(Column column, uint32_t row) const {
   const uint32_t offset = value(column, row);
-  const std::string_view text = strings_.from(offset).clip(0, limits::name_length).c_string();
+  const std::string_view rest = strings_.from(offset).chars().substr(0, limits::name_length);
+  const std::string_view text = rest.substr(0, rest.find('\0'));
   if (text.size() == limits::name_length) {
     throw strings_.error(Problem::limit, offset,
                          concat("has a name past the limit of ", limits::name_length, " bytes"));
   }
   return text;
 }
-
-Bytes Metadata::blob(Column column, uint32_t row) const { return heap_blob(blobs_, value(column, row)); }
-
-Bytes Metadata::blob_at(uint32_t offset) const { return heap_blob(blobs_, offset); }
 
 Guid Metadata::guid(Column column, uint32_t row) const {
   const uint32_t index = value(column, row);
@@ -166,6 +158,16 @@ RowRange Metadata::list(Column column, uint32_t row) const {
 
 uint32_t Metadata::list_owner(Column column, uint32_t member) const {
   return lower_bound(column, uint64_t{member} + 1) - 1;
+}
+
+std::vector<uint32_t> Metadata::list_owners(Column column) const {
+  std::vector<uint32_t> owners;
+  owners.reserve(size_t{rows(targets_of(column).front())} + 1);
+  for (uint32_t row = 1; row <= rows(column.table); ++row) {
+    owners.resize(std::max<size_t>(owners.size(), list(column, row).first), row - 1);
+  }
+  owners.resize(size_t{rows(targets_of(column).front())} + 1, rows(column.table));
+  return owners;
 }
 
 RowRange Metadata::find_rows(Column column, Token key) const {

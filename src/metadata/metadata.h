@@ -10,19 +10,23 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace r2rscope {
 
 /// The unsigned integers of blobs and signatures (II.23.2).
-inline uint32_t read_compressed(ByteReader& reader) {
+[[gnu::always_inline]] inline uint32_t read_compressed(ByteReader& reader) {
   const uint8_t first = reader.byte();
   if (first < 0x80) [[likely]] {
     return first;
   }
+  if (first < 0xc0) {
+    return ((first & 0x3fU) << 8) | reader.byte();
+  }
   if (first >= 0xe0) {
     reader.bytes().fail(reader.position() - 1, "has a compressed integer that starts with ", Hex{first});
   }
-  return static_cast<uint32_t>(reader.big_endian(first < 0xc0 ? 1 : 3, first & 0x3f));
+  return static_cast<uint32_t>(reader.big_endian(3, first & 0x3f));
 }
 
 struct Guid {
@@ -60,10 +64,18 @@ public:
 
   /// Not escaped.
   std::string_view string(Column column, uint32_t row) const;
-  Bytes blob(Column column, uint32_t row) const;
-  Bytes blob_at(uint32_t offset) const;
+  Bytes blob(Column column, uint32_t row) const { return heap_blob(blobs_, value(column, row)); }
+  Bytes blob_at(uint32_t offset) const { return heap_blob(blobs_, offset); }
   Guid guid(Column column, uint32_t row) const;
   Token token(Column column, uint32_t row) const;
+  void prefetch_string(Column column, uint32_t row) const {
+    __builtin_prefetch(strings_.clip(value(column, row), 0).data());
+  }
+  void prefetch_blob(Column column, uint32_t row) const {
+    __builtin_prefetch(blobs_.clip(value(column, row), 0).data());
+  }
+  /// For finding text in all names at once. A string column's value is an offset in it.
+  Bytes string_heap() const { return strings_; }
   /// UTF-16.
   Bytes user_string(uint32_t offset) const;
 
@@ -71,6 +83,8 @@ public:
   RowRange list(Column column, uint32_t row) const;
   /// The row whose list holds `member`.
   uint32_t list_owner(Column column, uint32_t member) const;
+  /// The same for every member, by its row.
+  std::vector<uint32_t> list_owners(Column column) const;
   /// The rows that point at `key`, in a table that is sorted by `column`.
   RowRange find_rows(Column column, Token key) const;
 
@@ -93,6 +107,11 @@ private:
     /// Where each column starts. The last is the size of a row.
     std::array<uint8_t, max_columns + 1> offsets{};
   };
+
+  static Bytes heap_blob(const Bytes& heap, uint32_t offset) {
+    ByteReader reader(heap, offset);
+    return reader.take(read_compressed(reader));
+  }
 
   const TableLayout& layout(Table table) const { return tables_[static_cast<size_t>(table) % table_slots]; }
   void read_assembly_rows();

@@ -186,9 +186,14 @@ private:
     return method;
   }
 
-  Generics or_scope(const Generics& generics, Token scope) const {
-    const bool is_unset = generics.arguments.empty() && generics.assembly == nullptr;
-    return is_unset ? Generics{{}, printer_.scope_assembly_, scope} : generics;
+  Generics or_scope(const Generics& generics, Token scope) {
+    if (!generics.arguments.empty() || generics.assembly != nullptr) {
+      return generics;
+    }
+    if (table_of(printer_.used_scope_) != Table::method_def) {
+      printer_.used_scope_ = scope;
+    }
+    return {{}, printer_.scope_assembly_, scope};
   }
 
   void check_length() const {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace r2rscope {
 
@@ -34,6 +35,11 @@ public:
 
   /// From now on, generic parameters that nothing else names take the names that this MethodDef gives them.
   void set_scope(const Assembly& assembly, Token method);
+  /// Whether a name that used this scope of the present assembly would be the same now.
+  bool is_in_scope(Token used) const { return used == Token{} || used == scope_type_ || used == scope_method_; }
+
+  /// The narrowest of that method and its type on which the names since the last call depended; none if they did not.
+  Token take_used_scope() { return std::exchange(used_scope_, Token{}); }
 
 private:
   class Walk;
@@ -42,6 +48,7 @@ private:
   const Assembly* scope_assembly_ = nullptr;
   Token scope_type_{};
   Token scope_method_{};
+  Token used_scope_{};
   /// Kept between calls for their capacity.
   TypeStore signature_types_;
   TypeStore owner_types_;

@@ -15,8 +15,16 @@ constexpr uint8_t has_this_flag = 0x20;
 constexpr uint8_t explicit_this_flag = 0x40;
 constexpr uint32_t max_array_rank = 32;
 
-uint32_t read_type_token(ByteReader& reader) {
-  constexpr std::array tables{Table::type_def, Table::type_ref, Table::type_spec, Table::none};
+bool is_whole_type(Element element) {
+  constexpr auto bit = [](Element each) { return uint64_t{1} << static_cast<unsigned>(each); };
+  constexpr uint64_t whole = (bit(Element::pointer) - bit(Element::void_type)) | bit(Element::typed_reference) |
+                             bit(Element::native_int) | bit(Element::native_uint) | bit(Element::object) |
+                             bit(Element::canon);
+  return element <= Element::canon && (whole & bit(element)) != 0;
+}
+
+[[gnu::always_inline]] inline uint32_t read_type_token(ByteReader& reader) {
+  static constexpr std::array tables{Table::type_def, Table::type_ref, Table::type_spec, Table::none};
   const uint32_t coded = read_compressed(reader);
   return raw(make_token(tables[coded & 3], coded >> 2));
 }
@@ -35,6 +43,17 @@ uint32_t read_array_shape(ByteReader& reader) {
   return rank;
 }
 
+[[gnu::always_inline]] inline MethodSignature read_convention(ByteReader& reader) {
+  const uint8_t convention = reader.byte();
+  MethodSignature signature;
+  // An explicit `this` is already among the parameters.
+  signature.has_this = (convention & (has_this_flag | explicit_this_flag)) == has_this_flag;
+  signature.is_vararg = (convention & convention_mask) == vararg_convention;
+  signature.generic_count = (convention & generic_flag) != 0 ? read_compressed(reader) : 0;
+  signature.parameters.count = reader.checked_count(read_compressed(reader));
+  return signature;
+}
+
 } // namespace
 
 const TypeNode* TypeList::find(uint32_t index) const {
@@ -48,6 +67,19 @@ const TypeNode* TypeList::find(uint32_t index) const {
   return node;
 }
 
+[[gnu::always_inline]] inline void TypeStore::read_one(ByteReader& reader, ModuleIndex module, ModuleIndex outer,
+                                                       unsigned depth) {
+  // Most types are one byte, which needs none of what follows.
+  if (const auto first = static_cast<Element>(reader.peek()); is_whole_type(first)) [[likely]] {
+    reader.byte();
+    TypeNode& leaf = nodes_.emplace_back();
+    leaf.element = first;
+    leaf.module = module;
+  } else {
+    read_compound(reader, module, outer, depth);
+  }
+}
+
 Types TypeStore::read(ByteReader& reader, ModuleIndex module, ModuleIndex outer, uint32_t count) {
   const Types types{static_cast<uint32_t>(nodes_.size()), count};
   for (; count > 0; --count) {
@@ -56,8 +88,8 @@ Types TypeStore::read(ByteReader& reader, ModuleIndex module, ModuleIndex outer,
   return types;
 }
 
-void TypeStore::read_one(ByteReader& reader, ModuleIndex module, ModuleIndex outer, unsigned depth) {
-  if (depth > limits::signature_depth) {
+void TypeStore::read_compound(ByteReader& reader, ModuleIndex module, ModuleIndex outer, unsigned depth) {
+  if (depth >= limits::signature_depth) {
     throw reader.bytes().error(Problem::limit, reader.position(),
                                concat("nests types past the limit of ", limits::signature_depth));
   }
@@ -100,33 +132,30 @@ void TypeStore::read_one(ByteReader& reader, ModuleIndex module, ModuleIndex out
     node.value = reader.byte();
     read_children(read_compressed(reader) + 1, outer);
     break;
-  case Element::typed_reference:
-  case Element::native_int:
-  case Element::native_uint:
-  case Element::object:
-  case Element::canon: break;
   default:
-    if (node.element < Element::void_type || node.element > Element::string) {
-      reader.bytes().fail(reader.position() - 1, "has the unknown element type ",
-                          Hex{static_cast<uint8_t>(node.element)});
-    }
+    reader.bytes().fail(reader.position() - 1, "has the unknown element type ",
+                        Hex{static_cast<uint8_t>(node.element)});
   }
-  node.extent = static_cast<uint32_t>(nodes_.size() - index);
-  nodes_[index] = node;
+  // Field by field, since loading them whole just after they were stored apart stalls the processor.
+  TypeNode& stored = nodes_[index];
+  stored.element = node.element;
+  stored.module = module;
+  stored.value = node.value;
+  stored.child_count = node.child_count;
+  stored.extent = static_cast<uint32_t>(nodes_.size() - index);
 }
 
-MethodSignature read_method_signature(Bytes blob, ModuleIndex module, TypeStore& store) {
+MethodSignature read_method_signature(const Bytes& blob, ModuleIndex module, TypeStore& store) {
   ByteReader reader(blob.as("method signature"));
-  const uint8_t convention = reader.byte();
-  MethodSignature signature;
-  // An explicit `this` is already among the parameters.
-  signature.has_this = (convention & (has_this_flag | explicit_this_flag)) == has_this_flag;
-  signature.is_vararg = (convention & convention_mask) == vararg_convention;
-  signature.generic_count = (convention & generic_flag) != 0 ? read_compressed(reader) : 0;
-  const uint32_t parameter_count = read_compressed(reader);
+  MethodSignature signature = read_convention(reader);
   signature.result = store.read(reader, module, module);
-  signature.parameters = store.read(reader, module, module, parameter_count);
+  signature.parameters = store.read(reader, module, module, signature.parameters.count);
   return signature;
+}
+
+MethodSignature read_signature_header(const Bytes& blob) {
+  ByteReader reader(blob.as("method signature"));
+  return read_convention(reader);
 }
 
 } // namespace r2rscope

@@ -98,6 +98,7 @@ public:
 
 private:
   void read_one(ByteReader& reader, ModuleIndex module, ModuleIndex outer, unsigned depth);
+  void read_compound(ByteReader& reader, ModuleIndex module, ModuleIndex outer, unsigned depth);
 
   std::vector<TypeNode> nodes_;
 };
@@ -111,7 +112,9 @@ struct MethodSignature {
   Types parameters;
 };
 
-MethodSignature read_method_signature(Bytes blob, ModuleIndex module, TypeStore& store);
+MethodSignature read_method_signature(const Bytes& blob, ModuleIndex module, TypeStore& store);
+/// Counts the parameters, and reads no type.
+MethodSignature read_signature_header(const Bytes& blob);
 
 /// A method or field, as ReadyToRun refers to one. Its types are in a TypeStore that is kept beside it.
 struct MemberReference {

@@ -100,12 +100,11 @@ private:
 
   void print_instruction(const Line& line) {
     print_margin(line);
-    const std::string_view text = listing_.text.view(line.text);
-    size_t width = text.size();
+    size_t width = line.text.size;
     paint(ansi::blue);
     out_.append(listing_.text, {line.text.offset, line.mnemonic_size});
     paint(ansi::plain);
-    if (text.size() > line.mnemonic_size) {
+    if (width > line.mnemonic_size) {
       const size_t padding = mnemonic_width - std::min<size_t>(line.mnemonic_size, mnemonic_width);
       out_.spaces(padding);
       width += padding;
@@ -129,10 +128,29 @@ private:
     paint(ansi::dim);
     out_ << HexDigits{raw(line.rva), 8} << "  ";
     if (options_.instruction_bytes) {
-      out_ << HexBytes{{line.bytes, line.size}};
+      print_bytes(line);
       out_.spaces(bytes_width + 2 - std::min(size_t{line.size} * 2, bytes_width));
     }
     paint(ansi::plain);
+  }
+
+  /// Converting a whole run of instructions at once spares a loop of unpredictable length for each.
+  void print_bytes(const Line& line) {
+    if (line.bytes != next_bytes_ || hex_done_ == hex_.size()) {
+      const uint8_t* end = line.bytes;
+      for (const Line& each : std::span(&line, listing_.lines.data() + listing_.lines.size())) {
+        if (each.bytes != end && each.has_bytes()) {
+          break;
+        }
+        end += each.size;
+      }
+      hex_.clear();
+      hex_ << HexBytes{{line.bytes, end}};
+      hex_done_ = 0;
+    }
+    out_.append(hex_, {hex_done_, line.size * 2U});
+    hex_done_ += line.size * 2U;
+    next_bytes_ = line.bytes + line.size;
   }
 
   void print_with_name(TextSpan span, TextSpan name, std::string_view color) {
@@ -149,6 +167,9 @@ private:
   Text& out_;
   const Listing& listing_;
   const SinkOptions& options_;
+  Text hex_;
+  uint32_t hex_done_ = 0;
+  const uint8_t* next_bytes_ = nullptr;
 };
 
 } // namespace

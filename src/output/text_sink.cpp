@@ -97,11 +97,16 @@ private:
     }
     const bool is_in_row = table_depth_ != 0 && frames_.size() > table_depth_;
     const bool is_heading = !is_list && !key.label.empty();
-    frames_.push_back({.key = &key,
-                       .layout = parent.layout == Layout::line ? Layout::line : layout,
-                       .is_list = is_list,
-                       .is_hidden = parent.is_hidden || key.style == Style::hidden || is_in_row,
-                       .indent = parent.indent + (is_heading ? indent_step : 0)});
+    layout = parent.layout == Layout::line ? Layout::line : layout;
+    const bool is_hidden = parent.is_hidden || key.style == Style::hidden || is_in_row;
+    const size_t indent = parent.indent + (is_heading ? indent_step : 0);
+    // Filled in place: copying it whole from separate stores would stall the processor.
+    Frame& frame = frames_.emplace_back();
+    frame.key = &key;
+    frame.layout = layout;
+    frame.is_list = is_list;
+    frame.is_hidden = is_hidden;
+    frame.indent = indent;
   }
 
   void end() override {
@@ -112,17 +117,17 @@ private:
     if (is_row()) {
       print_row();
     }
-    const Frame frame = frames_.back();
+    const Layout layout = frames_.back().layout;
+    const bool is_labelled_list = frames_.back().is_list && !frames_.back().key->label.empty();
     table_depth_ = table_depth_ == frames_.size() ? 0 : table_depth_;
     frames_.pop_back();
     if (opened_ <= frames_.size()) {
       return;
     }
     opened_ = frames_.size();
-    if (frame.layout == Layout::line) {
+    if (layout == Layout::line) {
       out_ << (frames_.back().layout == Layout::line ? ']' : '\n');
-    } else if ((frame.layout == Layout::paragraph || (frame.is_list && !frame.key->label.empty())) &&
-               !std::exchange(after_empty_line_, true)) {
+    } else if ((layout == Layout::paragraph || is_labelled_list) && !std::exchange(after_empty_line_, true)) {
       out_ << '\n';
     }
   }

@@ -49,7 +49,7 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
   const Sink::Scope table = sink.table(key::methods, first.image->capture() != nullptr
                                                          ? capture_columns
                                                          : std::span(columns).subspan(first.member.empty() ? 1 : 0));
-  describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false}, diagnostics,
+  describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false, .unwind = false}, diagnostics,
                   [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics&) {
                     const Sink::Scope row = fork.item(Layout::paragraph);
                     fork.string(key::name, body.name.view());

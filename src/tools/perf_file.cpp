@@ -350,9 +350,9 @@ void RecordingWriter::finish(const std::function<void(BuildIdEntry, ByteWriter&)
     header.features.at(number / 64) |= uint64_t{1} << (number % 64);
   }
   flush();
-  out_.overwrite(header.records.offset + header.records.size, as_chars(table));
+  out_.write_at(header.records.offset + header.records.size, as_chars(table));
   pending_.write(header);
-  out_.overwrite(0, as_chars(pending_));
+  out_.write_at(0, as_chars(pending_));
 }
 
 } // namespace r2rscope::perf

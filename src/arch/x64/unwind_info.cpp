@@ -49,8 +49,8 @@ constexpr Key frame_register_key{"frame_register", "FrameRegister", Style::upper
 constexpr Key frame_offset_key{"frame_offset", "FrameOffset", Style::hex};
 constexpr Key parent_key{"parent_rva", "ChainedFunctionRVA", Style::address};
 
-UnwindOperation read_operation(ByteReader& slots) {
-  UnwindOperation operation{slots.byte()};
+void read_operation(ByteReader& slots, UnwindOperation& operation) {
+  operation.prolog_offset = slots.byte();
   const uint8_t packed = slots.byte();
   if ((packed & 0xfU) >= op_formats.size()) {
     slots.bytes().fail(slots.position() - 1, "has the unknown operation ", packed & 0xf);
@@ -64,7 +64,6 @@ UnwindOperation read_operation(ByteReader& slots) {
   } else if (operation.op == UnwindOp::allocate_small) {
     operation.value = (operation.info + 1U) * 8;
   }
-  return operation;
 }
 
 void write_operation(ByteWriter& slots, const UnwindOperation& operation) {
@@ -87,8 +86,9 @@ void write_operation(ByteWriter& slots, const UnwindOperation& operation) {
   }
 }
 
-UnwindCode describe(const UnwindOperation& operation, const UnwindInfo& info) {
-  UnwindCode code{operation.prolog_offset, format_of(operation).name, 0, {}, {}};
+void describe(const UnwindOperation& operation, const UnwindInfo& info, UnwindCode& code) {
+  code.offset = operation.prolog_offset;
+  code.op = format_of(operation).name;
   switch (operation.op) {
   case UnwindOp::push_nonvolatile: code.registers = set_of(Register{operation.info}); break;
   case UnwindOp::allocate_large:
@@ -110,15 +110,11 @@ UnwindCode describe(const UnwindOperation& operation, const UnwindInfo& info) {
     break;
   default: break;
   }
-  return code;
 }
 
-} // namespace
-
-UnwindInfo decode_unwind_info(Bytes record) {
-  ByteReader reader(record.as("unwind info"));
+/// Reads all but the operations, and returns their bytes.
+Bytes read_outline(ByteReader& reader, UnwindInfo& info) {
   const auto header = reader.read<std::array<uint8_t, 4>>();
-  UnwindInfo info;
   info.version = header[0] & 7;
   info.flags = header[0] >> 3;
   if ((info.version != 1 && info.version != 2) || info.flags >= flag_texts.size()) {
@@ -127,17 +123,34 @@ UnwindInfo decode_unwind_info(Bytes record) {
   info.prolog_size = header[1];
   info.frame_register = header[3] & 0xf;
   info.frame_offset = header[3] & 0xf0;
-  info.operations.reserve(header[2]);
-  for (ByteReader slots(reader.take(uint64_t{header[2]} * 2)); !slots.at_end();) {
-    info.operations.push_back(read_operation(slots));
-  }
+  const Bytes slots = reader.take(uint64_t{header[2]} * 2);
   reader.seek(align_up(reader.position(), 4));
   if ((info.flags & UnwindInfo::chained_flag) != 0) {
     info.parent = reader.read<RuntimeFunction>();
   } else if ((info.flags & UnwindInfo::handler_flags) != 0) {
     info.personality = reader.read<Rva>();
   }
+  return slots;
+}
+
+} // namespace
+
+UnwindInfo decode_unwind_info(Bytes record) {
+  ByteReader reader(record.as("unwind info"));
+  UnwindInfo info;
+  ByteReader slots(read_outline(reader, info));
+  info.operations.reserve(slots.remaining() / 2);
+  while (!slots.at_end()) {
+    read_operation(slots, info.operations.emplace_back());
+  }
   return info;
+}
+
+UnwindExtent measure_unwind_info(Bytes record) {
+  ByteReader reader(record.as("unwind info"));
+  UnwindInfo info;
+  read_outline(reader, info);
+  return {static_cast<uint32_t>(reader.position()), info.personality};
 }
 
 std::vector<uint8_t> encode_unwind_info(const UnwindInfo& info) {
@@ -175,7 +188,7 @@ Unwind describe(const UnwindInfo& info) {
   uint32_t slots = 0;
   unwind.codes.reserve(info.operations.size());
   for (const UnwindOperation& operation : info.operations) {
-    unwind.codes.push_back(describe(operation, info));
+    describe(operation, info, unwind.codes.emplace_back());
     slots += 1U + format_of(operation).extra_slots;
   }
   const bool has_frame = info.frame_register != 0;

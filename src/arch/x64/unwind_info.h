@@ -67,6 +67,7 @@ struct UnwindInfo {
 };
 
 UnwindInfo decode_unwind_info(Bytes record);
+UnwindExtent measure_unwind_info(Bytes record);
 /// Throws an Error if the format cannot hold a value.
 std::vector<uint8_t> encode_unwind_info(const UnwindInfo& info);
 Unwind describe(const UnwindInfo& info);

@@ -60,6 +60,10 @@ public:
     return describe(decode_unwind_info(record));
   }
 
+  UnwindExtent measure_unwind(Bytes record, const Target& /*target*/) const override {
+    return measure_unwind_info(record);
+  }
+
   const NativeAbi& native_abi() const override { return x64::native_abi(); }
 
   RoundTrip round_trip_unwind(Bytes record, const Target& /*target*/) const override {

@@ -53,6 +53,7 @@ private:
     relocated_.push_back(range.end());
     const Rva* relocation = relocated_.data();
     const auto base = static_cast<uint32_t>(addresses_.preferred_base());
+
     Rva rva = range.rva;
     for (std::span<const uint8_t> code = function.bytes.span(); !code.empty();) {
       while (*relocation - range.rva < rva - range.rva) {
@@ -69,6 +70,8 @@ private:
       instruction.rva = rva;
       instruction.form = form.number;
       instruction.use = form.use;
+      __builtin_prefetch(&forms_[form.number].size);
+      __builtin_prefetch(&forms_[form.number]);
       rva = rva + shape.size;
       if (form.use != TargetUse::none) {
         const uint64_t bits = FormIndex::window_at(code.subspan(shape.field_offset)).low;
