@@ -39,6 +39,7 @@ foreach(layer IN LISTS layers)
 endforeach()
 include(cmake/Llvm.cmake)
 include(cmake/Embedded.cmake)
+include(cmake/D3Hierarchy.cmake)
 
 target_compile_definitions(r2rscope_cli PRIVATE R2RSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(r2rscope_cli PRIVATE CLI11::CLI11)

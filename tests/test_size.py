@@ -90,6 +90,13 @@ def test_the_parts_are_those_of_the_compilers_map(rid, version, tmp_path):
     assert_agrees_with_map(tmp_path / "Demo.dll")
 
 
+@pytest.mark.parametrize("name", ["linux-x64-3.1.32", "linux-x64-11.0.0", "win-x86-10.0.12", "win-arm64-5.0.17",
+                                  "linux-arm64-11.0.0"])
+def test_scanning_for_constants_finds_all_that_decoding_every_method_does(name):
+    image = framework(name) / "System.Private.CoreLib.dll"
+    assert parts_of(document("size", image)) == parts_of(document("size", image, "--by", "part"))
+
+
 def test_generics_explain_imagesharp(tmp_path):
     il = cached("nuget/sixlabors.imagesharp/2.1.13/lib/netcoreapp3.1/SixLabors.ImageSharp.dll")
     image = CACHE / "compiled/imagesharp-2.1.13" / il.name
@@ -231,4 +238,13 @@ def test_damage_is_reported_and_the_bytes_still_add_up(tmp_path):
     assert {each["message"].split(": ")[0] for each in result["diagnostics"]} == {str(image), str(tmp_path / "Cut.dll")}
     assert_adds_up(result["groups"], DEMO.stat().st_size + 9005)
     assert parts_of(result)["other"] == 5 and parts_of(result)["unattributed"] > 187
-    assert "is not an executable" in run("size", tmp_path / "notes.txt", status=2).stderr
+
+
+def test_nothing_is_written_without_an_input_or_its_base(tmp_path):
+    (tmp_path / "notes.txt").write_text("notes")
+    for arguments in ([tmp_path / "notes.txt"], [DEMO, "--base", tmp_path / "notes.txt"]):
+        (message,) = run("size", *arguments, "-o", tmp_path / "out", status=2).stderr.splitlines()
+        assert "notes.txt: is not an executable" in message
+        assert not (tmp_path / "out").exists()
+    run("size", tmp_path, "--by", "file", "--format", "csv", "-o", tmp_path / "out")
+    assert (tmp_path / "out").read_text().splitlines()[1:] == ['"notes.txt",5,0,0']

@@ -2,6 +2,7 @@
 #include "base/folders.h"
 #include "cli/command.h"
 #include "cli/document.h"
+#include "report/size_page.h"
 #include "report/size_report.h"
 #include "size/file_sizes.h"
 
@@ -13,21 +14,51 @@
 namespace r2rscope::cli {
 namespace {
 
+struct GivenFile {
+  std::filesystem::path path;
+  /// As a group.
+  std::string name;
+  /// It was not named, but lies in a folder that was.
+  bool is_found = false;
+};
+
+/// Each once.
+std::vector<GivenFile> files_of(const std::vector<std::string>& paths, bool relative_names, Diagnostics& diagnostics) {
+  std::vector<GivenFile> given;
+  std::set<std::filesystem::path> seen;
+  for (const std::string& path : paths) {
+    const bool found = is_folder(path);
+    const std::vector<std::filesystem::path> files =
+        found ? files_below(path) : std::vector<std::filesystem::path>{path};
+    if (files.empty()) {
+      diagnostics.add(Problem::wrong_input, path + ": the folder has no files");
+    }
+    for (const std::filesystem::path& file : files) {
+      if (std::error_code ignored; seen.insert(std::filesystem::absolute(file, ignored).lexically_normal()).second) {
+        const std::filesystem::path relative = found ? file.lexically_relative(path) : file.filename();
+        given.push_back({file, relative_names ? relative : file, found});
+      }
+    }
+  }
+  return given;
+}
+
 class SizeCommand final : public Command {
   Help help() const override {
-    return {
-        "size",
-        "Where the bytes went",
-        {"App.dll", "App.dll --by namespace,type", "App.dll --by generic", "publish --base old/publish --by assembly"}};
+    return {"size",
+            "Where the bytes went",
+            {"App.dll", "App.dll --by namespace,type", "App.dll --by generic",
+             "publish --base old/publish --by assembly", "App.dll --format html -o App.html"}};
   }
 
   std::vector<Option> options() override {
-    document_.formats.emplace_back("csv");
+    document_.formats.insert(document_.formats.end(), {"csv", "html"});
     std::vector<Option> options{
         {"PATH", "Images, assemblies, single-file bundles, JIT captures and folders", &paths_, "", {}, true},
         {"--by", "Group by file, assembly, namespace, type, method, generic or part; nest with commas", &by_, "LEVELS"},
         {"--top", "Groups to show at each level; 0 for all (default in text: 20, and 3 within each)", &top_, "N"},
         {"--base", "Show growth since this file or folder", &bases_, "PATH"},
+        {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
         {"--member", "Of a single-file bundle, measure only this member, unpacked", &measure_.members, "NAME"},
         {"-r,--reference", "A file or folder with assemblies that the images need for names", &references_, "PATH"},
     };
@@ -38,17 +69,32 @@ class SizeCommand final : public Command {
   Exit run() override {
     std::vector<std::string> inputs = paths_;
     inputs.insert(inputs.end(), bases_.begin(), bases_.end());
+    const std::filesystem::path first = std::filesystem::path(paths_.front()).lexically_normal();
+    document_.page =
+        size_page(concat("Size of ", (first.has_filename() ? first : first.parent_path()).filename().native(),
+                         paths_.size() > 1 ? " and others" : ""));
+    // Before the output is begun, which may be in one of the folders. Names that are the same in two builds pair files.
+    Diagnostics of_folders;
+    const std::vector<GivenFile> base_files = files_of(bases_, true, of_folders);
+    const std::vector<GivenFile> files = files_of(paths_, paths_.size() == 1 || !bases_.empty(), of_folders);
     return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
       require_references(references_);
-      SizeTree tree(by_.empty() ? default_levels() : parse_levels(by_));
-      measure_.open = {{references_.begin(), references_.end()}, {.enabled = false}};
-      measure_.tracks_owners = !by_.empty() || is("csv");
+      SizeTree tree(levels());
+      diagnostics.absorb(of_folders);
+      measure_.open = {{references_.begin(), references_.end()}, {.enabled = has_listings()}};
+      measure_.tracks_owners = !by_.empty() || is("csv") || is("html");
       measure_.jobs = document_.jobs;
       if (!bases_.empty()) {
-        report_.base.emplace();
-        measure_paths(bases_, true, tree, diagnostics);
+        PartSizes& base = report_.base.emplace();
+        measure_files(base_files, true, tree, diagnostics,
+                      [&](const FileSizes& file, Diagnostics&) { base += file.parts; });
       }
-      measure_paths(paths_, false, tree, diagnostics);
+      {
+        // They are written while their image is open.
+        const Sink::Scope listings = is("html") ? begin_packed_listings(sink) : sink.record(Sink::no_key, Layout::flat);
+        measure_files(files, false, tree, diagnostics,
+                      [&](const FileSizes& file, Diagnostics& problems) { add_file(sink, file, problems); });
+      }
       tree.sort(order());
       describe(sink, tree);
       note_composites();
@@ -57,12 +103,20 @@ class SizeCommand final : public Command {
   }
 
   bool is(std::string_view format) const { return document_.format == format; }
+  bool has_listings() const { return is("html") && !omits_listings_; }
 
-  std::vector<Level> default_levels() const {
-    if (is("json")) {
-      return {};
+  std::vector<Level> levels() const {
+    if (!by_.empty()) {
+      std::vector<Level> typed = parse_levels(by_);
+      if (has_listings() && std::ranges::count(typed, Level::method) == 0) {
+        typed.push_back(Level::method);
+      }
+      return typed;
     }
-    return {is("csv") ? Level::part : Level::file};
+    if (is("html")) {
+      return {Level::assembly, Level::name_space, Level::type, Level::method};
+    }
+    return is("json") ? std::vector<Level>() : std::vector{is("csv") ? Level::part : Level::file};
   }
 
   SizeTree::Order order() const {
@@ -75,48 +129,42 @@ class SizeCommand final : public Command {
     if (is("json")) {
       describe_size_totals(sink, report_);
       describe_size_groups(sink, report_, tree);
-    } else if (!report_.files.empty()) {
+    } else if (is("html")) {
+      describe_packed_groups(sink, report_, tree, has_listings());
+    } else {
       is("csv") ? describe_size_rows(sink, report_, tree) : describe_size_tables(sink, report_, tree, !by_.empty());
     }
   }
 
-  void measure_paths(const std::vector<std::string>& paths, bool is_base, SizeTree& tree, Diagnostics& diagnostics) {
-    std::set<std::filesystem::path> seen;
-    for (const std::string& path : paths) {
-      const bool found = is_folder(path);
-      const std::vector<std::filesystem::path> files =
-          found ? files_below(path) : std::vector<std::filesystem::path>{path};
-      if (files.empty()) {
-        diagnostics.add(Problem::wrong_input, path + ": the folder has no files");
-      }
-      for (const std::filesystem::path& file : files) {
-        if (std::error_code ignored; seen.insert(std::filesystem::absolute(file, ignored).lexically_normal()).second) {
-          // Names that are the same in two builds pair their files.
-          const std::filesystem::path relative = found ? file.lexically_relative(path) : file.filename();
-          measure_one(file, found, paths.size() > 1 && bases_.empty() ? file : relative, is_base, tree, diagnostics);
-        }
-      }
+  /// Adds each file to the tree, and then visits it. Throws if not one can be measured.
+  void measure_files(const std::vector<GivenFile>& files, bool is_base, SizeTree& tree, Diagnostics& diagnostics,
+                     const FileSizesVisitor& visit) const {
+    bool has_any = false;
+    for (const GivenFile& given : files) {
+      const auto add = [&](const FileSizes& file, Diagnostics& problems) {
+        tree.add(file, file.member.empty() ? given.name : concat(given.name, '/', file.member), is_base, document_.jobs,
+                 problems);
+        visit(file, problems);
+        has_any = true;
+      };
+      Diagnostics of_file;
+      of_file.attempt([&] { measure_file(InputFile::open(given.path), given.is_found, measure_, of_file, add); });
+      diagnostics.absorb(of_file, given.path.native());
+    }
+    if (const std::vector<Diagnostic> causes = diagnostics.list(); !has_any && !causes.empty()) {
+      fail(causes.back().problem, causes.back().message);
     }
   }
 
-  void measure_one(const std::filesystem::path& path, bool found, const std::filesystem::path& name, bool is_base,
-                   SizeTree& tree, Diagnostics& diagnostics) {
-    const auto add = [&](const FileSizes& file, Diagnostics& problems) {
-      tree.add(file, file.member.empty() ? name.native() : concat(name.native(), '/', file.member), is_base,
-               document_.jobs, problems);
-      if (is_base && report_.base) {
-        *report_.base += file.parts;
-        return;
-      }
-      report_.parts += file.parts;
-      report_.files.push_back({file.path.native(), file.parts});
-      if (!file.composite.empty()) {
-        composites_.emplace(file.composite);
-      }
-    };
-    Diagnostics of_file;
-    of_file.attempt([&] { measure_file(InputFile::open(path), found, measure_, of_file, add); });
-    diagnostics.absorb(of_file, path.native());
+  void add_file(Sink& sink, const FileSizes& file, Diagnostics& diagnostics) {
+    report_.parts += file.parts;
+    report_.files.push_back({file.path.native(), file.parts});
+    if (!file.composite.empty()) {
+      composites_.emplace(file.composite);
+    }
+    if (has_listings() && file.image != nullptr) {
+      describe_packed_listings(sink, *file.image, document_.jobs, diagnostics);
+    }
   }
 
   void note_composites() const {
@@ -136,6 +184,7 @@ class SizeCommand final : public Command {
   std::vector<std::string> bases_;
   std::vector<std::string> references_;
   unsigned top_ = unset;
+  bool omits_listings_ = false;
   MeasureOptions measure_;
   DocumentArguments document_;
   SizeReport report_;

@@ -1,5 +1,6 @@
 #include "output/html_page.h"
 
+#include "base/base64.h"
 #include "base/digest.h"
 #include "base/escape.h"
 
@@ -11,18 +12,8 @@ namespace {
 
 /// The source by which a policy allows one script: its SHA-256 in base 64.
 void print_script_source(Text& out, std::string_view script) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   const std::vector<uint8_t> bytes(script.begin(), script.end());
-  out << " 'sha256-";
-  uint32_t bits = 0;
-  unsigned count = 0;
-  for (const uint8_t byte : sha256(bytes)) {
-    bits = (bits << 8) | byte;
-    for (count += 8; count >= 6; count -= 6) {
-      out << digits[(bits >> (count - 6)) & 63];
-    }
-  }
-  out << digits[(bits << (6 - count)) & 63] << "='";
+  out << " 'sha256-" << Base64{sha256(bytes)} << '\'';
 }
 
 template <class Visit> void for_each_script(const HtmlPage& page, const Visit& visit) {

@@ -6,6 +6,8 @@
 namespace r2rscope {
 namespace {
 
+constexpr size_t bucket_size = 32;
+
 /// Zeros, or what code is padded with: `int3` or `nop` on Intel, `brk` on Arm64 and `udf` in Thumb.
 bool is_fill(Bytes gap) {
   using namespace std::string_view_literals;
@@ -26,7 +28,9 @@ bool is_fill(Bytes gap) {
 
 } // namespace
 
-Ledger::Ledger(Bytes file, bool tracks_owners) : file_(file), tracks_owners_(tracks_owners), coverage_(file.size()) {}
+Ledger::Ledger(Bytes file, bool tracks_owners)
+    : file_(file), tracks_owners_(tracks_owners), coverage_(file.size()),
+      buckets_(tracks_owners ? (file.size() / bucket_size) + 1 : 0) {}
 
 uint64_t Ledger::claim(const Claim& claim) {
   uint64_t fresh = 0;
@@ -44,15 +48,25 @@ uint64_t Ledger::claim(const Claim& claim) {
   return fresh;
 }
 
+uint32_t Ledger::blob_of(const Claim& claim) {
+  uint32_t& first = buckets_.at(static_cast<size_t>(claim.key - file_.data()) / bucket_size);
+  for (uint32_t index = first; index != 0; index = blobs_[index].next) {
+    if (blobs_[index].key == claim.key && blobs_[index].part == claim.part) {
+      return index;
+    }
+  }
+  blobs_.push_back({claim.key, first, claim.part});
+  return first = static_cast<uint32_t>(blobs_.size() - 1);
+}
+
 void Ledger::share(const Claim& claim, uint64_t fresh) {
-  const uint64_t key = (static_cast<uint64_t>(claim.key - file_.data()) * part_count) + static_cast<size_t>(claim.part);
-  const auto [known, is_new] = blob_of_key_.try_emplace(key, static_cast<uint32_t>(blobs_.size()));
-  Blob& blob = is_new ? blobs_.emplace_back(Blob{claim.part}) : blobs_[known->second];
+  const uint32_t index = blob_of(claim);
+  Blob& blob = blobs_[index];
   blob.size += fresh;
   if (claim.owner != Claim::no_owner && claim.owner != blob.last_user) {
     blob.last_user = claim.owner;
     ++blob.users;
-    uses_.push_back({known->second, claim.owner});
+    uses_.push_back({index, claim.owner});
   }
 }
 

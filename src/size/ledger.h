@@ -10,7 +10,6 @@
 
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace r2rscope {
@@ -65,6 +64,9 @@ public:
 
 private:
   struct Blob {
+    const uint8_t* key = nullptr;
+    /// Another whose key is in the same bucket. Blobs count from 1, and 0 is none.
+    uint32_t next = 0;
     Part part{};
     uint32_t users = 0;
     uint32_t paid = 0;
@@ -77,6 +79,7 @@ private:
     uint32_t owner = 0;
   };
 
+  uint32_t blob_of(const Claim& claim);
   void share(const Claim& claim, uint64_t fresh);
 
   Bytes file_;
@@ -84,8 +87,9 @@ private:
   Coverage coverage_;
   PartSizes totals_;
   std::vector<SizeOwner> owners_;
-  std::unordered_map<uint64_t, uint32_t> blob_of_key_;
-  std::vector<Blob> blobs_;
+  /// A blob for each stretch of the file. Claims come nearly in order, so this is much faster than hashing.
+  std::vector<uint32_t> buckets_;
+  std::vector<Blob> blobs_{Blob{}};
   std::vector<Use> uses_;
 };
 

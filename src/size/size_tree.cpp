@@ -76,6 +76,9 @@ void SizeTree::add_owners(const FileSizes& file, std::span<const std::string_vie
                           unsigned jobs, Diagnostics& diagnostics) {
   const Pieces<const SizeOwner> pieces{file.owners, 512};
   const OrderedLoop loop(pieces.count(), jobs);
+  if (children_.bucket_count() < file.owners.size()) {
+    children_.reserve(file.owners.size() * 2);
+  }
   std::vector<NamedOwners> slots(loop.slots());
   std::vector<std::string_view> names(levels_.size());
   const auto name_piece = [&](size_t piece, size_t /*worker*/, size_t slot) {
@@ -133,6 +136,10 @@ void SizeTree::descend(const Entry& entry, SizeGroup& group, size_t depth, std::
 }
 
 SizeGroup& SizeTree::child(SizeGroup& parent, size_t depth, std::string_view name) {
+  // Methods of one type mostly lie together.
+  if (!parent.children.empty() && parent.children.back()->name == name) {
+    return *parent.children.back();
+  }
   if (const auto known = children_.find({&parent, name}); known != children_.end()) {
     return *known->second;
   }

@@ -1,0 +1,24 @@
+#pragma once
+
+// The treemap, which pages/treemap.js draws. Its groups and listings are deflated, and a browser unpacks a listing's
+// chunk only when it is asked for: CoreLib's listings alone are 77 MB.
+
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "output/html_page.h"
+#include "output/sink.h"
+#include "report/size_report.h"
+
+#include <string>
+
+namespace r2rscope {
+
+HtmlPage size_page(std::string title);
+
+/// Opens the list that the listings of each image go in.
+Sink::Scope begin_packed_listings(Sink& sink);
+/// Of all its methods, in order. Images must come in the order that they were added to the tree.
+void describe_packed_listings(Sink& sink, const Image& image, unsigned jobs, Diagnostics& diagnostics);
+void describe_packed_groups(Sink& sink, const SizeReport& report, const SizeTree& tree, bool has_listings);
+
+} // namespace r2rscope
