@@ -25,3 +25,4 @@ embed_files(r2rscope_tools gdb/r2rscope_gdb.py)
 install(FILES gdb/r2rscope_gdb.py DESTINATION share/r2rscope)
 
 embed_files(r2rscope_output pages/page.css pages/page.js)
+embed_files(r2rscope_report pages/listing.css pages/listing.js)

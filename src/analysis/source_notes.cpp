@@ -11,10 +11,16 @@ namespace {
 
 void print_source_line(Text& out, uint32_t number, std::string_view line) {
   constexpr size_t number_width = 4;
-  constexpr size_t tab_width = 4;
   out.spaces(number_width - std::min(concat(number).size(), number_width));
+  out << number << (line.find_first_not_of(" \t") == std::string_view::npos ? " |" : " | ");
+  print_source_text(out, line);
+}
+
+} // namespace
+
+void print_source_text(Text& out, std::string_view line) {
+  constexpr size_t tab_width = 4;
   line = line.substr(0, line.find_last_not_of(" \t") + 1);
-  out << number << (line.empty() ? " |" : " | ");
   size_t shown = std::min(line.size(), limits::source_line_length);
   while (shown > 0 && shown < line.size() && (static_cast<uint8_t>(line[shown]) & 0xc0) == 0x80) {
     --shown; // To the start of a character.
@@ -28,8 +34,6 @@ void print_source_line(Text& out, uint32_t number, std::string_view line) {
   }
   out << (shown < line.size() ? "..." : "");
 }
-
-} // namespace
 
 void SourceNotes::start(const MethodBody& body, Diagnostics& diagnostics) {
   body_ = &body;

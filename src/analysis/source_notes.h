@@ -13,6 +13,9 @@
 
 namespace r2rscope {
 
+/// A line of a source file: escaped, with spaces for tabs, and cut if it is long.
+void print_source_text(Text& out, std::string_view line);
+
 /// The annotations that come from IL and from a PDB. The IL offsets of a method's bounds cut its IL into pieces, and
 /// each piece is shown once, where code for it first appears.
 class SourceNotes {

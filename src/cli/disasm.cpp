@@ -1,4 +1,5 @@
 #include "cli/image_command.h"
+#include "report/listing_page.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -21,11 +22,12 @@ class DisasmCommand final : public ImageCommand {
     return {"disasm",
             "The annotated listing",
             {"App.dll Bag.Count", "System.Private.CoreLib.dll 'List<int>.Add' --no-gc", "App.dll --rva 1a2b40",
-             "App.dll --naked -o App.asm"}};
+             "App.dll --naked -o App.asm", "App.dll --format html -o App.html"}};
   }
 
   void add_options(std::vector<Option>& options) override {
     allow_format("dasm");
+    allow_page(listing_page());
     offsets_.add(options);
     options.push_back({"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}});
     options.push_back({"--naked", "Leave out addresses, tokens and bytes, so that two builds compare as text",
@@ -56,7 +58,11 @@ class DisasmCommand final : public ImageCommand {
     listing_.offsets = offsets_.style();
     std::ranges::transform(source_map_, std::back_inserter(listing_.source_map), read_source_mapping);
     listing_.source = listing_.source || !source_map_.empty();
-    describe_listings(sink, selection, listing_, diagnostics);
+    if (format() == "html") {
+      describe_listing_page(sink, selection, listing_, sink_options(), diagnostics);
+    } else {
+      describe_listings(sink, selection, listing_, diagnostics);
+    }
   }
 
   ListingOptions listing_;

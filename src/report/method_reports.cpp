@@ -14,15 +14,6 @@ namespace {
 
 using Part = MethodSelection::OfImage;
 
-void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics,
-                         const std::function<MethodDescriber(const Part&)>& make_describer) {
-  for (const Part& part : selection.images) {
-    Diagnostics of_image;
-    describe_in_parallel(sink, part.methods, selection.jobs, of_image, [&] { return make_describer(part); });
-    diagnostics.absorb(of_image, part.member);
-  }
-}
-
 /// Calls `describe(sink, part, body, diagnostics)` for each method that can be read.
 template <class Describe>
 void describe_bodies(Sink& sink, const MethodSelection& selection, MethodParts parts, Diagnostics& diagnostics,
@@ -38,6 +29,15 @@ void describe_bodies(Sink& sink, const MethodSelection& selection, MethodParts p
 }
 
 } // namespace
+
+void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics,
+                         const std::function<MethodDescriber(const Part&)>& make_describer) {
+  for (const Part& part : selection.images) {
+    Diagnostics of_image;
+    describe_in_parallel(sink, part.methods, selection.jobs, of_image, [&] { return make_describer(part); });
+    diagnostics.absorb(of_image, part.member);
+  }
+}
 
 void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) {
   static constexpr Key functions_key{"function_count", "Functions"};

@@ -6,6 +6,7 @@
 #include "base/diagnostics.h"
 #include "image/image.h"
 #include "output/sink.h"
+#include "report/method_loop.h"
 
 #include <string_view>
 #include <vector>
@@ -40,6 +41,10 @@ struct DumpOptions {
   /// Where to say what the collector would see.
   std::vector<Rva> gc_states;
 };
+
+/// Fills the list that is open in `sink` from the methods of each image in turn.
+void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics,
+                         const std::function<MethodDescriber(const MethodSelection::OfImage&)>& make_describer);
 
 void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics);
 void describe_listings(Sink& sink, const MethodSelection& selection, const ListingOptions& options,

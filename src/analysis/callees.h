@@ -1,0 +1,39 @@
+#pragma once
+
+// Finds the method that a listing names as a call's target. A cell says which method is meant but not where its code
+// is, and a capture keeps only the JIT's name for it, so names are what the two sides share.
+
+#include "image/image.h"
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace r2rscope {
+
+/// Safe to share between threads once it is filled.
+class Callees {
+public:
+  /// Methods are numbered from 0, in the order added. One whose name cannot be read keeps its number.
+  void add(const Image& image, std::span<const Method> methods);
+
+  /// The caller's own image comes first. Of a captured method's bodies, the last that the JIT made.
+  /// None if no method has the name, or several have.
+  std::optional<uint32_t> find(const Image& caller, std::string_view name) const;
+
+private:
+  struct Candidate {
+    const Image* image = nullptr;
+    const Method* method = nullptr;
+    uint32_t number = 0;
+  };
+
+  std::unordered_map<std::string, std::vector<Candidate>> by_name_;
+  uint32_t count_ = 0;
+};
+
+} // namespace r2rscope
