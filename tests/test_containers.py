@@ -219,6 +219,9 @@ def test_commands_take_all_members_or_the_chosen_ones(make_bundle):
         members = [method["member"] for method in document(command, bundle, "Main")["methods"]]
         assert sorted(members) == ["Demo.dll", "Shop.r2r.dll"]
     assert document("verify", bundle)["summary"] == document("verify", DEMO, COMPOSITE)["summary"]
+    assert [(method["member"], method["name"]) for method in document("methods", bundle, "--missing")["methods"]] == [
+        (image.name, method["name"]) for image in (DEMO, COMPOSITE)
+        for method in document("methods", image, "--missing")["methods"]]
     assert names(bundle, "--member", "stock") == names(COMPOSITE.with_name("Stock.dll"))
     assert "nearest: Shop.Till.Label\n" in run("methods", bundle, "Till.Lable", status=1).stderr
     assert "has no member Nothing" in run("methods", bundle, "--member", "Nothing", status=2).stderr

@@ -108,7 +108,7 @@ def test_random_damage_never_crashes_or_breaks_the_json(tmp_path):
         for _ in range(generator.choice([1, 5, 40])):
             pe.data[generator.randrange(len(pe.data))] = generator.randrange(256)
         image = pe.save(tmp_path / "Random.dll")
-        for arguments in [["disasm"], ["dump", "*", "--section", "all"]]:
+        for arguments in [["disasm"], ["dump", "*", "--section", "all"], ["methods", "--missing"]]:
             process = run(arguments[0], image, *arguments[1:], "--format", "json", status=None)
             assert process.returncode in ((2,) if json.loads(process.stdout)["diagnostics"] else (0, 1))
             statuses.add(process.returncode)

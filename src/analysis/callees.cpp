@@ -27,7 +27,7 @@ std::string spelling_shared_with_jit(std::string_view name) {
     }
     key += !skips_parameter && name.substr(end).starts_with("[]") ? "[]" : "";
     key += name[end] == '(' ? "(" : "";
-    skips_parameter = is_reference || (skips_parameter && !(depth == 1 && name[end] == ','));
+    skips_parameter = is_reference || (skips_parameter && (depth != 1 || name[end] != ','));
     depth += std::string_view("<[(").find(name[end]) != std::string_view::npos ? 1U : 0U;
     depth -= depth > 0 && std::string_view(">])").find(name[end]) != std::string_view::npos ? 1U : 0U;
     at = end + 1;

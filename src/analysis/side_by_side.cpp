@@ -5,6 +5,7 @@
 #include "image/method_search.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace r2rscope {
 namespace {

@@ -23,6 +23,9 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
   for (const std::string& name : explanation.not_precompiled) {
     print_message("  exists but was not precompiled: " + name);
   }
+  if (explanation.has_missing_method) {
+    print_message("  `r2rscope methods --missing` with the same input and pattern gives the likely reason");
+  }
   for (const std::string& name : explanation.nearest) {
     print_message("  nearest: " + name);
   }
@@ -96,6 +99,15 @@ Exit ImageCommand::run() {
   });
 }
 
+void ImageCommand::explain_no_methods(std::span<const InputImage> images, const MethodQuery& query) {
+  if (has_query()) {
+    print_no_match(images, query);
+  } else {
+    print_message(input_ + (images.front().image->capture() != nullptr ? ": the capture has no methods"
+                                                                       : ": the image has no precompiled methods"));
+  }
+}
+
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   const OpenOptions options{.references = {references_.begin(), references_.end()},
                             .pdbs = {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
@@ -105,19 +117,15 @@ Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   for (const auto& [member, image] : images) {
     Diagnostics of_image;
     selection.images.push_back(
-        {image.get(), member,
-         has_query() || selects_all() ? find_methods(*image, query_, of_image) : std::vector<Method>()});
+        {image.get(), member, has_query() || selects_all() ? select(*image, query_, of_image) : std::vector<Method>()});
     is_empty = is_empty && selection.images.back().methods.empty();
     diagnostics.absorb(of_image, member);
   }
   describe_images(sink, images, shows_header(), diagnostics);
   describe(sink, selection, diagnostics);
   const bool found_nothing = is_empty && has_query();
-  if (found_nothing) {
-    print_no_match(images, query_);
-  } else if (is_empty && selects_all() && diagnostics.empty()) {
-    print_message(input_ + (images.front().image->capture() != nullptr ? ": the capture has no methods"
-                                                                       : ": the image has no precompiled methods"));
+  if (found_nothing || (is_empty && selects_all() && diagnostics.empty())) {
+    explain_no_methods(images, query_);
   }
   std::vector<const Sources*> sources;
   for (const InputImage& each : images) {

@@ -27,6 +27,11 @@ protected:
   virtual bool shows_header() const { return false; }
   /// Whether a run without a pattern means every method, and not none.
   virtual bool selects_all() const { return true; }
+  virtual std::vector<Method> select(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+    return find_methods(image, query, diagnostics);
+  }
+  /// Says on standard error why nothing was selected.
+  virtual void explain_no_methods(std::span<const InputImage> images, const MethodQuery& query);
   virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
 
   /// Addresses that the command's own options select methods by, as `--rva` does.

@@ -1,16 +1,76 @@
+#include "analysis/conditions.h"
 #include "cli/image_command.h"
+#include "report/coverage_reports.h"
+
+#include <algorithm>
 
 namespace r2rscope::cli {
 namespace {
 
 class MethodsCommand final : public ImageCommand {
   Help help() const override {
-    return {"methods", "What was compiled, where and how large", {"App.dll", "System.Linq.dll 'Enumerable.Sum*'"}};
+    return {"methods",
+            "What was compiled, where and how large; or what was not, and why",
+            {"App.dll", "System.Linq.dll 'Enumerable.Sum*'", "App.dll --missing", "App.dll --conditional"}};
+  }
+
+  void add_options(std::vector<Option>& options) override {
+    options.push_back({"--missing", "List the methods that have no native code, with the likely reason", &missing_});
+    options.push_back(
+        {"--conditional", "List the methods whose code the runtime may reject, with what they require", &conditional_});
+  }
+
+  std::vector<Method> select(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) override {
+    if (missing_ && conditional_) {
+      fail(Problem::usage, "--missing and --conditional list different methods; give one of them");
+    }
+    if ((missing_ || conditional_) && image.capture() != nullptr) {
+      fail(Problem::wrong_input, "is a JIT capture, and ", missing_ ? "--missing" : "--conditional",
+           " is about precompiled code");
+    }
+    if (missing_ && !query.addresses.empty()) {
+      fail(Problem::usage, "--rva cannot select a --missing method, which has no address");
+    }
+    if (missing_) {
+      return find_missing_methods(image, query, diagnostics);
+    }
+    std::vector<Method> methods = find_methods(image, query, diagnostics);
+    if (conditional_) {
+      Conditions conditions(image);
+      std::erase_if(methods, [&](const Method& method) {
+        bool has_none = true;
+        diagnostics.attempt([&] { has_none = conditions.of(method).empty(); });
+        return has_none;
+      });
+    }
+    return methods;
+  }
+
+  void explain_no_methods(std::span<const InputImage> images, const MethodQuery& query) override {
+    const bool has_code = std::ranges::any_of(images, [&](const InputImage& each) {
+      Diagnostics reported_already;
+      return (missing_ || conditional_) && !find_methods(*each.image, query, reported_already).empty();
+    });
+    if (has_code) {
+      print_message(concat("no method ", has_query() ? "that matches " : "",
+                           missing_ ? "lacks native code" : "has a condition of its own"));
+    } else {
+      ImageCommand::explain_no_methods(images, query);
+    }
   }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
-    describe_method_list(sink, selection, diagnostics);
+    if (missing_) {
+      describe_missing_methods(sink, selection, diagnostics);
+    } else if (conditional_) {
+      describe_conditional_methods(sink, selection, diagnostics);
+    } else {
+      describe_method_list(sink, selection, diagnostics);
+    }
   }
+
+  bool missing_ = false;
+  bool conditional_ = false;
 };
 
 } // namespace

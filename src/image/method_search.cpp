@@ -251,28 +251,64 @@ void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& 
   }
 }
 
-void find_not_precompiled(const Image& image, const MethodQuery& query, std::vector<std::string>& names) {
-  std::set<std::pair<ModuleIndex, Token>> compiled;
-  for (const Method& method : image.methods().all()) {
-    compiled.emplace(method.module, method.token);
-  }
-  std::vector<Method> others;
+uint32_t implementation_flags(const Image& image, const Method& method) {
+  return image.modules().find(method.module)->metadata().value(column::method_impl_flags, row_of(method.token));
+}
+
+/// It has IL, or the runtime writes some for it, as for a P/Invoke.
+bool needs_code(const Image& image, const Method& method) {
+  constexpr uint32_t abstract_flag = 0x0400;
+  constexpr uint32_t not_il_or_internal_call = 0x1003;
+  const Metadata& metadata = image.modules().find(method.module)->metadata();
+  return (metadata.value(column::method_flags, row_of(method.token)) & abstract_flag) == 0 &&
+         (implementation_flags(image, method) & not_il_or_internal_call) == 0;
+}
+
+/// The MethodDefs that match and have no code.
+std::vector<Method> find_not_precompiled(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+  constexpr uint32_t runtime_async_flag = 0x2000;
+  std::vector<Method> definitions;
+  std::map<ModuleIndex, std::vector<bool>> compiled_rows;
   for (const Component& component : image.modules().components()) {
     const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
-    for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
-      if (const Token token = make_token(Table::method_def, row); !compiled.contains({component.module, token})) {
-        others.push_back({.module = component.module, .token = token});
-      }
+    const uint32_t count = assembly != nullptr ? assembly->metadata().rows(Table::method_def) : 0;
+    compiled_rows[component.module].resize(count);
+    for (uint32_t row = 1; row <= count; ++row) {
+      definitions.push_back({.module = component.module, .token = make_token(Table::method_def, row)});
     }
   }
+  TypeStore types;
+  for (const Method& method : image.methods().all()) {
+    std::vector<bool>& rows = compiled_rows[method.module];
+    if (table_of(method.token) == Table::method_def && row_of(method.token) - 1 < rows.size()) {
+      // The variant of a runtime-async method that returns a task is only a thunk.
+      diagnostics.attempt([&] {
+        if ((implementation_flags(image, method) & runtime_async_flag) == 0 ||
+            image.methods().reference(method, types).async_variant) {
+          rows[row_of(method.token) - 1] = true;
+        }
+      });
+    }
+  }
+  // All are matched, so that an async method that has code still leads to a state machine that has none.
+  if (!query.pattern.empty()) {
+    definitions = match_pattern(image, definitions, query, diagnostics);
+  }
+  std::erase_if(definitions,
+                [&](const Method& method) -> bool { return compiled_rows[method.module][row_of(method.token) - 1]; });
+  return definitions;
+}
+
+void name_not_precompiled(const Image& image, const MethodQuery& query, NoMatch& explanation) {
   Diagnostics ignored;
   MethodReader reader(image);
-  for (const Method& method : match_pattern(image, others, query, ignored)) {
+  for (const Method& method : find_not_precompiled(image, query, ignored)) {
     Text name;
-    if (names.size() < most_suggestions &&
+    if (explanation.not_precompiled.size() < most_suggestions &&
         ignored.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); })) {
-      names.push_back(name.str());
+      explanation.not_precompiled.push_back(name.str());
     }
+    ignored.attempt([&] { explanation.has_missing_method |= needs_code(image, method); });
   }
 }
 
@@ -314,13 +350,18 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
   return found;
 }
 
+std::vector<Method> find_missing_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+  return select(find_not_precompiled(image, query, diagnostics), diagnostics,
+                [&](const Method& method) { return needs_code(image, method); });
+}
+
 NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& query) {
   NoMatch explanation;
   if (query.pattern.empty() || !query.addresses.empty()) {
     return explanation;
   }
   for (const InputImage& each : images) {
-    find_not_precompiled(*each.image, query, explanation.not_precompiled);
+    name_not_precompiled(*each.image, query, explanation);
   }
   if (!explanation.not_precompiled.empty() || query.is_regex || parse_token(query.pattern)) {
     return explanation;

@@ -30,10 +30,16 @@ std::optional<uint64_t> parse_wide_hex(std::string_view text);
 /// In address order.
 std::vector<Method> find_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics);
 
+/// The MethodDefs that need code and of which the image has none, not even an instance. By module and token. The
+/// query's addresses are ignored.
+std::vector<Method> find_missing_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics);
+
 /// Why a query found nothing.
 struct NoMatch {
   /// Signatures of methods that match but have no native code.
   std::vector<std::string> not_precompiled;
+  /// Not all of those are abstract or part of the runtime.
+  bool has_missing_method = false;
   /// Names of precompiled methods, the likeliest first.
   std::vector<std::string> nearest;
 };

@@ -12,13 +12,13 @@
 namespace r2rscope {
 namespace {
 
-using Part = MethodSelection::OfImage;
+using ImagePart = MethodSelection::OfImage;
 
 /// Calls `describe(sink, part, body, diagnostics)` for each method that can be read.
 template <class Describe>
 void describe_bodies(Sink& sink, const MethodSelection& selection, MethodParts parts, Diagnostics& diagnostics,
                      const Describe& describe) {
-  describe_each_image(sink, selection, diagnostics, [&](const Part& part) -> MethodDescriber {
+  describe_each_image(sink, selection, diagnostics, [&](const ImagePart& part) -> MethodDescriber {
     return [&, reader = std::make_shared<MethodReader>(*part.image)](Sink& fork, const Method& method,
                                                                      Diagnostics& problems) {
       if (const MethodBody* body = reader->read(method, parts, problems)) {
@@ -31,8 +31,8 @@ void describe_bodies(Sink& sink, const MethodSelection& selection, MethodParts p
 } // namespace
 
 void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics,
-                         const std::function<MethodDescriber(const Part&)>& make_describer) {
-  for (const Part& part : selection.images) {
+                         const std::function<MethodDescriber(const ImagePart&)>& make_describer) {
+  for (const ImagePart& part : selection.images) {
     Diagnostics of_image;
     describe_in_parallel(sink, part.methods, selection.jobs, of_image, [&] { return make_describer(part); });
     diagnostics.absorb(of_image, part.member);
@@ -45,12 +45,12 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
       {{&key::member, -32}, {&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::name, 0}});
   static constexpr auto capture_columns = std::to_array<TableColumn>(
       {{&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::tier, -18}, {&key::name, 0}});
-  const Part& first = selection.images.front();
+  const ImagePart& first = selection.images.front();
   const Sink::Scope table = sink.table(key::methods, first.image->capture() != nullptr
                                                          ? capture_columns
                                                          : std::span(columns).subspan(first.member.empty() ? 1 : 0));
   describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false, .unwind = false}, diagnostics,
-                  [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics&) {
+                  [&](Sink& fork, const ImagePart& part, const MethodBody& body, Diagnostics&) {
                     const Sink::Scope row = fork.item(Layout::paragraph);
                     fork.string(key::name, body.name.view());
                     fork.text(key::token, body.token);
@@ -70,7 +70,7 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
 void describe_listings(Sink& sink, const MethodSelection& selection, const ListingOptions& options,
                        Diagnostics& diagnostics) {
   const Sink::Scope list = sink.list(key::methods);
-  describe_each_image(sink, selection, diagnostics, [&](const Part& part) -> MethodDescriber {
+  describe_each_image(sink, selection, diagnostics, [&](const ImagePart& part) -> MethodDescriber {
     return [&, lister = std::make_shared<Lister>(*part.image, options)](Sink& fork, const Method& method,
                                                                         Diagnostics& problems) {
       if (const Listing* listing = lister->list(method, problems)) {
@@ -87,7 +87,7 @@ void describe_method_tables(Sink& sink, const MethodSelection& selection, const 
                           .gc = options.gc || !options.gc_states.empty(),
                           .fixups = options.fixups};
   describe_bodies(sink, selection, parts, diagnostics,
-                  [&](Sink& fork, const Part& part, const MethodBody& body, Diagnostics& problems) {
+                  [&](Sink& fork, const ImagePart& part, const MethodBody& body, Diagnostics& problems) {
                     dump_method(fork, part, body, options, problems);
                   });
 }

@@ -1,0 +1,45 @@
+#pragma once
+
+// In an assembly that is marked trimmable, crossgen2 starts from the methods that other assemblies can reach, and adds
+// those that their code still calls after inlining (ReadyToRunVisibilityRootProvider.cs).
+
+#include "image/image.h"
+
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace r2rscope {
+
+/// For the methods of one assembly. Not shared between threads.
+class Roots {
+public:
+  /// The module's assembly must be at hand.
+  Roots(const Image& image, ModuleIndex module);
+
+  /// Whether the compiler had no cause to try this MethodDef.
+  bool is_unreached(Token method);
+  /// Whether the compiler tries it even if nothing calls it.
+  bool is_root(Token method) const;
+  /// Whether the image says that it was inlined into a method of its assembly.
+  bool is_inlined(Token method);
+
+private:
+  bool is_visible(Token type, unsigned audience) const;
+  const std::unordered_set<Token>& callees();
+  void read_overrides();
+
+  const Image& image_;
+  ModuleIndex module_;
+  const Assembly& assembly_;
+  const Metadata& metadata_;
+  bool is_trimmable_ = false;
+  bool has_friends_ = false;
+  /// Those that a cell refers to. Read on first use.
+  std::optional<std::unordered_set<Token>> callees_;
+  /// The bodies of explicit overrides, and whether what they override is visible.
+  std::unordered_map<Token, bool> overrides_;
+  std::optional<std::unordered_set<uint32_t>> inlined_rows_;
+};
+
+} // namespace r2rscope
