@@ -127,6 +127,9 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against_objdump("`verify`", "verify", image)
     yield against_objdump("`verify --round-trip`", "verify", image, "--round-trip")
     yield against_objdump("`export`, with its IL listing", "export", image, "-o", scratch / "timed.debug")
+    previous_patch = CORPUS.parent / "nuget/microsoft.netcore.app.runtime.linux-x64/10.0.11/runtimes/linux-x64"
+    yield against_objdump("`diff` of two patch releases", "diff", previous_patch / "lib/net10.0" / image.name, image)
+    yield against_objdump("`diff` of two major releases", "diff", corelib("linux-x64-9.0.20"), image)
     yield Row("`symbolize` of a million addresses", (TOOL, "symbolize", image), "llvm-symbolizer",
               lambda: llvm_symbolizer(image, scratch), lambda: random_addresses(image, scratch))
     x86 = corelib("win-x86-10.0.12")

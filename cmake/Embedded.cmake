@@ -26,3 +26,4 @@ install(FILES gdb/r2rscope_gdb.py DESTINATION share/r2rscope)
 
 embed_files(r2rscope_output pages/page.css pages/page.js)
 embed_files(r2rscope_report pages/listing.css pages/listing.js)
+embed_files(r2rscope_cli pages/diff.css pages/diff.js)

@@ -227,6 +227,15 @@ def test_commands_take_all_members_or_the_chosen_ones(make_bundle):
     assert "has no member Nothing" in run("methods", bundle, "--member", "Nothing", status=2).stderr
 
 
+def test_a_bundle_compares_with_another_and_with_a_folder(make_bundle):
+    bundle = make_bundle([DEMO, *COMPOSITE.parent.iterdir()], packing="compress")
+    result = document("diff", COMPOSITE.parent, bundle, status=1)
+    assert [(each["name"], each["status"]) for each in result["files"]] == [("Demo.dll", "added"),
+                                                                            ("Shop.r2r.dll", "unchanged")]
+    assert sorted(each["name"] for each in result["added"]) == sorted(names(DEMO))
+    assert document("diff", bundle, make_bundle([DEMO]), "--member", "demo")["unchanged"] == len(names(DEMO))
+
+
 def test_a_bundle_without_native_code_or_cut_short_says_so(make_bundle, tmp_path):
     assert "PublishReadyToRun" in run("disasm", make_bundle(BOTH_IL), status=2).stderr
     with open(make_bundle([DEMO]), "rb") as bundle:

@@ -56,21 +56,33 @@ Lister::Lister(const Image& image, const ListingOptions& options)
       variables_(image.target()) {}
 
 const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
+  return decode(method, diagnostics) != nullptr ? annotate() : nullptr;
+}
+
+template <class Work> const Listing* Lister::attempt(const Work& work) {
+  Diagnostics problems;
+  if (problems.attempt(work)) {
+    return &listing_;
+  }
+  diagnostics_->absorb(problems, body_->name.view());
+  return nullptr;
+}
+
+const Listing* Lister::decode(const Method& method, Diagnostics& diagnostics) {
   const MethodParts parts{
       .debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw || options_.inlinees,
       .gc = options_.gc || options_.raw || (options_.variables && image_.architecture().traits().pushes_arguments),
       .fixups = false};
   diagnostics_ = &diagnostics;
-  body_ = reader_.read(method, parts, diagnostics);
-  Diagnostics problems;
-  if (body_ == nullptr || problems.attempt([&] { list_body(*body_); })) {
-    return body_ == nullptr ? nullptr : &listing_;
-  }
-  diagnostics.absorb(problems, body_->name.view());
-  return nullptr;
+  body_ = reader_.read(method, reads_all_tables_ ? MethodParts{.fixups = false} : parts, diagnostics);
+  return body_ != nullptr ? attempt([&] { decode_body(*body_); }) : nullptr;
 }
 
-void Lister::list_body(const MethodBody& body) {
+const Listing* Lister::annotate() {
+  return attempt([&] { list_body(*body_); });
+}
+
+void Lister::decode_body(const MethodBody& body) {
   listing_.name = body.name.view();
   listing_.tier = body.texts.view(body.tier);
   listing_.token = body.token;
@@ -84,6 +96,9 @@ void Lister::list_body(const MethodBody& body) {
     ranges_.push_back({function.rva, function.code});
   }
   code_->decode(ranges_);
+}
+
+void Lister::list_body(const MethodBody& body) {
   find_labels();
   find_empty_safepoints();
   source_.start(body, *diagnostics_);

@@ -24,9 +24,17 @@ public:
   /// Lasts until the next call. Null, with a diagnostic, if the method's code cannot be found.
   const Listing* list(const Method& method, Diagnostics& diagnostics);
 
+  /// The two halves of `list`, for a caller that may not need the second. The first gives a listing with no lines.
+  const Listing* decode(const Method& method, Diagnostics& diagnostics);
+  const Listing* annotate();
+
+  /// From now on `body` has its GC and debug info even if the listing does not show them.
+  void read_all_tables() { reads_all_tables_ = true; }
+
   /// What the last listing was made from.
   const MethodBody& body() const { return *body_; }
   const Disassembler& code() const { return *code_; }
+  Symbols& symbols() { return symbols_; }
 
 private:
   struct Constant {
@@ -36,6 +44,8 @@ private:
     DataKind kind = DataKind::integer;
   };
 
+  template <class Work> const Listing* attempt(const Work& work);
+  void decode_body(const MethodBody& body);
   void list_body(const MethodBody& body);
   void note_inlinees();
   void find_labels();
@@ -60,6 +70,7 @@ private:
   SourceNotes source_;
   LineNotes notes_;
   VariableNotes variables_;
+  bool reads_all_tables_ = false;
 
   // Of the method in hand.
   Diagnostics* diagnostics_ = nullptr;

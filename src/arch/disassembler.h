@@ -48,6 +48,13 @@ struct InstructionForm {
   /// What it reads from or writes to memory.
   uint8_t data_size = 0;
   DataKind data_kind = DataKind::integer;
+  /// Its text has `#addr` for a part of its bytes.
+  bool hides_address = false;
+  /// A no-op.
+  bool is_padding = false;
+
+  /// Its bytes then depend on where things lie.
+  bool holds_address() const { return hides_address || name_position != no_position; }
 };
 
 enum class TargetUse : uint8_t {

@@ -59,6 +59,7 @@ std::unique_ptr<Command> make_methods_command();
 std::unique_ptr<Command> make_disasm_command();
 std::unique_ptr<Command> make_dump_command();
 std::unique_ptr<Command> make_cfg_command();
+std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_jit_command();
 std::unique_ptr<Command> make_symbolize_command();
 std::unique_ptr<Command> make_export_command();

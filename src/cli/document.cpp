@@ -45,7 +45,7 @@ void DocumentArguments::add_options(std::vector<Option>& options) {
   options.push_back({"-j,--jobs", "Threads to use (default: one for each processor)", &jobs, "N"});
 }
 
-Exit write_document(const DocumentArguments& arguments, std::span<const std::string> inputs,
+Exit write_document(DocumentArguments& arguments, std::span<const std::string> inputs,
                     const std::function<Exit(Sink&, Diagnostics&)>& describe) {
   for (const std::string& input : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(input, arguments.output, missing)) {
@@ -56,7 +56,7 @@ Exit write_document(const DocumentArguments& arguments, std::span<const std::str
   SinkOptions options = arguments.sink;
   options.format = format_named(arguments.format);
   options.naked = options.naked || options.format == Format::dasm;
-  options.color = wants_color(arguments.color, output);
+  options.color = arguments.sink.color = wants_color(arguments.color, output);
   std::optional<PageOutput> page;
   if (options.format == Format::html && arguments.page) {
     page.emplace(output, *arguments.page);

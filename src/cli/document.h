@@ -37,7 +37,8 @@ struct DocumentArguments {
 
 /// Writes one document, of which `describe` gives all but the diagnostics. Those also go to standard error. If
 /// `describe` throws, JSON on standard output is still whole, and an output file is left as it was.
-Exit write_document(const DocumentArguments& arguments, std::span<const std::string> inputs,
+/// `describe` finds in `arguments.sink` whether to use colour.
+Exit write_document(DocumentArguments& arguments, std::span<const std::string> inputs,
                     const std::function<Exit(Sink&, Diagnostics&)>& describe);
 
 } // namespace r2rscope::cli

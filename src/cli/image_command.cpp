@@ -6,7 +6,6 @@
 #include <filesystem>
 
 namespace r2rscope::cli {
-namespace {
 
 void print_no_match(std::span<const InputImage> images, const MethodQuery& query) {
   Text message;
@@ -30,8 +29,6 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
     print_message("  nearest: " + name);
   }
 }
-
-} // namespace
 
 std::vector<Option> ImageCommand::options() {
   std::vector<Option> options{

@@ -14,6 +14,9 @@ namespace r2rscope::cli {
 /// Throws, naming the option, for a text that is not a hexadecimal address.
 std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std::string>& texts);
 
+/// Says on standard error that a query selects nothing, and what comes nearest.
+void print_no_match(std::span<const InputImage> images, const MethodQuery& query);
+
 /// A command of the form `NAME INPUT [PATTERN]`.
 class ImageCommand : public Command {
 public:

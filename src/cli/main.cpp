@@ -59,10 +59,10 @@ void add_command(CLI::App& parent, Command& command, Command*& chosen) {
 }
 
 Exit run(int argc, char** argv) {
-  const std::array commands{make_info_command(),   make_methods_command(),   make_disasm_command(), make_dump_command(),
-                            make_cfg_command(),    make_symbolize_command(), make_export_command(), make_size_command(),
-                            make_verify_command(), make_jit_command(),       make_perf_command(),   make_gdb_command(),
-                            make_locate_command()};
+  const std::array commands{make_info_command(), make_methods_command(),   make_disasm_command(), make_dump_command(),
+                            make_cfg_command(),  make_symbolize_command(), make_export_command(), make_diff_command(),
+                            make_size_command(), make_verify_command(),    make_jit_command(),    make_perf_command(),
+                            make_gdb_command(),  make_locate_command()};
   Command* chosen = nullptr;
   CLI::App app("r2rscope shows what .NET's compilers made of your code.", "r2rscope");
   app.set_version_flag("--version", "r2rscope " R2RSCOPE_VERSION);

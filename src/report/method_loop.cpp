@@ -1,8 +1,8 @@
 #include "report/method_loop.h"
 
 #include "base/parallel.h"
-#include "base/pieces.h"
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -10,18 +10,27 @@ namespace r2rscope {
 
 void describe_in_parallel(Sink& sink, std::span<const Method> methods, unsigned jobs, Diagnostics& diagnostics,
                           const std::function<MethodDescriber()>& make_describer) {
+  describe_items_in_parallel(sink, methods.size(), jobs, diagnostics, [&]() -> ItemDescriber {
+    return [methods, describe = make_describer()](Sink& fork, size_t index, Diagnostics& problems) {
+      describe(fork, methods[index], problems);
+    };
+  });
+}
+
+void describe_items_in_parallel(Sink& sink, size_t count, unsigned jobs, Diagnostics& diagnostics,
+                                const std::function<ItemDescriber()>& make_describer) {
   // A piece's text then fits in a core's cache.
-  const Pieces<const Method> pieces{methods, 64};
+  constexpr size_t piece_length = 64;
   struct Slot {
     std::unique_ptr<Sink> sink;
     Diagnostics diagnostics;
   };
 
-  if (methods.empty()) {
+  if (count == 0) {
     return;
   }
-  const OrderedLoop loop(pieces.count(), jobs);
-  std::vector<MethodDescriber> describers(loop.workers());
+  const OrderedLoop loop((count + piece_length - 1) / piece_length, jobs);
+  std::vector<ItemDescriber> describers(loop.workers());
   std::vector<Slot> slots(loop.slots());
   for (Slot& slot : slots) {
     slot.sink = sink.fork();
@@ -31,8 +40,8 @@ void describe_in_parallel(Sink& sink, std::span<const Method> methods, unsigned 
         if (!describers[worker]) {
           describers[worker] = make_describer();
         }
-        for (const Method& method : pieces[piece]) {
-          describers[worker](*slots[slot].sink, method, slots[slot].diagnostics);
+        for (size_t index = piece * piece_length; index < std::min(count, (piece + 1) * piece_length); ++index) {
+          describers[worker](*slots[slot].sink, index, slots[slot].diagnostics);
         }
       },
       [&](size_t slot) {

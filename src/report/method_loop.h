@@ -16,4 +16,9 @@ using MethodDescriber = std::function<void(Sink&, const Method&, Diagnostics&)>;
 void describe_in_parallel(Sink& sink, std::span<const Method> methods, unsigned jobs, Diagnostics& diagnostics,
                           const std::function<MethodDescriber()>& make_describer);
 
+/// The same for `count` items of any kind, by index.
+using ItemDescriber = std::function<void(Sink&, size_t, Diagnostics&)>;
+void describe_items_in_parallel(Sink& sink, size_t count, unsigned jobs, Diagnostics& diagnostics,
+                                const std::function<ItemDescriber()>& make_describer);
+
 } // namespace r2rscope

@@ -96,6 +96,7 @@ InstructionForm ArmDisassemblerBase::start_form(Word word, bool has_target) {
   std::string_view text = decoded_.text;
   InstructionForm form{.reads = decoded_.reads, .writes = decoded_.writes, .size = word.size};
   form.mnemonic_size = static_cast<uint8_t>(std::min(text.find(' '), text.size()));
+  form.is_padding = text.starts_with("nop");
   if (has_target) {
     text = text.substr(0, text.rfind(' ') + 1);
     form.name_position = static_cast<uint8_t>(text.size());
@@ -141,6 +142,7 @@ void ArmDisassemblerBase::hide_address(Instruction& instruction) {
     }
     twin.text = form_text_.since(start);
     twin.name_position = InstructionForm::no_position;
+    twin.hides_address = true;
     return add_form(twin, effect);
   });
 }

@@ -311,6 +311,8 @@ InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const
   const size_t start = text.size();
   text << std::string_view(buffer.data());
   form.text = text.since(start);
+  form.hides_address = hides_process_addresses_ && text.view(form.text).find("#addr") != std::string_view::npos;
+  form.is_padding = instruction.decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
   form.name_position = static_cast<uint8_t>(marks.name);
   form.mnemonic_size = static_cast<uint8_t>(marks.first_operand != 0 ? marks.first_operand - 1 : form.text.size);
   return form;

@@ -1,0 +1,246 @@
+// The page of `diff`, built from its JSON.
+
+/* global element, pageData */
+"use strict";
+
+const METRICS = {
+  size: "Code size",
+  prolog_size: "Prolog size",
+  instructions: "Instructions",
+  gc_size: "GC info size",
+  debug_size: "Debug info size",
+  bounds: "Bounds",
+  variables: "Variable ranges",
+};
+const CONTEXT = 4;
+const ROWS_AT_ONCE = 200;
+
+const data = pageData();
+const methods = ["changed", "added", "removed"].flatMap(status => (data[status] ?? []).map(each => ({...each, status})));
+const view = {metric: data.metric, order: "change", words: [], file: null, chosen: null};
+
+const count = number => number.toLocaleString("en-US");
+const delta = (record, metric) => record[`new_${metric}`] - record[`base_${metric}`];
+const signed = (number, text) => (number > 0 ? "+" : "") + text;
+
+/** An element that acts on a click, or on Enter when it has the focus. */
+function actionable(made, act) {
+  made.tabIndex = 0;
+  made.addEventListener("click", act);
+  made.addEventListener("keydown", event => event.key === "Enter" && act());
+  return made;
+}
+
+function growthRow(record, metric, name, title = name) {
+  const base = record[`base_${metric}`];
+  const change = delta(record, metric);
+  const percent = change !== 0 && base !== 0 ? signed(change, `${(100 * change / base).toFixed(2)}%`) : "";
+  const trend = {className: change === 0 ? "muted" : change > 0 ? "up" : "down"};
+  const isOneSided = record.status === "added" || record.status === "removed";
+  return element("tr", {},
+    element("td", {}, count(base)),
+    element("td", {}, count(base + change)),
+    element("td", trend, signed(change, count(change))),
+    element("td", trend, isOneSided ? record.status : percent),
+    element("td", {title}, name));
+}
+
+function growthTable(id, subject, rows) {
+  const headings = ["Base", "New", "Change", "Percent", subject].map(each => element("th", {}, each));
+  return element("table", {id}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
+}
+
+function ranked(records) {
+  const scores = {
+    change: each => Math.abs(delta(each, view.metric)),
+    growth: each => delta(each, view.metric),
+    shrinkage: each => -delta(each, view.metric),
+    percent: each => Math.abs(delta(each, view.metric)) / (each[`base_${view.metric}`] || Infinity),
+  };
+  return records.map(each => [scores[view.order](each), each]).sort((a, b) => b[0] - a[0]).map(pair => pair[1]);
+}
+
+function titleOf(method) {
+  const tiers = [method.base_tier, method.tier ?? (method.base_tier === undefined ? undefined : "")]
+    .filter(tier => tier !== undefined).map(tier => tier || "ReadyToRun");
+  return method.name + (tiers.length > 0 ? ` [${tiers.join(" → ")}]` : "");
+}
+
+/** Without the result and namespaces, so that a narrow column shows what tells methods apart. */
+function shortTitleOf(method) {
+  const title = titleOf(method);
+  let depth = 0;
+  let parts = [0];
+  for (let at = 0; at < title.length && (depth > 0 || title[at] !== "("); at++) {
+    depth += "<[".includes(title[at]) - ">]".includes(title[at]);
+    if (depth === 0 && title[at] === " ") {
+      parts = [at + 1];
+    } else if (depth === 0 && title[at] === "." && title[at - 1] !== ".") {
+      parts.push(at + 1);
+    }
+  }
+  return title.slice(parts[Math.max(parts.length - 2, 0)]);
+}
+
+/** The words of a line, with those marked that lie between what it shares with the other at either end. */
+function markedAgainst(line, other) {
+  const [own, others] = [line, other].map(text => text.match(/\w+|\W/gu) ?? []);
+  const shortest = Math.min(own.length, others.length);
+  let start = 0;
+  while (start < shortest && own[start] === others[start]) {
+    start++;
+  }
+  let end = 0;
+  while (start + end < shortest && own[own.length - 1 - end] === others[others.length - 1 - end]) {
+    end++;
+  }
+  const part = (from, to) => own.slice(from, to).join("");
+  const isAlike = /\w/.test(part(0, start));
+  return isAlike ? [part(0, start), element("mark", {}, part(start, own.length - end)), part(own.length - end)] : [line];
+}
+
+function lineCell(line, other, kind) {
+  if (line === undefined) {
+    return element("td", {className: "gap"});
+  }
+  const className = kind === "same" && line.startsWith(";") ? "same note" : kind;
+  return element("td", {className}, ...(kind === "same" || other === undefined ? [line] : markedAgainst(line, other)));
+}
+
+const sameRow = line => element("tr", {}, lineCell(line, line, "same"), lineCell(line, line, "same"));
+
+function appendUnchanged(body, lines, isFirst, isLast) {
+  const start = isFirst ? 0 : CONTEXT;
+  const end = lines.length - (isLast ? 0 : CONTEXT);
+  if (end - start < CONTEXT) {
+    body.append(...lines.map(sameRow));
+    return;
+  }
+  const fold = element("tr", {className: "fold"}, element("td", {colSpan: 2}, `${count(end - start)} unchanged lines`));
+  actionable(fold, () => {
+    lines.slice(start, end).forEach(line => fold.before(sameRow(line)));
+    fold.remove();
+  });
+  body.append(...lines.slice(0, start).map(sameRow), fold, ...lines.slice(end).map(sameRow));
+}
+
+function sideBySide(listing) {
+  const body = element("tbody");
+  let next = 0;
+  const take = mark => {
+    const lines = [];
+    while (listing[next]?.[0] === mark) {
+      lines.push(listing[next++].slice(1));
+    }
+    return lines;
+  };
+  while (next < listing.length) {
+    const isFirst = next === 0;
+    appendUnchanged(body, take(" "), isFirst, next === listing.length);
+    const [olds, news] = [take("-"), take("+")];
+    for (let row = 0; row < Math.max(olds.length, news.length); row++) {
+      body.append(element("tr", {}, lineCell(olds[row], news[row], "removed"), lineCell(news[row], olds[row], "added")));
+    }
+  }
+  const head = element("thead", {}, element("tr", {}, element("th", {}, "Base"), element("th", {}, "New")));
+  return element("table", {className: "sides code"}, head, body);
+}
+
+function showMethod(method, row) {
+  view.chosen = method;
+  document.querySelector("#methods .chosen")?.classList.remove("chosen");
+  row.classList.add("chosen");
+  const facts = Object.keys(METRICS).filter(metric => metric === "size" || delta(method, metric) !== 0)
+    .map(metric => `${METRICS[metric]} ${count(method[`base_${metric}`])} → ${count(method[`new_${metric}`])}`);
+  const origin = [method.file, method.base_name && `was ${method.base_name}`].filter(Boolean);
+  const article = document.querySelector("article");
+  article.replaceChildren(
+    element("h2", {}, titleOf(method)),
+    element("p", {className: "muted"}, [...facts, ...origin].join(" · ")),
+    method.listing ? sideBySide(method.listing)
+      : element("p", {}, "This page has no listing of it. Make the page with a PATTERN, or with --listings all."));
+  article.scrollTop = 0;
+}
+
+function methodRow(method) {
+  const row = growthRow(method, view.metric, shortTitleOf(method), titleOf(method));
+  row.classList.toggle("chosen", method === view.chosen);
+  row.lastChild.classList.toggle("muted", !method.listing);
+  return actionable(row, () => showMethod(method, row));
+}
+
+function fileRow(file) {
+  const row = growthRow(file, view.metric, file.name);
+  row.classList.toggle("chosen", file.name === view.file);
+  return actionable(row, () => {
+    view.file = view.file === file.name ? null : file.name;
+    showLists();
+  });
+}
+
+function showLists() {
+  const files = ranked(data.files.filter(file => file.status !== "unchanged"));
+  const shown = ranked(methods.filter(method => (view.file === null || method.file === view.file) &&
+                                      view.words.every(word => method.name.toLowerCase().includes(word))));
+  const table = growthTable("methods", "Method", []);
+  const more = element("button", {id: "more"});
+  const addRows = () => {
+    const body = table.tBodies[0];
+    body.append(...shown.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(methodRow));
+    more.textContent = `Show more of ${count(shown.length)}`;
+    more.hidden = body.rows.length === shown.length;
+  };
+  more.addEventListener("click", addRows);
+  addRows();
+  const ofFiles = element("details", {open: document.querySelector("nav details")?.open ?? files.length <= 12},
+    element("summary", {}, `Files that differ: ${files.length} of ${data.files.length}`),
+    growthTable("files", "File", files.map(fileRow)));
+  document.getElementById("lists").replaceChildren(...(files.length > 0 ? [ofFiles] : []), table, more);
+}
+
+function choice(id, labels) {
+  const options = Object.entries(labels).map(([value, label]) => element("option", {value}, label));
+  const select = element("select", {id, ariaLabel: id}, ...options);
+  select.value = view[id];
+  select.addEventListener("change", () => {
+    view[id] = select.value;
+    showLists();
+  });
+  return select;
+}
+
+function summary() {
+  const rows = Object.entries(METRICS).map(([metric, label]) => growthRow(data.totals, metric, label));
+  const counts = ["changed", "added", "removed"].map(status => `${count(data[status].length)} ${status}`);
+  if (methods.length > data.changed.length) {
+    rows.push(growthRow(data.totals_in_both, data.metric, `${METRICS[data.metric]} of the methods in both`));
+  }
+  const parts = [element("h2", {}, "Totals"), growthTable("totals", "Metric", rows)];
+  if (data.budget) {
+    const {exceeded, allowed} = data.budget;
+    parts.push(element("p", {id: "budget", className: exceeded ? "over" : ""},
+      `${METRICS[data.metric]} is ${exceeded ? "over" : "within"} its budget of ${signed(allowed, count(allowed))}.`));
+  }
+  return [...parts, element("h2", {id: "counts"}, `Methods: ${counts.join(", ")}, ${count(data.unchanged)} unchanged`)];
+}
+
+function showPage() {
+  const search = element("input", {type: "search", id: "search", placeholder: "Filter by name"});
+  search.addEventListener("input", () => {
+    view.words = search.value.toLowerCase().split(/[\s*]+/);
+    showLists();
+  });
+  const orders = {change: "Largest change", growth: "Regressions", shrinkage: "Improvements", percent: "By percentage"};
+  const controls = element("div", {className: "controls"}, search, choice("metric", METRICS), choice("order", orders));
+  document.body.append(
+    element("header", {}, element("h1", {}, data.base, element("span", {className: "muted"}, " → "), data.new)),
+    element("main", {}, element("nav", {}, ...summary(), controls, element("div", {id: "lists"})),
+      element("article", {}, element("p", {className: "muted"}, "No method differs."))));
+  showLists();
+  document.querySelector("#methods tbody tr")?.click();
+}
+
+// A run that failed has only its diagnostics.
+if (data.totals) {
+  showPage();
+}

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/address_map.h"
+#include "base/text.h"
+#include "image/image.h"
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope {
+
+/// What is compared of the name of something that code refers to.
+struct ComparableName {
+  /// Code that refers to one of these also holds a number that moves without the code changing.
+  enum class Role : uint8_t { none, delegate_cache, string_by_token, cookie_check };
+
+  /// Never 0.
+  uint64_t wording = 0;
+  /// The hash of the exact name of the lambda or local function in it, or 0.
+  uint64_t lambda = 0;
+  Rva target{};
+  Role role = Role::none;
+};
+
+/// Remembers names by their targets. Not shared between threads.
+class ComparableNames {
+public:
+  ComparableNames(const Image& image, bool mixes_notations);
+
+  /// `make_name` is called only for a target that is not remembered. Lasts until the next call.
+  template <class MakeName> const ComparableName& of(Rva target, const MakeName& make_name) {
+    ComparableName& known = known_[(raw(target) >> cell_bits_) & (known_.size() - 1)];
+    if (known.target != target || known.wording == 0 || is_capture_) {
+      known = read(target, make_name());
+    }
+    return known;
+  }
+
+private:
+  ComparableName read(Rva target, std::string_view name);
+
+  /// A capture's names go with its instructions, and not with their targets.
+  bool is_capture_;
+  bool mixes_notations_;
+  int cell_bits_;
+  /// Most targets are import cells, which lie side by side and so each get an entry.
+  std::vector<ComparableName> known_;
+  Text scratch_;
+};
+
+} // namespace r2rscope

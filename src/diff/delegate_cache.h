@@ -1,0 +1,16 @@
+#pragma once
+
+// C# caches the delegates of all of a type's lambdas in the static fields of one generated class, in source order. So
+// a new lambda moves the fields of later ones, and their offsets are renumbered just as their names are.
+
+#include "analysis/listing.h"
+#include "arch/disassembler.h"
+
+#include <vector>
+
+namespace r2rscope {
+
+/// For each of the listing's instructions, whether it works on those fields' address and so may hold such an offset.
+std::vector<bool> find_delegate_cache_uses(const Listing& listing, const Disassembler& code);
+
+} // namespace r2rscope

@@ -1,0 +1,28 @@
+#pragma once
+
+// What stays the same in a name when an unrelated edit is compiled. Compilers number the types and methods that they
+// generate by position in the source (GeneratedNames.cs in Roslyn), so adding one member renumbers those after it.
+
+#include "base/text.h"
+
+#include <string_view>
+
+namespace r2rscope {
+
+/// `<Main>b__3_0` becomes `<Main>b__`, and so for closures, local functions, state machines, anonymous and file-local
+/// types, and their like in Visual Basic and F#.
+void print_without_ordinals(Text& out, std::string_view name);
+
+/// A declaration without those numbers and without the names of its parameters.
+void print_signature_key(Text& out, std::string_view declaration);
+
+/// Only the letters and digits of a called method's type and name, on which our notation and the JIT's agree.
+void print_bare_target(Text& out, std::string_view name);
+
+/// `Demo.<>c.<Main>b__3_0`, from a name or signature that holds a lambda or local function of C#; else empty.
+std::string_view lambda_in(std::string_view name);
+
+/// Whether this is the name of the cell that gives the static fields in which C# caches a type's delegates.
+bool is_delegate_cache(std::string_view name);
+
+} // namespace r2rscope

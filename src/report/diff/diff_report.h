@@ -1,0 +1,17 @@
+#pragma once
+
+#include "output/sink.h"
+#include "report/diff/view.h"
+
+namespace r2rscope {
+
+/// For JSON, and so for the page. Every difference is there, whatever `top` is, and listings are whole.
+void describe_diff(Sink& sink, const DiffView& view);
+
+/// The summary, and then the listings as a unified diff.
+void print_diff_text(Sink& sink, const DiffView& view, bool color);
+
+/// The same for a pull request. Listings that would take it past `size_limit` bytes are left out.
+void print_diff_markdown(Sink& sink, const DiffView& view, size_t size_limit);
+
+} // namespace r2rscope

@@ -1,0 +1,43 @@
+#pragma once
+
+// The summary that people read, worded once for text and Markdown.
+
+#include "report/diff/view.h"
+
+#include <string>
+#include <vector>
+
+namespace r2rscope {
+
+struct SummaryRow {
+  /// Escaped.
+  std::string name;
+  Growth growth;
+};
+
+struct Ranking {
+  std::string title;
+  std::vector<SummaryRow> rows;
+  /// How many rows there would be without `top`.
+  size_t count = 0;
+};
+
+struct DiffSummary {
+  /// A row for each metric.
+  std::vector<SummaryRow> totals;
+  /// How many files and methods differ, and how the total stands against the budget. They hold no text from an input.
+  std::vector<std::string> sentences;
+  /// None is empty.
+  std::vector<Ranking> rankings;
+};
+
+DiffSummary summarize(const DiffView& view);
+
+/// `+12`, `-3` or `0`.
+std::string delta_text(Growth growth);
+/// `+1.25%`; empty if nothing changed or there was nothing before.
+std::string percent_text(Growth growth);
+/// `Code size grew by 12 bytes (+1.25%), which is over the budget of 10.` The view must have a budget.
+std::string budget_sentence(const DiffView& view);
+
+} // namespace r2rscope
