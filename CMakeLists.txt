@@ -65,4 +65,11 @@ if(R2RSCOPE_TESTS)
 
   add_executable(scaled_offsets examples/scaled_offsets.cpp)
   target_link_libraries(scaled_offsets PRIVATE r2rscope_library r2rscope_options)
+
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+    add_executable(fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
+    target_compile_definitions(fuzz PRIVATE R2RSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(fuzz PRIVATE r2rscope_library r2rscope_options r2rscope_dependencies -fsanitize=fuzzer)
+  endif()
 endif()

@@ -35,7 +35,8 @@ class Pe:
 
     def r2r_header(self):
         exports = self.directory(0)[0]  # A composite's only export is its header.
-        pointer = self.offset(self.get("I", self.offset(exports) + 28) if exports else self.directory(14)[0] + 64)
+        addresses = exports and self.get("I", self.offset(exports) + 28)
+        pointer = self.offset(addresses or self.directory(14)[0] + 64)
         return self.offset(self.get("I", pointer))
 
     def r2r_section_entry(self, section_id):

@@ -79,7 +79,9 @@ const Listing* Lister::decode(const Method& method, Diagnostics& diagnostics) {
 }
 
 const Listing* Lister::annotate() {
-  return attempt([&] { list_body(*body_); });
+  const Listing* listing = attempt([&] { list_body(*body_); });
+  reader_.count_work(listing_.text.size() / 8);
+  return listing;
 }
 
 void Lister::decode_body(const MethodBody& body) {

@@ -10,7 +10,9 @@ void Diagnostics::add(Problem problem, std::string message) {
   if (seen_.contains(message)) {
     return;
   }
-  if (kept_.size() == limits::diagnostics) {
+  // A limit explains why something is missing, so noise must not crowd it out.
+  constexpr size_t room_for_limits = 10;
+  if (kept_.size() >= limits::diagnostics + (problem == Problem::limit ? room_for_limits : 0)) {
     ++dropped_;
     return;
   }

@@ -39,8 +39,11 @@ std::vector<uint8_t> read_to_end(const Descriptor& source) {
 } // namespace
 
 InputFile InputFile::open(const fs::path& path) {
-  const Descriptor source(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC),
-                          Problem::input, "cannot open");
+  const int number = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (number < 0 && errno == EACCES) {
+    fail(Problem::input, "cannot open: Permission denied; ask its owner for access, or run as a user who can read it");
+  }
+  const Descriptor source(number, Problem::input, "cannot open");
   struct stat status{};
   if (::fstat(source.number(), &status) != 0) {
     fail_system_call(Problem::input, "cannot read");

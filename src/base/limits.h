@@ -12,8 +12,22 @@ constexpr size_t sections = 1000;
 constexpr size_t import_sections = 64;
 /// Nesting of types in a signature, and of types in other types.
 constexpr unsigned signature_depth = 128;
+/// Types in one list or tree of a signature, which any number of import cells and methods can share.
+constexpr size_t signature_types = size_t{1} << 14;
 /// Bytes in one printed name. Substituting generic arguments can grow a name exponentially.
-constexpr size_t name_length = size_t{1} << 20;
+constexpr size_t name_length = size_t{1} << 16;
+/// Bytes in all the names of an image that are longer than `long_name`, counted each time that one is printed. Any
+/// number of methods and import cells can share what makes a name long.
+constexpr size_t long_names = size_t{1} << 26;
+constexpr size_t long_name = size_t{1} << 12;
+/// Bytes in the names of one method's variables, caught types and callees.
+constexpr size_t method_texts = size_t{1} << 26;
+/// Bytes of code and names, and entries of tables, that one pass decodes: so many, and so many more for each byte of
+/// the file. Any number of methods can share one body or table.
+constexpr size_t pass_work = size_t{1} << 25;
+constexpr size_t pass_work_per_byte = 16;
+/// Bytes in what one thread of `verify` has found in an image.
+constexpr size_t findings_size = size_t{1} << 25;
 /// Bytes in the path of a source file in a PDB, which is stored as parts that can repeat.
 constexpr size_t path_length = size_t{1} << 15;
 /// Bytes in a source file.

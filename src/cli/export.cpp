@@ -73,7 +73,8 @@ class ExportCommand final : public Command {
       }
     });
     if (exported_ == 0 && diagnostics.empty()) {
-      diagnostics.add(Problem::wrong_input, "found no ReadyToRun image to export");
+      diagnostics.add(Problem::wrong_input,
+                      concat(paths_.front(), paths_.size() > 1 ? " and the rest: " : ": ", no_image_in_folder));
     }
     for (const Diagnostic& diagnostic : diagnostics.list()) {
       print_message(diagnostic.message);

@@ -52,7 +52,7 @@ class VerifyCommand final : public Command {
       has_image = verify_file(sink, file, true, diagnostics) || has_image;
     }
     if (!has_image) {
-      diagnostics.add(Problem::wrong_input, path + ": the folder has no ReadyToRun image");
+      diagnostics.add(Problem::wrong_input, concat(path, ": ", no_image_in_folder));
     }
   }
 

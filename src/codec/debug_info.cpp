@@ -79,7 +79,7 @@ void decode_nibble_bounds(Bytes bytes, std::vector<Bound>& bounds) {
     bound.native = native += field(native_bits);
     bound.il = static_cast<int32_t>(field(il_bits) - il_bias);
   }
-  return static_cast<uint32_t>(reader.remaining() / 8);
+  return count > 0 ? static_cast<uint32_t>(reader.remaining() / 8) : 0;
 }
 
 void decode_location(NibbleReader& reader, int32_t stack_offset_unit, Location& location, bool& divides_unsigned) {
@@ -99,6 +99,9 @@ void decode_location(NibbleReader& reader, int32_t stack_offset_unit, Location& 
     case 'b': location.base = reader.number(); break;
     case 'o': {
       const int64_t offset = int64_t{reader.signed_number()} * stack_offset_unit;
+      if (offset < INT32_MIN || offset > UINT32_MAX) {
+        reader.fail("has a stack offset wider than 32 bits");
+      }
       location.offset = static_cast<int32_t>(offset);
       divides_unsigned = divides_unsigned || offset > INT32_MAX;
       break;

@@ -25,7 +25,7 @@ public:
     if (format_.has_return_kind) {
       header_.return_kind = reader_.bits(header_.is_slim ? slim_return_kind_bits : encoding_.fat_return_kind_bits);
     }
-    return number(encoding_.code_length_base) * encoding_.code_unit;
+    return number(encoding_.code_length_base, encoding_.code_unit);
   }
 
   PackedGcHeader read(GcInfo& info) {
@@ -67,11 +67,20 @@ private:
     return read;
   }
 
-  uint32_t number(unsigned base) { return static_cast<uint32_t>(groups(base).value); }
+  template <class Number> Number narrowed(int64_t value) const {
+    if (!std::in_range<Number>(value)) [[unlikely]] {
+      reader_.fail("has a number wider than 32 bits");
+    }
+    return static_cast<Number>(value);
+  }
+
+  uint32_t number(unsigned base, uint32_t unit = 1) {
+    return narrowed<uint32_t>(static_cast<int64_t>(groups(base).value * unit));
+  }
 
   int32_t stack_offset(unsigned base) {
     const Groups read = groups(base);
-    return static_cast<int32_t>(sign_extend(read.value, read.width) * encoding_.slot_unit);
+    return narrowed<int32_t>(sign_extend(read.value, read.width) * encoding_.slot_unit);
   }
 
   uint32_t count(unsigned base) {
@@ -108,10 +117,10 @@ private:
     header_.leaf_or_tail_calls = has(flag_leaf_or_tail_calls);
     header_.context_kind = static_cast<PackedGcHeader::Context>((flags_ & context_kind_mask) >> context_kind_shift);
     if (has(flag_gs_cookie | flag_security_object | context_kind_mask)) {
-      header_.prolog_size = (number(prolog_size_base) + 1) * offset_unit_;
+      header_.prolog_size = narrowed<uint32_t>(int64_t{number(prolog_size_base, offset_unit_)} + offset_unit_);
     }
     if (has(flag_gs_cookie)) {
-      header_.epilog_size = number(epilog_size_base) * offset_unit_;
+      header_.epilog_size = number(epilog_size_base, offset_unit_);
     }
     header_.security_object = special_slot(flag_security_object);
     header_.gs_cookie = special_slot(flag_gs_cookie);
@@ -119,6 +128,9 @@ private:
     header_.context = special_slot(context_kind_mask).value_or(0);
     if (has(flag_frame_register)) {
       info.frame_register = encoding_.frame_register(header_.is_slim ? 0 : number(encoding_.frame_register_base));
+      if (info.frame_register == Register::none) {
+        reader_.fail("has a frame register that does not exist");
+      }
     }
     if (has(flag_edit_and_continue)) {
       header_.edit_and_continue_size = number(encoding_.edit_and_continue_base);
@@ -127,7 +139,7 @@ private:
       header_.fixed_frame_size = number(encoding_.edit_and_continue_base);
     }
     header_.reverse_pinvoke_frame = special_slot(flag_reverse_pinvoke);
-    header_.outgoing_area = header_.is_slim ? 0 : number(outgoing_area_base) * encoding_.slot_unit;
+    header_.outgoing_area = header_.is_slim ? 0 : number(outgoing_area_base, encoding_.slot_unit);
   }
 
   void read_safepoints(uint32_t safepoint_count, GcInfo& info) {
@@ -183,7 +195,8 @@ private:
         slot.reg = make_register(number(encoding_.register_base));
         read_slot_flags(slot);
       } else {
-        slot.reg = make_register(raw(slot.reg) + number(encoding_.register_delta_base) + 1);
+        slot.reg =
+            make_register(narrowed<uint32_t>(int64_t{raw(slot.reg)} + number(encoding_.register_delta_base) + 1));
       }
       if (slot.reg == Register::none) {
         reader_.fail("has a slot in a register that does not exist");
@@ -205,7 +218,7 @@ private:
         slot.offset = stack_offset(stack_slot_base);
         read_slot_flags(slot);
       } else {
-        slot.offset = static_cast<int32_t>(slot.offset + (int64_t{number(stack_delta_base)} * encoding_.slot_unit));
+        slot.offset = narrowed<int32_t>(int64_t{slot.offset} + number(stack_delta_base, encoding_.slot_unit));
       }
       info.slots.push_back(slot);
     }

@@ -352,7 +352,9 @@ private:
   }
 
   void write_chunks(std::span<const GcTransition> changes) {
-    std::vector<uint32_t> pointers(align_up(uint64_t{interruptible_units_}, 1U << chunk_size_log2) >> chunk_size_log2);
+    // Without changes the pointers have no bits, so a few bytes can claim millions of them.
+    const uint64_t units = changes.empty() ? 0 : interruptible_units_;
+    std::vector<uint32_t> pointers(align_up(units, 1U << chunk_size_log2) >> chunk_size_log2);
     std::vector<uint32_t> candidates;
     std::vector<uint64_t> toggles(tracked_);
     std::vector<bool> live(tracked_);
@@ -412,7 +414,10 @@ RoundTrip round_trip_packed_gc_info(Bytes blob, const GcEncoding& encoding, cons
     GcInfo info;
 
     bool operator==(const Values& other) const {
-      return header == other.header && same_packed_gc_info(info, other.info);
+      // The order of shared vectors only helps to give the same bytes. A blob need not share them where the JIT would.
+      PackedGcHeader reordered = header;
+      reordered.vector_order = other.header.vector_order;
+      return reordered == other.header && same_packed_gc_info(info, other.info);
     }
   };
   return round_trip(

@@ -1,5 +1,6 @@
 #include "image/bundle.h"
 
+#include "base/escape.h"
 #include "base/inflate.h"
 #include "base/limits.h"
 #include "base/readers.h"
@@ -70,7 +71,7 @@ BundleManifest read_bundle_manifest(Bytes program, uint64_t offset) {
 }
 
 std::filesystem::path member_path(const InputFile& bundle, const BundleMember& member) {
-  return concat(bundle.path().native(), '/', member.name);
+  return concat(bundle.path().native(), '/', Escaped{member.name});
 }
 
 InputFile open_member(const InputFile& bundle, const BundleMember& member) {

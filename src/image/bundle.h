@@ -38,6 +38,7 @@ std::optional<uint64_t> find_bundle_manifest(Bytes program);
 BundleManifest read_bundle_manifest(Bytes program, uint64_t offset);
 
 /// The bundle's path, a slash and the member's name. It is only a name for the member: no such file exists.
+/// It is escaped, since names for outputs are made from it, and a NUL would cut off their extensions.
 std::filesystem::path member_path(const InputFile& bundle, const BundleMember& member);
 InputFile open_member(const InputFile& bundle, const BundleMember& member);
 

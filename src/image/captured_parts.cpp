@@ -8,10 +8,8 @@
 namespace r2rscope {
 
 TextSpan MethodReader::keep_text(TextId id) {
+  check_texts();
   const size_t start = body_.texts.size();
-  if (start > limits::listing_size) {
-    fail(Problem::limit, "its names are longer than the limit of ", limits::listing_size >> 20, " MiB");
-  }
   return (body_.texts << Escaped{image_.capture()->records().text(id)}).since(start);
 }
 

@@ -18,6 +18,7 @@ struct Magic {
   std::string_view bytes;
   FileKind kind;
   std::string_view description;
+  std::string_view advice;
 };
 
 constexpr auto magics = std::to_array<Magic>({
@@ -25,9 +26,11 @@ constexpr auto magics = std::to_array<Magic>({
     {"\xce\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
     {"!<arch>\n", FileKind::native, "a native static library"},
     {"WbIL", FileKind::webcil, "a Webcil assembly"},
-    {"BSJB", FileKind::other, "a portable PDB"},
-    {"Microsoft C/C++ MSF", FileKind::other, "a Windows PDB"},
-    {"PK\3\4", FileKind::other, "a zip archive"},
+    {"BSJB", FileKind::other, "a portable PDB",
+     "name the .dll that it belongs to, which finds it beside itself or by --pdb"},
+    {"Microsoft C/C++ MSF", FileKind::other, "a Windows PDB",
+     "name the .dll that it belongs to, and for source lines build with -p:DebugType=portable"},
+    {"PK\3\4", FileKind::other, "a zip archive", "unpack it, and name a .dll in it"},
 });
 
 Identity identify_image(const AddressMap& addresses, uint16_t machine, Rva header_rva, RvaRange metadata,
@@ -172,10 +175,11 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   }
   for (const Magic& magic : magics) {
     if (file.starts_with(magic.bytes)) {
-      return {magic.kind, magic.description};
+      return {magic.kind, magic.description, magic.advice};
     }
   }
-  return {FileKind::other, file.empty() ? "empty" : "not an executable"};
+  return file.empty() ? Identity{FileKind::other, "empty", "copy or build it again"}
+                      : Identity{FileKind::other, "not an executable"};
 }
 
 } // namespace r2rscope

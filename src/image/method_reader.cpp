@@ -1,6 +1,7 @@
 #include "image/method_reader.h"
 
 #include "base/escape.h"
+#include "base/limits.h"
 #include "codec/native_format.h"
 #include "image/captured_code.h"
 
@@ -55,10 +56,17 @@ void MethodReader::prefetch_after(const Method& method) const {
 }
 
 const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Diagnostics& diagnostics) {
+  if (const uint64_t limit = limits::pass_work + (limits::pass_work_per_byte * image_.file().bytes().size());
+      work_ > limit) {
+    diagnostics.add(Problem::limit, concat("its methods expand past the limit of ", limit >> 20,
+                                           " MiB for a file of this size, so the rest are left out"));
+    return nullptr;
+  }
   // Each table is emptied before it is read, and again if it turns out to be damaged.
   const auto read_part = [&](bool wanted, const auto& empty, const auto& fill) {
     empty();
     if (wanted && !problems_.attempt(fill)) {
+      work_ += size_of_body();
       empty();
     }
   };
@@ -97,7 +105,9 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         captured_ != nullptr ? read_captured_source(image_.capture()->method(method), body_.source)
                              : image_.sources().read_source(method, body_.source);
       });
-  name_variables(method, has_code && parts.debug);
+  if (!problems_.attempt([&] { name_variables(method, has_code && parts.debug); })) {
+    body_.debug.variables.clear();
+  }
   read_part(
       has_code && parts.gc,
       [&] {
@@ -118,8 +128,26 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         },
         [&] { read_inlines(); });
   }
+  work_ += size_of_body();
   diagnostics.absorb(problems_, body_.name.view());
   return has_code ? &body_ : nullptr;
+}
+
+uint64_t MethodReader::size_of_body() const {
+  // An entry of a table costs several times what a byte of code does.
+  constexpr uint64_t entry = 4;
+  const GcInfo& gc = body_.gc;
+  return body_.name.size() + body_.size + body_.texts.size() + body_.debug_bytes.size() + body_.gc_bytes.size() +
+         gc.live_slots.size() +
+         (entry * (body_.functions.size() + body_.clauses.size() + body_.debug.bounds.size() +
+                   body_.debug.variables.size() + body_.source.points.size() + body_.source.locals.size() +
+                   gc.slots.size() + gc.safepoints.size() + gc.transitions.size() + body_.fixups.size()));
+}
+
+void MethodReader::check_texts() const {
+  if (body_.texts.size() > limits::method_texts) {
+    fail(Problem::limit, "its names are longer than the limit of ", limits::method_texts >> 20, " MiB");
+  }
 }
 
 void MethodReader::read_functions(const Method& method, bool with_unwind) {
@@ -172,6 +200,7 @@ void MethodReader::add_function(uint32_t index, bool with_unwind) {
       function.unwind.size = image_.architecture().measure_unwind(record, image_.target()).size;
     }
     function.unwind_bytes = record.slice(0, function.unwind.size);
+    work_ += function.unwind.size;
   });
 }
 
@@ -195,6 +224,7 @@ void MethodReader::read_clauses() {
         std::max(clause.try_end, clause.handler_end) > body_.size) {
       clauses.fail(index * sizeof clause, "has a clause that does not lie in the method");
     }
+    check_texts();
     const size_t start = body_.texts.size();
     if (captured_ != nullptr) {
       keep_text(captured_->caught_types[index]);
@@ -249,6 +279,7 @@ void MethodReader::read_debug_info(const Method& method) {
 }
 
 template <class... Parts> TextSpan MethodReader::keep(const Parts&... parts) {
+  check_texts();
   const size_t start = body_.texts.size();
   (body_.texts << ... << parts);
   return body_.texts.since(start);

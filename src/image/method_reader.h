@@ -29,11 +29,16 @@ public:
 
   void print_name(Text& out, const Method& method, MethodStyle style);
 
+  /// Counts what a caller made of the last method towards limits::pass_work, past which `read` refuses every method.
+  void count_work(uint64_t amount) { work_ += amount; }
+
 private:
   void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& reference, TypeStore& types);
   void prefetch_after(const Method& method) const;
   void read_functions(const Method& method, bool with_unwind);
   void add_function(uint32_t index, bool with_unwind);
+  uint64_t size_of_body() const;
+  void check_texts() const;
   void read_clauses();
   void classify_functions();
   void read_debug_info(const Method& method);
@@ -59,6 +64,7 @@ private:
   /// The method in hand, if the image is a capture.
   const CapturedBody* captured_ = nullptr;
   Diagnostics problems_;
+  uint64_t work_ = 0;
 };
 
 } // namespace r2rscope

@@ -9,6 +9,15 @@
 #include <ranges>
 
 namespace r2rscope {
+namespace {
+
+void require_room(Bytes section, size_t methods) {
+  if (methods > section.size()) {
+    section.fail(0, "lists more methods than its bytes can hold");
+  }
+}
+
+} // namespace
 
 MethodTable::MethodTable(const ImageHeader& header, const Modules& modules, const FunctionTable& functions,
                          const Imports& imports, Diagnostics& diagnostics)
@@ -30,11 +39,17 @@ void MethodTable::read_definitions(const Component& component, Diagnostics& diag
   if (section.size == 0) {
     return;
   }
-  const NativeArray entries(header_.section(component.table, SectionId::method_entry_points));
+  const Bytes bytes = header_.section(component.table, SectionId::method_entry_points);
+  const NativeArray entries(bytes);
+  // Blocks of entries could all be one block.
+  uint32_t absent = 0;
   for (uint32_t index = 0; index < entries.size() && !diagnostics.is_full(); ++index) {
+    require_room(bytes, index - absent);
     diagnostics.attempt([&] {
       if (std::optional<ByteReader> entry = entries.find(index)) {
         add({.module = component.module, .token = make_token(Table::method_def, index + 1)}, *entry, section.rva);
+      } else {
+        ++absent;
       }
     });
   }
@@ -47,7 +62,9 @@ void MethodTable::read_instances(const Imports& imports, Diagnostics& diagnostic
   }
   const Bytes bytes = header_.section(SectionId::instance_entry_points);
   TypeStore types;
+  const size_t first = methods_.size();
   for (const uint32_t position : native_hashtable_entries(bytes)) {
+    require_room(bytes, methods_.size() - first);
     if (diagnostics.is_full()) {
       return;
     }

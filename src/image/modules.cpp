@@ -87,6 +87,12 @@ void Modules::read_manifest() {
 
 void Modules::read_components() {
   const Bytes entries = header_.section(SectionId::components);
+  // Components could all claim the same tables.
+  uint64_t claimed = 0;
+  uint64_t file_size = 0;
+  for (const AddressMap::Segment& segment : header_.addresses.segments()) {
+    file_size = std::max(file_size, segment.bytes.file_offset() + segment.bytes.size());
+  }
   for (size_t index = 0; index < entries.count<ComponentEntry>(); ++index) {
     const auto entry = entries.element<ComponentEntry>(index);
     const size_t module = first_manifest_reference_ + index;
@@ -99,6 +105,13 @@ void Modules::read_components() {
     components_.push_back(
         {ModuleIndex{static_cast<uint32_t>(module)},
          SectionTable::read(ByteReader(header_.addresses.at(entry.core_header.rva, "component header")))});
+    for (const SectionEntry& section : components_.back().table.sections) {
+      claimed +=
+          sizeof section + std::min<uint64_t>(section.range.size, header_.addresses.find(section.range.rva).size());
+    }
+    if (claimed > 2 * file_size) {
+      entries.fail(index * sizeof entry, "has components whose tables are larger than the file");
+    }
   }
 }
 

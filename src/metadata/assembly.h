@@ -5,6 +5,7 @@
 #include "base/lazy.h"
 #include "metadata/metadata.h"
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -86,6 +87,12 @@ public:
   virtual const Assembly* find(ModuleIndex module) const = 0;
   /// Known even when the assembly is missing. Not escaped.
   virtual std::string_view name(ModuleIndex module) const = 0;
+
+private:
+  friend class NamePrinter;
+
+  /// Counts towards limits::long_names.
+  mutable std::atomic<size_t> long_name_bytes_ = 0;
 };
 
 } // namespace r2rscope

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace r2rscope {
 namespace {
@@ -86,7 +87,6 @@ public:
     if (++depth_ > limits::signature_depth) {
       fail(Problem::limit, "a name nests types past the limit of ", limits::signature_depth);
     }
-    check_length();
     switch (node.element) {
     case Element::class_type:
     case Element::value_type: type_token(node.module, node.token(), context); break;
@@ -109,6 +109,7 @@ public:
     case Element::function_pointer: function_pointer(node, context); break;
     default: out_ << primitive(node.element).keyword;
     }
+    check_length();
     --depth_;
   }
 
@@ -121,6 +122,7 @@ public:
       out_ << primitive(Element::canon).keyword;
     } else {
       named(module, token, {{}, assembly, token}, {});
+      check_length();
     }
   }
 
@@ -196,8 +198,18 @@ private:
     return {{}, printer_.scope_assembly_, scope};
   }
 
-  void check_length() const {
-    if (out_.size() - start_ > limits::name_length) {
+  void check_length() {
+    if (out_.size() - start_ > limits::long_name) [[unlikely]] {
+      count_long_name(out_.size() - start_);
+    }
+  }
+
+  [[gnu::cold]] void count_long_name(size_t length) {
+    if ((printer_.assemblies_->long_name_bytes_ += length - std::exchange(counted_, length)) > limits::long_names) {
+      fail(Problem::limit, "the names of more than ", limits::long_name >> 10, " KiB add up to more than the limit of ",
+           limits::long_names >> 20, " MiB");
+    }
+    if (length > limits::name_length) {
       fail(Problem::limit, "a name is longer than the limit of ", limits::name_length, " bytes");
     }
   }
@@ -363,6 +375,7 @@ private:
     } else {
       unresolved(member.module, member.token);
     }
+    check_length();
   }
 
   void parameters(const Assembly& assembly, Token method, const MethodSignature& signature, const Context& context,
@@ -386,6 +399,7 @@ private:
       }
       if (style == MethodStyle::declaration && !parameter.name.empty()) {
         out_ << ' ' << Escaped{parameter.name};
+        check_length();
       }
     }
     if (signature.is_vararg) {
@@ -397,6 +411,7 @@ private:
   NamePrinter& printer_;
   Text& out_;
   size_t start_;
+  size_t counted_ = 0;
   unsigned depth_ = 0;
 };
 

@@ -29,6 +29,13 @@ bool is_whole_type(Element element) {
   return raw(make_token(tables[coded & 3], coded >> 2));
 }
 
+void check_type_count(const ByteReader& reader, size_t count) {
+  if (count > limits::signature_types) [[unlikely]] {
+    throw reader.bytes().error(Problem::limit, reader.position(),
+                               concat("has more types than the limit of ", limits::signature_types));
+  }
+}
+
 /// Returns the rank. Sizes and lower bounds are no part of an array type's identity.
 uint32_t read_array_shape(ByteReader& reader) {
   const uint32_t rank = read_compressed(reader);
@@ -84,6 +91,7 @@ Types TypeStore::read(ByteReader& reader, ModuleIndex module, ModuleIndex outer,
   const Types types{static_cast<uint32_t>(nodes_.size()), count};
   for (; count > 0; --count) {
     read_one(reader, module, outer, 0);
+    check_type_count(reader, nodes_.size() - types.first);
   }
   return types;
 }
@@ -105,6 +113,7 @@ void TypeStore::read_compound(ByteReader& reader, ModuleIndex module, ModuleInde
     node.child_count += count;
     for (; count > 0; --count) {
       read_one(reader, context, outer, depth + 1);
+      check_type_count(reader, nodes_.size() - index);
     }
   };
   switch (node.element) {

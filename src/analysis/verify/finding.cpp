@@ -1,5 +1,7 @@
 #include "analysis/verify/finding.h"
 
+#include "base/limits.h"
+
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -48,6 +50,19 @@ Severity severity_of(Check check) { return check_kinds.at(static_cast<size_t>(ch
 
 std::string_view severity_name(Severity severity) {
   return std::to_array<std::string_view>({"note", "suspect", "error"}).at(static_cast<size_t>(severity));
+}
+
+void Findings::keep(Check check, Rva rva, std::string message) {
+  if (bytes_ > limits::findings_size) {
+    return;
+  }
+  bytes_ += sizeof(Finding) + method_.size() + message.size();
+  list_.push_back({check, std::string(method_), rva, std::move(message)});
+  if (bytes_ > limits::findings_size) {
+    list_.push_back(
+        {Check::table_damaged, "", rva,
+         concat("the findings are past the limit of ", limits::findings_size >> 20, " MiB, so some are left out")});
+  }
 }
 
 void Findings::absorb(Check check, Rva rva, Diagnostics& problems) {

@@ -65,7 +65,7 @@ public:
   void set_method(std::string_view name) { method_ = name; }
 
   template <class... Parts> [[gnu::cold, gnu::noinline]] void add(Check check, Rva rva, const Parts&... parts) {
-    list_.push_back({check, std::string(method_), rva, concat(parts...)});
+    keep(check, rva, concat(parts...));
   }
   /// Takes over what a decoder could not read, and leaves `problems` empty.
   void absorb(Check check, Rva rva, Diagnostics& problems);
@@ -83,6 +83,10 @@ public:
   void move_to(std::vector<Finding>& all);
 
 private:
+  void keep(Check check, Rva rva, std::string message);
+
+  /// Of all that it has kept, including those since moved on.
+  size_t bytes_ = 0;
   std::string_view method_;
   std::vector<Finding> list_;
 };

@@ -1,0 +1,54 @@
+// The files that hold or describe code: PE, ELF and Mach-O, bundles, the runtime's traces, and perf's recordings.
+
+#include "base/output_file.h"
+#include "capture/runtime_events.h"
+#include "image/bundle.h"
+#include "image/identity.h"
+#include "native/elf_file.h"
+#include "pe/debug_directory.h"
+#include "pe/relocations.h"
+#include "targets.h"
+#include "tools/perf_naming.h"
+
+namespace r2rscope::fuzz {
+
+void pe(Bytes input) {
+  Diagnostics diagnostics;
+  attempt([&] { identify(input, diagnostics); });
+  if (ElfFile::has_signature(input)) {
+    ElfFile(input).symbols();
+    return;
+  }
+  const PeFile file(input);
+  attempt([&] { file.find_export(composite_header_export); });
+  attempt([&] { DebugDirectory::read(file); });
+  attempt([&] { Relocations::check(file.addresses()); });
+  Relocations relocations(file.addresses());
+  std::vector<Rva> found;
+  for (const AddressMap::Segment& segment : file.addresses().segments()) {
+    relocations.find({segment.range.rva, static_cast<uint32_t>(segment.bytes.size())}, found);
+  }
+}
+
+void bundle(Bytes input) {
+  const InputFile file = file_of(input);
+  for (const BundleMember& member : read_bundle_manifest(input, find_bundle_manifest(input).value_or(0)).members) {
+    attempt([&] { require(open_member(file, member).bytes().size() == member.size, "a member has its stated size"); });
+  }
+}
+
+void nettrace(Bytes input) { RuntimeEvents::read(read_nettrace(input)); }
+
+void perf_data(Bytes input) {
+  const std::filesystem::path path = scratch_folder() / "perf.data";
+  OutputFile saved(path);
+  saved.write(input.chars());
+  saved.commit();
+
+  Diagnostics diagnostics;
+  perf::Recording recording(path, diagnostics);
+  OutputFile output(scratch_folder() / "named.data");
+  perf::name_recording(recording, output, samples(), CompanionStore(scratch_folder(), 1), [](auto...) {}, diagnostics);
+}
+
+} // namespace r2rscope::fuzz

@@ -1,0 +1,140 @@
+// What the commands do with a whole file. Their JSON must be valid, and their text must hold no control character.
+
+#include "analysis/method_graphs.h"
+#include "capture/capture.h"
+#include "export/companion.h"
+#include "export/perf_map.h"
+#include "image/input.h"
+#include "image/method_search.h"
+#include "output/dot.h"
+#include "report/address_report.h"
+#include "report/graph_report.h"
+#include "report/image_report.h"
+#include "report/section_dump.h"
+#include "report/verify_report.h"
+#include "targets.h"
+
+#include <rapidjson/reader.h>
+#include <utf8/core.h>
+
+#include <array>
+
+namespace r2rscope::fuzz {
+namespace {
+
+void require_plain_text(std::string_view text) {
+  const auto is_control = [](unsigned char each) { return (each < ' ' && each != '\n') || each == 0x7f; };
+  require(std::ranges::none_of(text, is_control) && utf8::is_valid(text.begin(), text.end()), "text stays text");
+}
+
+void require_json(const std::string& text) {
+  rapidjson::StringStream stream(text.c_str());
+  rapidjson::BaseReaderHandler<> ignore;
+  require(!rapidjson::Reader().Parse(stream, ignore).IsError(), "JSON is valid");
+}
+
+/// An image, with the steps that make up each command.
+struct Run {
+  const Image& image;
+  const MethodSelection& selection;
+  Format format;
+  Sink& sink;
+  Diagnostics& diagnostics;
+
+  void list_methods() const { describe_method_list(sink, selection, diagnostics); }
+
+  void disassemble() const { describe_listings(sink, selection, {.il = true}, diagnostics); }
+
+  void dump_methods() const {
+    DumpOptions options;
+    for (const Method& method : selection.images.front().methods) {
+      attempt([&] { options.gc_states = {image.functions()[method.function].code.rva + 5}; });
+    }
+    describe_method_tables(sink, selection, options, diagnostics);
+  }
+
+  void dump_tables() const { dump_sections(sink, selection, std::array<std::string, 1>{"all"}, false, diagnostics); }
+
+  void draw() const {
+    MethodGraphs maker(image, {});
+    std::vector<FlowGraph> graphs;
+    for (const Method& method : selection.images.front().methods) {
+      for (std::optional<FlowGraph> graph :
+           {maker.of_native_code(method, diagnostics), maker.of_il(method, diagnostics)}) {
+        if (graph) {
+          graphs.push_back(std::move(*graph));
+        }
+      }
+    }
+    describe_graphs(sink, graphs);
+    Text dot;
+    print_dot(dot, graphs);
+    require_plain_text(dot.view());
+  }
+
+  void symbolize() const {
+    AddressReport report(sink, format, image, 0, diagnostics);
+    for (const Method& method : selection.images.front().methods) {
+      attempt([&] { report.add(concat(image.functions()[method.function].code.rva + 5)); });
+    }
+  }
+
+  void check() const {
+    VerifyTotals totals;
+    const Sink::Scope findings = begin_findings(sink);
+    describe_findings(sink, "Fuzzed.dll", verify(image, {.round_trip = true, .jobs = 1}), true, totals);
+  }
+
+  void export_all() const {
+    if (image.capture() != nullptr) {
+      return;
+    }
+    StringOutput text;
+    StringOutput companion;
+    write_perf_map(text, image, diagnostics);
+    const IlListing listing(image, "Fuzzed.il", diagnostics, 1);
+    write_companion(companion, image, {.listing = &listing, .listing_output = &text, .jobs = 1}, diagnostics);
+    require_plain_text(text.contents());
+  }
+};
+
+constexpr std::array steps{&Run::list_methods, &Run::disassemble, &Run::dump_methods, &Run::dump_tables,
+                           &Run::draw,         &Run::symbolize,   &Run::check,        &Run::export_all};
+
+void run_step(const Image& image, const MethodSelection& selection, Format format, void (Run::*step)() const) {
+  StringOutput output;
+  const std::unique_ptr<Sink> sink = make_sink(output, {.format = format});
+  {
+    Diagnostics diagnostics;
+    const Sink::Scope document = sink->record(Sink::no_key);
+    diagnostics.attempt([&] { (Run{image, selection, format, *sink, diagnostics}.*step)(); });
+    describe_diagnostics(*sink, diagnostics.list());
+  }
+  sink->flush();
+  require_plain_text(output.contents());
+  if (format == Format::json) {
+    require_json(output.contents());
+  }
+}
+
+} // namespace
+
+void pipeline(Bytes input) {
+  const OpenOptions options{.references = {samples() / "composite", samples() / "pdb-composite", samples() / "bubble"}};
+  Diagnostics diagnostics;
+  for (const auto& [member, image] : open_input(file_of(input), options, {}, diagnostics)) {
+    const MethodSelection selection{{{image.get(), member, find_methods(*image, {}, diagnostics)}}, 1};
+    for (const auto step : steps) {
+      // The parity of the size picks the format, which halves the cost of an input.
+      run_step(*image, selection, input.size() % 2 == 0 ? Format::json : Format::text, step);
+    }
+  }
+}
+
+void capture(Bytes input) {
+  if (Capture::has_signature(input)) {
+    pipeline(input);
+  }
+}
+
+} // namespace r2rscope::fuzz

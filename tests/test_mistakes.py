@@ -1,0 +1,99 @@
+"""Ordinary mistakes get the cause and the next step, and ordinary variety just works, in every command."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import DEMO, SAMPLES, TOOL, cached, document, run, text
+from pe import Pe
+
+COMMANDS = [["methods"], ["disasm"], ["dump"], ["verify"], ["export", "-o", "companion"]]
+# Root may read and write anything, unless it gives that up.
+AS_PLAIN_USER = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+
+
+def as_plain_user(*arguments, **options):
+    return subprocess.run([*AS_PLAIN_USER, TOOL, *arguments], capture_output=True, text=True, **options)
+
+
+def copy_of(find):
+    return lambda path: shutil.copy(find(), path)
+
+
+@pytest.mark.parametrize("make, cause, step", [
+    (copy_of(lambda: SAMPLES / "il/Demo.dll"), "is an IL-only assembly", "-p:PublishReadyToRun=true"),
+    (copy_of(lambda: cached("nuget/microsoft.netcore.app.ref/*/ref/*/System.Linq.dll")), "is a reference assembly",
+     "use the assembly of that name that the app or the runtime ships"),
+    (copy_of(lambda: cached("nuget/microsoft.netcore.app.host.linux-x64/*/runtimes/*/native/apphost")),
+     "is a .NET app host", "the .dll of the same name beside it"),
+    (copy_of(lambda: SAMPLES / "composite/Shop.dll"), "composite Shop.r2r.dll, which is not beside it", "--reference"),
+    (copy_of(lambda: SAMPLES / "pdb/Demo.pdb"), "is a portable PDB", "name the .dll"),
+    (lambda path: path.write_bytes(b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"), "is a Windows PDB", "name the .dll"),
+    (lambda path: path.write_bytes(b"PK\3\4" + bytes(26)), "is a zip archive", "unpack it"),
+    (lambda path: (path.mkdir(), shutil.copy(SAMPLES / "il/Demo.dll", path)), "folder", "`info`"),
+    (lambda path: path.touch(), "is empty", "copy or build it again"),
+    (lambda path: path.touch(0), "Permission denied", "run as a user who can read it"),
+], ids=["il", "reference", "apphost", "component", "pdb", "windows-pdb", "zip", "folder", "empty", "forbidden"])
+def test_a_mistake_gets_its_cause_and_the_next_step(tmp_path, make, cause, step):
+    make(tmp_path / "input")
+    for command in COMMANDS:
+        process = as_plain_user(*command, "input", cwd=tmp_path)
+        (line,) = process.stderr.splitlines()
+        assert process.returncode == 2 and line.startswith("r2rscope: input: ") and cause in line and step in line
+    assert os.listdir(tmp_path) == ["input"]
+
+
+def test_any_path_works_and_nothing_is_written_beside_the_input(tmp_path):
+    folder = tmp_path / "Мои файлы" / "程序 'a' $(b) *"
+    folder.mkdir(parents=True)
+    for name in ["Shop.dll", "Stock.dll", "Shop.r2r.dll"]:
+        shutil.copy(SAMPLES / "composite" / name, folder / name.upper())
+    (folder / "loop").symlink_to(folder.parent)
+    (folder / "self").symlink_to("self")
+    (tmp_path / "Link.dll").symlink_to(folder / "SHOP.DLL")
+    folder.chmod(0o555)
+    expected = text("disasm", SAMPLES / "composite/Shop.dll")
+    for image in [folder / "SHOP.DLL", tmp_path / "Link.dll", folder / "loop" / folder.name / "SHOP.DLL"]:
+        assert as_plain_user("disasm", image, cwd=folder, check=True).stdout == expected
+    assert "Images: 1," in as_plain_user("verify", folder.parent, cwd=folder, check=True).stdout
+    as_plain_user("export", folder, "-o", tmp_path / "out", cwd=folder, check=True)
+    assert sorted(os.listdir(tmp_path / "out")) == ["SHOP.R2R.DLL.debug", "SHOP.R2R.DLL.il"]
+    assert "cannot write listing: Permission denied" in as_plain_user("dump", DEMO, "-o", "listing", cwd=folder).stderr
+    folder.chmod(0o755)
+
+
+@pytest.mark.parametrize("pipe", ["-", "/dev/stdin"])
+def test_every_command_reads_a_pipe(tmp_path, pipe):
+    for command in ["methods", "dump", "verify"]:
+        piped, named = document(command, pipe, input=DEMO.read_bytes()), document(command, DEMO)
+        assert {**piped, "image": None} == {**named, "image": None}
+    assert document("info", pipe, input=DEMO.read_bytes())["files"][0]["kind"] == "r2r"
+    perf_map = ["--as", "r2rmap", "-o", "-"]
+    assert text("export", pipe, *perf_map, input=DEMO.read_bytes()) == text("export", DEMO, *perf_map)
+
+
+def test_no_output_holds_a_control_character_or_invalid_utf8(tmp_path):
+    """Of names, literals, the compiler's name, the PDB's paths and locals, and the file's own name."""
+    def spoil(data):
+        for name in [b"Flow", b"Regions", b"text", b"total", b"Demo.cs", b"Crossgen", b"System.Runtime"]:
+            data = data.replace(name, b"\x1b\x9b\r\xff".ljust(len(name), b"\x07"))
+        return data
+
+    pe = Pe(SAMPLES / "pdb/Demo.dll")
+    pe.data = spoil(pe.data).replace(b"\0a\0", b"\0\x1b\0")
+    image = pe.save(tmp_path / os.fsdecode(b"\x1b[2J\xff.dll"))
+    (tmp_path / "Other.pdb").write_bytes(spoil((SAMPLES / "pdb/Demo.pdb").read_bytes()))
+    pdb = ["--pdb", tmp_path / "Other.pdb"]
+    runs = [["info"], ["methods"], ["methods", "Demo.Flow.Sum"], ["verify", "--notes"], ["dump", "*", "--section", "all", *pdb],
+            ["disasm", "--il", "--source", *pdb], ["symbolize", "10e10", *pdb], ["cfg", "--rva", "10e10", *pdb]]
+    runs += [[*each, "--format", "json"] for each in runs]
+    runs += [["export", "--as", "r2rmap", "-o", "-"], ["export", "-o", tmp_path / "out"]]
+    outputs = []
+    for command, *options in runs:
+        process = run(command, image, *options, status=None)
+        outputs.append(process.stdout + process.stderr)
+        assert "u001b" in outputs[-1] or command == "verify" or "-o" in options
+    outputs.append(next(tmp_path.glob("*.il")).read_bytes().decode())
+    assert all(line.isprintable() for output in outputs for line in output.split("\n"))
