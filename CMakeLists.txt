@@ -17,6 +17,8 @@ target_include_directories(r2rscope_options INTERFACE src)
 # GCC 12 takes `value = call()` to overwrite a struct even if the call throws, and drops the store that set it before.
 # Diagnostics::attempt is used in just that way.
 target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-dse>)
+# In a unity build every source is an included file, which GCC takes for a header.
+target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_compile_options(r2rscope_options INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wno-missing-field-initializers
   -fno-semantic-interposition

@@ -113,8 +113,8 @@ struct IlBody {
   IlInstruction instruction_at(uint32_t offset) const;
   /// The same as `instruction_at(offset).end()`, and faster.
   uint32_t instruction_end(uint32_t offset) const {
-    const uint8_t size = simple_il_sizes[code.read<uint8_t>(offset)];
-    return size != 0 && code.contains(offset, size) ? offset + size : instruction_at(offset).end();
+    const uint8_t length = simple_il_sizes[code.read<uint8_t>(offset)];
+    return length != 0 && code.contains(offset, length) ? offset + length : instruction_at(offset).end();
   }
   std::vector<IlInstruction> instructions() const;
   /// By slot. `metadata` and `module` are those of the method.
