@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(r2rscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(R2RSCOPE_TESTS "Build the unit tests" OFF)
+option(R2RSCOPE_UNITY "Compile each layer as one unit" ON)
 option(R2RSCOPE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -9,6 +10,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# One translation unit for each layer builds in a third of the time.
+set(CMAKE_UNITY_BUILD ${R2RSCOPE_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/Dependencies.cmake)
 
@@ -19,12 +23,13 @@ target_include_directories(r2rscope_options INTERFACE src)
 target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-dse>)
 # In a unity build every source is an included file, which GCC takes for a header.
 target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# libstdc++ 12's stable_sort uses a function that it has itself deprecated, which only Clang reports.
+target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_compile_options(r2rscope_options INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wno-missing-field-initializers
   -fno-semantic-interposition
   $<$<BOOL:${R2RSCOPE_WARNINGS_AS_ERRORS}>:-Werror>)
 
-# Each layer is a target of its own, so that a unity build of the lint preset has one file for each.
 file(STRINGS src/layers.txt layers)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/layers.txt)
 add_library(r2rscope_library STATIC)
@@ -60,7 +65,6 @@ if(R2RSCOPE_TESTS)
   # Tests take longer to optimise than to run.
   target_compile_options(unit_tests PRIVATE -O0)
   target_link_libraries(unit_tests PRIVATE r2rscope_library r2rscope_options GTest::gmock GTest::gtest_main)
-  target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 
   add_executable(check_images tests/check_images.cpp)
   target_link_libraries(check_images PRIVATE r2rscope_library r2rscope_options)

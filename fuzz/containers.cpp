@@ -48,7 +48,9 @@ void perf_data(Bytes input) {
   Diagnostics diagnostics;
   perf::Recording recording(path, diagnostics);
   OutputFile output(scratch_folder() / "named.data");
-  perf::name_recording(recording, output, samples(), CompanionStore(scratch_folder(), 1), [](auto...) {}, diagnostics);
+  perf::name_recording(
+      recording, output, samples(), CompanionStore(scratch_folder(), CompanionStore::Reader::profiler, 1),
+      [](auto...) {}, diagnostics);
 }
 
 } // namespace r2rscope::fuzz

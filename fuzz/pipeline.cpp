@@ -8,9 +8,13 @@
 #include "image/method_search.h"
 #include "output/dot.h"
 #include "report/address_report.h"
+#include "report/coverage_reports.h"
+#include "report/diff/diff_report.h"
 #include "report/graph_report.h"
 #include "report/image_report.h"
+#include "report/listing_page.h"
 #include "report/section_dump.h"
+#include "report/size_report.h"
 #include "report/verify_report.h"
 #include "targets.h"
 
@@ -85,6 +89,42 @@ struct Run {
     describe_findings(sink, "Fuzzed.dll", verify(image, {.round_trip = true, .jobs = 1}), true, totals);
   }
 
+  void draw_page() const { describe_listing_page(sink, selection, {}, {}, diagnostics); }
+
+  void explain_missing() const {
+    if (image.capture() == nullptr) {
+      describe_missing_methods(sink, {{{&image, "", find_missing_methods(image, {}, diagnostics)}}, 1}, diagnostics);
+    }
+  }
+
+  void explain_conditions() const { describe_conditional_methods(sink, selection, diagnostics); }
+
+  void measure() const {
+    SizeTree tree({Level::generic, Level::method, Level::part});
+    SizeReport report;
+    measure_file(image.file(), false, {.tracks_owners = true, .jobs = 1}, diagnostics,
+                 [&](const FileSizes& file, Diagnostics& problems) {
+                   tree.add(file, "Fuzzed.dll", false, 1, problems);
+                   report.parts += file.parts;
+                 });
+    require(tree.root().now.size == image.file().bytes().size(), "the groups add up to the file");
+    tree.sort({});
+    describe_size_groups(sink, report, tree);
+  }
+
+  void compare() const {
+    static const std::unique_ptr<const Image> base =
+        Image::open(InputFile::open(samples() / "linux-x64/Demo.dll"), {}, diagnostics);
+    const bool is_capture = image.capture() != nullptr;
+    ComparisonRequest request{.metrics = {Metric::size}, .jobs = 1};
+    request.options.gc = request.options.debug_info = request.options.measures_tables = true;
+    request.options.has_captures = request.options.mixes_notations = is_capture;
+    const Comparison comparison({{base.get(), "Demo.dll", "Demo.dll", false}, {&image, "Demo.dll", "Fuzzed.dll", true}},
+                                request, diagnostics);
+    const DiffView view{comparison, "base", "new", 10, 4, 3};
+    format == Format::json ? describe_diff(sink, view) : print_diff_markdown(sink, view, SIZE_MAX);
+  }
+
   void export_all() const {
     if (image.capture() != nullptr) {
       return;
@@ -98,8 +138,10 @@ struct Run {
   }
 };
 
-constexpr std::array steps{&Run::list_methods, &Run::disassemble, &Run::dump_methods, &Run::dump_tables,
-                           &Run::draw,         &Run::symbolize,   &Run::check,        &Run::export_all};
+constexpr std::array steps{
+    &Run::list_methods,       &Run::disassemble, &Run::dump_methods, &Run::dump_tables, &Run::draw,
+    &Run::symbolize,          &Run::check,       &Run::export_all,   &Run::draw_page,   &Run::explain_missing,
+    &Run::explain_conditions, &Run::measure,     &Run::compare};
 
 void run_step(const Image& image, const MethodSelection& selection, Format format, void (Run::*step)() const) {
   StringOutput output;

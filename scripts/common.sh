@@ -16,5 +16,9 @@ restore_package() {
 
 # configure PRESET [CMAKE OPTION...]
 configure() {
+  # Clang's code runs about a tenth faster than GCC 12's.
+  if [[ -z ${CXX:-} ]] && command -v clang++-19 >/dev/null; then
+    export CXX=clang++-19
+  fi
   cmake -S "$root" --preset "$@" --log-level=WARNING >/dev/null
 }

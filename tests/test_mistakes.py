@@ -86,8 +86,9 @@ def test_no_output_holds_a_control_character_or_invalid_utf8(tmp_path):
     image = pe.save(tmp_path / os.fsdecode(b"\x1b[2J\xff.dll"))
     (tmp_path / "Other.pdb").write_bytes(spoil((SAMPLES / "pdb/Demo.pdb").read_bytes()))
     pdb = ["--pdb", tmp_path / "Other.pdb"]
-    runs = [["info"], ["methods"], ["methods", "Demo.Flow.Sum"], ["verify", "--notes"], ["dump", "*", "--section", "all", *pdb],
-            ["disasm", "--il", "--source", *pdb], ["symbolize", "10e10", *pdb], ["cfg", "--rva", "10e10", *pdb]]
+    runs = [["info"], ["methods"], ["methods", "Summ"], ["verify", "--notes"],
+            ["dump", "*", "--section", "all", *pdb], ["disasm", "--il", "--source", *pdb],
+            ["symbolize", "10e10", *pdb], ["cfg", "--rva", "10e10", *pdb]]
     runs += [[*each, "--format", "json"] for each in runs]
     runs += [["export", "--as", "r2rmap", "-o", "-"], ["export", "-o", tmp_path / "out"]]
     outputs = []

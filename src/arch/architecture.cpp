@@ -12,13 +12,6 @@
 
 namespace r2rscope {
 
-std::string_view Architecture::register_name(Register reg) const {
-  if (reg == Register::ambient_sp) {
-    return "ambient_sp";
-  }
-  return raw(reg) < traits_.register_names.size() ? traits_.register_names[raw(reg)] : "?";
-}
-
 Register Architecture::register_named(std::string_view name) const {
   const auto found = std::ranges::find(traits_.register_names, lower_case(name));
   return found == traits_.register_names.end()

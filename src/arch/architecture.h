@@ -69,7 +69,12 @@ public:
 
   const ArchitectureTraits& traits() const { return traits_; }
   /// `?` for a register that the target lacks.
-  std::string_view register_name(Register reg) const;
+  std::string_view register_name(Register reg) const {
+    if (raw(reg) < traits_.register_names.size()) [[likely]] {
+      return traits_.register_names[raw(reg)];
+    }
+    return reg == Register::ambient_sp ? "ambient_sp" : "?";
+  }
   /// In either case of letters. `none` if the target has no such register.
   Register register_named(std::string_view name) const;
   /// The address of the first byte of the code that a stored address stands for.

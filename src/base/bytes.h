@@ -35,7 +35,7 @@ public:
 
   bool contains(uint64_t offset, uint64_t count) const { return offset <= size_ && count <= size_ - offset; }
 
-  void require(uint64_t offset, uint64_t count) const {
+  [[gnu::always_inline]] void require(uint64_t offset, uint64_t count) const {
     if (!contains(offset, count)) [[unlikely]] {
       fail_short(offset, count, size_, file_offset_, structure_);
     }
@@ -54,7 +54,7 @@ public:
     return rest.slice(0, count < rest.size_ ? count : rest.size_);
   }
 
-  template <class Value> Value read(uint64_t offset) const {
+  template <class Value> [[gnu::always_inline]] Value read(uint64_t offset) const {
     static_assert(std::is_trivially_copyable_v<Value>);
     require(offset, sizeof(Value));
     Value value{};

@@ -17,9 +17,10 @@ unsigned available_processors() {
                                                                : std::thread::hardware_concurrency();
 }
 
-OrderedLoop::OrderedLoop(size_t pieces, unsigned jobs)
+OrderedLoop::OrderedLoop(size_t pieces, unsigned jobs, size_t slots)
     : pieces_(pieces),
-      workers_(std::max<size_t>(1, std::min<size_t>(pieces, jobs == 0 ? available_processors() : jobs))) {}
+      workers_(std::max<size_t>(1, std::min<size_t>(pieces, jobs == 0 ? available_processors() : jobs))),
+      slots_(std::max(slots, workers_ * 3)) {}
 
 void OrderedLoop::run(const std::function<void(size_t, size_t, size_t)>& produce,
                       const std::function<void(size_t)>& consume) const {

@@ -19,13 +19,13 @@ public:
   bool at_end() const { return position_ >= bytes_.size(); }
   void seek(size_t position) { position_ = position; }
 
-  template <class Value> Value read() {
+  template <class Value> [[gnu::always_inline]] Value read() {
     const auto value = bytes_.read<Value>(position_);
     position_ += sizeof(Value);
     return value;
   }
 
-  uint8_t byte() { return read<uint8_t>(); }
+  [[gnu::always_inline]] uint8_t byte() { return read<uint8_t>(); }
   uint8_t peek() const { return bytes_.read<uint8_t>(position_); }
 
   Bytes take(uint64_t count) {
@@ -35,7 +35,7 @@ public:
   }
 
   /// The next `count` bytes, most significant first, shifted in below `high`.
-  uint64_t big_endian(unsigned count, uint64_t high = 0) {
+  [[gnu::always_inline]] uint64_t big_endian(unsigned count, uint64_t high = 0) {
     for (const uint8_t next : take(count).span()) {
       high = (high << 8) | next;
     }

@@ -88,12 +88,10 @@ public:
       return;
     }
     char* at = extend(span.size);
-    const char* from = source.data_.get() + span.offset;
-    std::memcpy(at, from, block);
-    for (size_t done = block; done < span.size; done += block) {
-      std::memcpy(at + done, from + done, block);
-    }
+    copy_blocks(at, source.data_.get() + span.offset, span.size);
   }
+
+  class Cursor;
 
   void prefetch(TextSpan span) const { __builtin_prefetch(data_.get() + span.offset); }
 
@@ -150,6 +148,14 @@ private:
   /// less than a call or a loop whose length the processor cannot predict.
   static constexpr size_t block = 32;
 
+  static void copy_blocks(char* to, const char* from, size_t count) {
+    std::memcpy(to, from, block);
+#pragma GCC unroll 1
+    for (size_t done = block; done < count; done += block) {
+      std::memcpy(to + done, from + done, block);
+    }
+  }
+
   /// Two moves that overlap cover any length from `Word` to twice that.
   template <class Word> static void copy_ends(char* to, const char* from, size_t count) {
     std::memcpy(to, from, sizeof(Word));
@@ -187,6 +193,46 @@ private:
   std::unique_ptr<Storage> data_;
   size_t size_ = 0;
   size_t capacity_ = 0;
+};
+
+/// Appends to a Text without a test for each piece. Every write of a character could change a Text's own fields, for
+/// all that a compiler knows, while this lives in a register.
+class Text::Cursor {
+public:
+  /// Nothing else may touch `text` while this lasts, and it must add no more than `room` characters.
+  Cursor(Text& text, size_t room) : text_(text), at_(text.extend(room)) {}
+  Cursor(const Cursor&) = delete;
+  Cursor(Cursor&&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  Cursor& operator=(Cursor&&) = delete;
+  ~Cursor() { text_.size_ = static_cast<size_t>(at_ - text_.data_.get()); }
+
+  /// `count` is at most 32.
+  void spaces(size_t count) {
+    std::memset(at_, ' ', block);
+    at_ += count;
+  }
+
+  /// A piece of a Text that is not empty.
+  void append(const char* from, size_t count) {
+    copy_blocks(at_, from, count);
+    at_ += count;
+  }
+
+  void hex(uint32_t value) {
+    const uint64_t digits = eight_hex_digits(value, 'a');
+    *this << std::string_view(reinterpret_cast<const char*>(&digits), sizeof digits);
+  }
+
+  Cursor& operator<<(std::string_view text) {
+    std::memcpy(at_, text.data(), text.size());
+    at_ += text.size();
+    return *this;
+  }
+
+private:
+  Text& text_;
+  char* at_;
 };
 
 /// Prints nothing the first time it is appended, and its text after that.

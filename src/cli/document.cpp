@@ -1,20 +1,15 @@
 #include "cli/document.h"
 
+#include "base/environment.h"
 #include "base/escape.h"
 #include "base/output_file.h"
 #include "report/image_report.h"
 
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 
 namespace r2rscope::cli {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool wants_color(const std::string& choice, const OutputFile& output) {
   if (choice != "auto") {

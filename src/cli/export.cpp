@@ -207,16 +207,11 @@ class ExportCommand final : public Command {
       options.listing = &listing.emplace(image, image_name(image) + ".il", diagnostics, options.jobs);
     }
     // Nothing lies beside a pipe or a device.
-    std::error_code missing;
-    if (!listing || listing->empty() || path == "-" ||
-        (fs::exists(path, missing) && !fs::is_regular_file(path, missing))) {
+    if (listing && output.can_seek()) {
+      write_companion(output, claim(path.parent_path() / listing->recorded_name()), image, options, diagnostics);
+    } else {
       write_companion(output, image, options, diagnostics);
-      return;
     }
-    OutputFile text(claim(path.parent_path() / listing->recorded_name()));
-    options.listing_output = &text;
-    write_companion(output, image, options, diagnostics);
-    text.commit();
   }
 
   std::vector<std::string> paths_;

@@ -1,4 +1,5 @@
 #include "base/descriptor.h"
+#include "base/environment.h"
 #include "base/escape.h"
 #include "cli/command.h"
 #include "cli/document.h"
@@ -13,8 +14,8 @@ namespace r2rscope::cli {
 namespace {
 
 CompanionStore debugger_store() {
-  const char* chosen = std::getenv("R2RSCOPE_STORE");
-  return {chosen != nullptr && *chosen != '\0' ? chosen : CompanionStore::default_folder(), 0};
+  const std::string_view chosen = environment("R2RSCOPE_STORE");
+  return {chosen.empty() ? CompanionStore::default_folder() : chosen, CompanionStore::Reader::debugger, 0};
 }
 
 /// The script's end of this conversation is described at its top.

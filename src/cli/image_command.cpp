@@ -108,24 +108,24 @@ void ImageCommand::explain_no_methods(std::span<const InputImage> images, const 
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   const OpenOptions options{.references = {references_.begin(), references_.end()},
                             .pdbs = {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
-  const std::vector<InputImage> images = open_input(InputFile::open(input_), options, members_, diagnostics);
+  images_ = open_input(InputFile::open(input_), options, members_, diagnostics);
   MethodSelection selection{{}, document_.jobs};
   bool is_empty = true;
-  for (const auto& [member, image] : images) {
+  for (const auto& [member, image] : images_) {
     Diagnostics of_image;
     selection.images.push_back(
         {image.get(), member, has_query() || selects_all() ? select(*image, query_, of_image) : std::vector<Method>()});
     is_empty = is_empty && selection.images.back().methods.empty();
     diagnostics.absorb(of_image, member);
   }
-  describe_images(sink, images, shows_header(), diagnostics);
+  describe_images(sink, images_, shows_header(), diagnostics);
   describe(sink, selection, diagnostics);
   const bool found_nothing = is_empty && has_query();
   if (found_nothing || (is_empty && selects_all() && diagnostics.empty())) {
-    explain_no_methods(images, query_);
+    explain_no_methods(images_, query_);
   }
   std::vector<const Sources*> sources;
-  for (const InputImage& each : images) {
+  for (const InputImage& each : images_) {
     each.image->modules().report_missing(diagnostics);
     sources.push_back(&each.image->sources());
   }

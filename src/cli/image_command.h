@@ -56,6 +56,7 @@ private:
   void read_arguments();
 
   std::string input_;
+  std::vector<InputImage> images_;
   MethodQuery query_;
   std::vector<std::string> addresses_;
   std::vector<std::string> members_;

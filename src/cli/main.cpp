@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include <array>
+#include <cstdlib>
 #include <iostream>
 #include <new>
 
@@ -88,7 +89,8 @@ Exit run(int argc, char** argv) {
     std::cerr << app.help();
     return Exit::trouble;
   }
-  return chosen->run();
+  // What a command has open is left to the system, which frees it far faster.
+  std::exit(static_cast<int>(chosen->run())); // NOLINT(concurrency-mt-unsafe): its threads have ended.
 }
 
 } // namespace

@@ -78,7 +78,8 @@ class PerfCommand final : public Command {
     if (output_.empty()) {
       fail(Problem::usage, "-o needs a name");
     }
-    const CompanionStore store(cache_.empty() ? perf_cache_folder() : fs::path(cache_), jobs_);
+    const CompanionStore store(cache_.empty() ? perf_cache_folder() : fs::path(cache_),
+                               CompanionStore::Reader::profiler, jobs_);
     Diagnostics of_input;
     std::optional<perf::NamingSummary> summary;
     of_input.attempt([&] { summary = convert(store, of_input); });

@@ -5,7 +5,8 @@ namespace {
 
 constexpr uint32_t block_size = 16;
 
-uint32_t read_offset(Bytes section, size_t table, uint64_t index, unsigned size_log2) {
+[[gnu::always_inline]] inline uint32_t read_offset(const Bytes& section, size_t table, uint64_t index,
+                                                   unsigned size_log2) {
   const uint64_t at = table + (index << size_log2);
   switch (size_log2) {
   case 0: return section.read<uint8_t>(at);

@@ -118,7 +118,8 @@ void write_companion(Output& out, const Image& image, const CompanionOptions& op
                               options.listing,
                               find_code_segment(image),
                               options.relocatable,
-                              options.listing != nullptr && options.listing_output != nullptr};
+                              options.listing != nullptr && options.listing_output != nullptr,
+                              options.variables};
   if (options.relocatable && encoding.offset_size > encoding.address_size) {
     fail(Problem::usage, "a 32-bit target has no relocations for 64-bit DWARF");
   }
@@ -128,6 +129,18 @@ void write_companion(Output& out, const Image& image, const CompanionOptions& op
     StringOutput whole;
     write_units(whole, context, options, diagnostics);
     out.write(whole.contents());
+  }
+}
+
+void write_companion(Output& out, const std::filesystem::path& listing_file, const Image& image,
+                     CompanionOptions options, Diagnostics& diagnostics) {
+  std::optional<OutputFile> listing;
+  if (!options.listing->empty()) {
+    options.listing_output = &listing.emplace(listing_file);
+  }
+  write_companion(out, image, options, diagnostics);
+  if (listing) {
+    listing->commit();
   }
 }
 

@@ -31,10 +31,16 @@ struct CompanionOptions {
   Output* listing_output = nullptr;
   /// 0 means one for each processor.
   unsigned jobs = 0;
+  /// Parameters, locals and their types, which only debuggers read.
+  bool variables = true;
 };
 
 /// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we
 /// can export for.
 void write_companion(Output& out, const Image& image, const CompanionOptions& options, Diagnostics& diagnostics);
+
+/// Also writes `options.listing`, unless it is empty, to that file.
+void write_companion(Output& out, const std::filesystem::path& listing_file, const Image& image,
+                     CompanionOptions options, Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -21,6 +21,7 @@ struct ExportContext {
   AddressMap::Segment text;
   bool relocatable = false;
   bool prints_listing = false;
+  bool has_variables = true;
 
   /// In an object file, addresses count from the only symbol: the start of `text`.
   dwarf::Address address(Rva rva) const {

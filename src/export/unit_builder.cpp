@@ -44,10 +44,12 @@ UnitBuilder::UnitBuilder(const ExportContext& context)
 void UnitBuilder::of_methods(std::span<const Method> methods, UnitOutput& output, Diagnostics& diagnostics) {
   output_ = &output;
   Diagnostics problems;
+  MethodParts parts = stretch_parts(true);
+  parts.variable_names = context_.has_variables;
   std::optional<uint32_t> last_function;
   for (const Method& method : methods) {
     const bool is_new_body = std::exchange(last_function, method.function) != method.function;
-    if (const MethodBody* body = is_new_body ? reader_.read(method, stretch_parts(true), diagnostics) : nullptr) {
+    if (const MethodBody* body = is_new_body ? reader_.read(method, parts, diagnostics) : nullptr) {
       problems.attempt([&] { add_method(method, *body, problems); });
       diagnostics.absorb(problems, body->name.view());
     }
@@ -122,7 +124,7 @@ void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagn
                    function->offset,
                    function->kind == FunctionKind::funclet});
       });
-      if (function == body.functions.begin()) {
+      if (function == body.functions.begin() && context_.has_variables) {
         has_variables = diagnostics.attempt([&] { variables_.start_method(method, body, frame_); });
       }
     }

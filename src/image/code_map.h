@@ -45,7 +45,12 @@ struct Stretch {
 
 /// What a body must be read with for its stretches. Positions need the debug info.
 constexpr MethodParts stretch_parts(bool with_positions) {
-  return {.debug = with_positions, .gc = false, .fixups = false, .name = MethodStyle::reference, .unwind = false};
+  return {.debug = with_positions,
+          .gc = false,
+          .fixups = false,
+          .name = MethodStyle::reference,
+          .unwind = false,
+          .variable_names = false};
 }
 
 /// The stretches of one method, in order and without positions.

@@ -105,7 +105,9 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         captured_ != nullptr ? read_captured_source(image_.capture()->method(method), body_.source)
                              : image_.sources().read_source(method, body_.source);
       });
-  if (!problems_.attempt([&] { name_variables(method, has_code && parts.debug); })) {
+  body_.variable_names.clear();
+  body_.argument_names.clear();
+  if (has_code && parts.debug && parts.variable_names && !problems_.attempt([&] { name_variables(method); })) {
     body_.debug.variables.clear();
   }
   read_part(
@@ -308,11 +310,9 @@ bool MethodReader::name_arguments(const Method& method) {
   return true;
 }
 
-void MethodReader::name_variables(const Method& method, bool wanted) {
-  body_.variable_names.clear();
-  body_.argument_names.clear();
+void MethodReader::name_variables(const Method& method) {
   bool knows_arguments = false;
-  problems_.attempt([&] { knows_arguments = wanted && name_arguments(method); });
+  problems_.attempt([&] { knows_arguments = name_arguments(method); });
   for (const Variable& variable : body_.debug.variables) {
     const auto number = static_cast<size_t>(variable.number);
     if (variable.number < 0) {

@@ -16,6 +16,8 @@ struct MethodParts {
   MethodStyle name = MethodStyle::declaration;
   /// Without it, a function's `unwind` has only its size.
   bool unwind = true;
+  /// They go with `debug`.
+  bool variable_names = true;
 };
 
 /// Decodes methods, reusing its buffers. Not shared between threads.
@@ -44,7 +46,7 @@ private:
   void read_debug_info(const Method& method);
   template <class... Parts> TextSpan keep(const Parts&... parts);
   bool name_arguments(const Method& method);
-  void name_variables(const Method& method, bool wanted);
+  void name_variables(const Method& method);
   const LocalVariable* named_local(size_t slot, uint32_t native) const;
   void read_gc_info();
   void read_fixups(const Method& method);

@@ -63,7 +63,11 @@ void MethodTable::read_instances(const Imports& imports, Diagnostics& diagnostic
   const Bytes bytes = header_.section(SectionId::instance_entry_points);
   TypeStore types;
   const size_t first = methods_.size();
-  for (const uint32_t position : native_hashtable_entries(bytes)) {
+  const std::vector<uint32_t> positions = native_hashtable_entries(bytes);
+  for (size_t index = 0; index < positions.size(); ++index) {
+    const uint32_t position = positions[index];
+    // Entries lie in no order.
+    __builtin_prefetch(bytes.clip(positions[std::min(index + 8, positions.size() - 1)], 0).data());
     require_room(bytes, methods_.size() - first);
     if (diagnostics.is_full()) {
       return;

@@ -51,7 +51,7 @@ public:
 
   uint32_t rows(Table table) const { return layout(table).rows; }
 
-  uint32_t value(Column column, uint32_t row) const {
+  [[gnu::always_inline]] uint32_t value(Column column, uint32_t row) const {
     const TableLayout& table = layout(column.table);
     if (row - 1 >= table.rows) [[unlikely]] {
       table.bytes.fail(0, "has no row ", row);

@@ -29,10 +29,13 @@ bool is_whole_type(Element element) {
   return raw(make_token(tables[coded & 3], coded >> 2));
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void fail_limit(const ByteReader& reader, std::string_view what, size_t limit) {
+  throw reader.bytes().error(Problem::limit, reader.position(), concat(what, " the limit of ", limit));
+}
+
 void check_type_count(const ByteReader& reader, size_t count) {
-  if (count > limits::signature_types) [[unlikely]] {
-    throw reader.bytes().error(Problem::limit, reader.position(),
-                               concat("has more types than the limit of ", limits::signature_types));
+  if (count > limits::signature_types) {
+    fail_limit(reader, "has more types than", limits::signature_types);
   }
 }
 
@@ -98,8 +101,7 @@ Types TypeStore::read(ByteReader& reader, ModuleIndex module, ModuleIndex outer,
 
 void TypeStore::read_compound(ByteReader& reader, ModuleIndex module, ModuleIndex outer, unsigned depth) {
   if (depth >= limits::signature_depth) {
-    throw reader.bytes().error(Problem::limit, reader.position(),
-                               concat("nests types past the limit of ", limits::signature_depth));
+    fail_limit(reader, "nests types past", limits::signature_depth);
   }
   TypeNode node{static_cast<Element>(reader.byte()), module};
   if (node.element == Element::module_override || node.element == Element::sentinel) {
@@ -154,16 +156,16 @@ void TypeStore::read_compound(ByteReader& reader, ModuleIndex module, ModuleInde
   stored.extent = static_cast<uint32_t>(nodes_.size() - index);
 }
 
-MethodSignature read_method_signature(const Bytes& blob, ModuleIndex module, TypeStore& store) {
-  ByteReader reader(blob.as("method signature"));
+MethodSignature read_method_signature(const Bytes& bytes, ModuleIndex module, TypeStore& store) {
+  ByteReader reader(bytes.as("method signature"));
   MethodSignature signature = read_convention(reader);
   signature.result = store.read(reader, module, module);
   signature.parameters = store.read(reader, module, module, signature.parameters.count);
   return signature;
 }
 
-MethodSignature read_signature_header(const Bytes& blob) {
-  ByteReader reader(blob.as("method signature"));
+MethodSignature read_signature_header(const Bytes& bytes) {
+  ByteReader reader(bytes.as("method signature"));
   return read_convention(reader);
 }
 

@@ -112,9 +112,9 @@ struct MethodSignature {
   Types parameters;
 };
 
-MethodSignature read_method_signature(const Bytes& blob, ModuleIndex module, TypeStore& store);
+MethodSignature read_method_signature(const Bytes& bytes, ModuleIndex module, TypeStore& store);
 /// Counts the parameters, and reads no type.
-MethodSignature read_signature_header(const Bytes& blob);
+MethodSignature read_signature_header(const Bytes& bytes);
 
 /// A method or field, as ReadyToRun refers to one. Its types are in a TypeStore that is kept beside it.
 struct MemberReference {

@@ -41,14 +41,13 @@ std::string_view color_of(LineKind kind) {
 template <bool colored> class ListingPrinter {
 public:
   ListingPrinter(Text& out, const Listing& listing, const SinkOptions& options)
-      : out_(out), listing_(listing), options_(options) {}
+      : out_(out), listing_(listing), text_(listing.text.view().data()), options_(options) {}
 
-  void print(std::string_view member) {
+  [[gnu::flatten]] void print(std::string_view member) {
     const bool is_dasm = options_.format == Format::dasm;
     is_dasm ? print_dasm_title("; Assembly listing") : print_title(member);
     for (const Line& line : listing_.lines) {
-      line.has_bytes() ? print_instruction(line) : print_note(line);
-      out_ << '\n';
+      print_line(line);
     }
     if (is_dasm) {
       print_dasm_title(concat("; Total bytes of code ", listing_.size, ", prolog size ", listing_.prolog_size,
@@ -66,9 +65,9 @@ private:
   }
 
   void print_title(std::string_view member) {
-    paint(ansi::bold);
+    paint(out_, ansi::bold);
     out_ << "; " << listing_.name;
-    paint(ansi::plain);
+    paint(out_, ansi::plain);
     out_ << "    " << listing_.tier << (listing_.tier.empty() ? "" : ", ");
     if (!options_.naked) {
       out_ << "token " << listing_.token << ", rva " << listing_.rva << ", ";
@@ -77,98 +76,105 @@ private:
          << '\n';
   }
 
-  void paint(std::string_view color) {
+  static void paint(auto& out, std::string_view color) {
     if constexpr (colored) {
-      out_ << color;
+      out << color;
     }
   }
 
-  void print_note(const Line& line) {
-    paint(color_of(line.kind));
+  void print_line(const Line& line) {
+    // More than its margin, padding and colours can take.
+    constexpr size_t decoration = 256;
+    Text::Cursor out(out_, decoration + (size_t{line.size} * 2) + line.text.size + line.comment.size);
+    line.has_bytes() ? print_instruction(out, line) : print_note(out, line);
+    out << "\n";
+  }
+
+  void print_note(Text::Cursor& out, const Line& line) const {
+    paint(out, color_of(line.kind));
     if (line.kind == LineKind::label) {
-      out_.append(listing_.text, line.text);
-      out_ << ':';
+      print_span(out, line.text);
+      out << ":";
     } else {
-      out_ << "; ";
-      if (line.kind == LineKind::il) {
-        out_.spaces(il_indent);
-      }
-      out_.append(listing_.text, line.text);
+      out << "; ";
+      out.spaces(line.kind == LineKind::il ? il_indent : 0);
+      print_span(out, line.text);
     }
-    paint(ansi::plain);
+    paint(out, ansi::plain);
   }
 
-  void print_instruction(const Line& line) {
-    print_margin(line);
-    size_t width = line.text.size;
-    paint(ansi::blue);
-    out_.append(listing_.text, {line.text.offset, line.mnemonic_size});
-    paint(ansi::plain);
-    if (width > line.mnemonic_size) {
-      const size_t padding = mnemonic_width - std::min<size_t>(line.mnemonic_size, mnemonic_width);
-      out_.spaces(padding);
-      width += padding;
-      print_with_name({line.text.offset + line.mnemonic_size, line.text.size - line.mnemonic_size}, line.name,
-                      ansi::plain);
-    }
+  void print_instruction(Text::Cursor& out, const Line& line) {
+    print_margin(out, line);
+    paint(out, ansi::blue);
+    print_span(out, {line.text.offset, line.mnemonic_size});
+    paint(out, ansi::plain);
+    const uint32_t operands = line.text.size - std::min<uint32_t>(line.text.size, line.mnemonic_size);
+    const size_t padding = operands > 0 ? mnemonic_width - std::min<size_t>(line.mnemonic_size, mnemonic_width) : 0;
+    out.spaces(padding);
+    print_with_name(out, {line.text.offset + line.mnemonic_size, operands}, line.name, ansi::plain);
     if (line.comment.size > 0) {
-      out_.spaces(instruction_width - std::min(width, instruction_width));
-      paint(ansi::green);
-      out_ << "  ; ";
-      print_with_name(line.comment, line.name, ansi::green);
-      paint(ansi::plain);
+      out.spaces(instruction_width - std::min(line.text.size + padding, instruction_width));
+      paint(out, ansi::green);
+      out << "  ; ";
+      print_with_name(out, line.comment, line.name, ansi::green);
+      paint(out, ansi::plain);
     }
   }
 
-  void print_margin(const Line& line) {
+  void print_margin(Text::Cursor& out, const Line& line) {
     if (options_.naked) {
-      out_ << "    ";
+      out << "    ";
       return;
     }
-    paint(ansi::dim);
-    out_ << HexDigits{raw(line.rva), 8} << "  ";
+    paint(out, ansi::dim);
+    out.hex(raw(line.rva));
+    out << "  ";
     if (options_.instruction_bytes) {
-      print_bytes(line);
-      out_.spaces(bytes_width + 2 - std::min(size_t{line.size} * 2, bytes_width));
+      if (line.bytes != next_bytes_ || hex_done_ == hex_.size()) [[unlikely]] {
+        convert_run(line);
+      }
+      out.append(hex_.data() + hex_done_, size_t{line.size} * 2);
+      hex_done_ += size_t{line.size} * 2;
+      next_bytes_ = line.bytes + line.size;
+      out.spaces(bytes_width + 2 - std::min(size_t{line.size} * 2, bytes_width));
     }
-    paint(ansi::plain);
+    paint(out, ansi::plain);
   }
 
   /// Converting a whole run of instructions at once spares a loop of unpredictable length for each.
-  void print_bytes(const Line& line) {
-    if (line.bytes != next_bytes_ || hex_done_ == hex_.size()) {
-      const uint8_t* end = line.bytes;
-      for (const Line& each : std::span(&line, listing_.lines.data() + listing_.lines.size())) {
-        if (each.bytes != end && each.has_bytes()) {
-          break;
-        }
-        end += each.size;
+  [[gnu::noinline]] void convert_run(const Line& first) {
+    const uint8_t* end = first.bytes;
+    for (const Line& each : std::span(&first, listing_.lines.data() + listing_.lines.size())) {
+      // A note has no size.
+      if (each.bytes != (each.has_bytes() ? end : nullptr)) {
+        break;
       }
-      hex_.clear();
-      hex_ << HexBytes{{line.bytes, end}};
-      hex_done_ = 0;
+      end += each.size;
     }
-    out_.append(hex_, {hex_done_, line.size * 2U});
-    hex_done_ += line.size * 2U;
-    next_bytes_ = line.bytes + line.size;
+    hex_.clear();
+    hex_ << HexBytes{{first.bytes, end}};
+    hex_done_ = 0;
   }
 
-  void print_with_name(TextSpan span, TextSpan name, std::string_view color) {
-    const std::string_view text = listing_.text.view(span);
-    const size_t position = name.offset - span.offset;
-    if (!colored || name.size == 0 || position >= text.size()) {
-      out_.append(listing_.text, span);
+  void print_span(Text::Cursor& out, TextSpan span) const { out.append(text_ + span.offset, span.size); }
+
+  void print_with_name(Text::Cursor& out, TextSpan span, TextSpan name, std::string_view color) const {
+    const uint32_t before = name.offset - span.offset;
+    if (!colored || name.size == 0 || before >= span.size) {
+      print_span(out, span);
       return;
     }
-    out_ << text.substr(0, position) << ansi::cyan << text.substr(position, name.size) << color
-         << text.substr(position + name.size);
+    print_span(out, {span.offset, before});
+    print_span(out << ansi::cyan, name);
+    print_span(out << color, {name.offset + name.size, span.size - before - name.size});
   }
 
   Text& out_;
   const Listing& listing_;
-  const SinkOptions& options_;
+  const char* text_;
+  SinkOptions options_;
   Text hex_;
-  uint32_t hex_done_ = 0;
+  size_t hex_done_ = 0;
   const uint8_t* next_bytes_ = nullptr;
 };
 

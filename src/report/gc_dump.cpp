@@ -10,7 +10,7 @@
 namespace r2rscope {
 namespace {
 
-constexpr Key offset_key{"offset", "Offset", Style::hex};
+constexpr Key code_offset_key{"offset", "Offset", Style::hex};
 constexpr Key plain_offset_key{"", "", Style::hex};
 
 /// Each slot's name, made once for the many places that mention it.
@@ -86,7 +86,7 @@ void dump_safepoints(Sink& sink, const GcInfo& gc, const SlotNames& names) {
   const Sink::Scope list = sink.list(liveness_key);
   for (const Safepoint& safepoint : gc.safepoints) {
     const Sink::Scope line = sink.item(Layout::line);
-    sink.number(offset_key, safepoint.offset);
+    sink.number(code_offset_key, safepoint.offset);
     const Sink::Scope live = sink.list(live_key);
     for (const uint32_t slot : gc.live_at(safepoint)) {
       sink.described(Sink::no_key, slot, names[slot]);
@@ -113,7 +113,7 @@ void dump_stack_changes(Sink& sink, const GcInfo& gc) {
   const Sink::Scope list = sink.list(depths_key);
   for (const StackDepth& depth : gc.stack_depths) {
     const Sink::Scope line = sink.item(Layout::line);
-    sink.number(offset_key, depth.offset);
+    sink.number(code_offset_key, depth.offset);
     sink.number(bytes_key, depth.bytes);
   }
 }
@@ -127,7 +127,7 @@ void dump_interruptible(Sink& sink, const GcInfo& gc, const SlotNames& names) {
   const Sink::Scope list = sink.list(transitions_key);
   for (const GcTransition& transition : gc.transitions) {
     const Sink::Scope line = sink.item(Layout::line);
-    sink.number(offset_key, transition.offset);
+    sink.number(code_offset_key, transition.offset);
     sink.described(slot_key, transition.slot, names[transition.slot]);
     sink.flag(live_key, transition.live);
   }
@@ -187,7 +187,7 @@ void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std:
     }
     const Sink::Scope record = sink.record(heading_key, Layout::paragraph);
     sink.address(key::rva, rva);
-    sink.number(offset_key, state->offset);
+    sink.number(code_offset_key, state->offset);
     sink.string(state_key, kinds.at(static_cast<size_t>(state->kind)));
     if (state->frame_size) {
       sink.number(frame_size_key, *state->frame_size);

@@ -10,8 +10,8 @@
 namespace r2rscope {
 namespace {
 
-constexpr Key files_key{"files", ""};
-constexpr Key path_key{"path", "File"};
+constexpr Key file_list_key{"files", ""};
+constexpr Key file_path_key{"path", "File"};
 constexpr Key kind_code_key{"kind", "", Style::hidden};
 constexpr Key description_key{"description", "Kind"};
 constexpr Key version_key{"r2r_version", "R2R"};
@@ -19,10 +19,10 @@ constexpr Key release_key{"release", "Release"};
 constexpr Key architecture_key{"architecture", "Architecture"};
 constexpr Key os_key{"os", "OS"};
 constexpr Key machine_key{"machine", "Machine", Style::hex4};
-constexpr Key base_key{"image_base", "ImageBase", Style::hex};
+constexpr Key image_base_key{"image_base", "ImageBase", Style::hex};
 constexpr Key compiler_key{"compiler", "Compiler"};
 constexpr Key composite_key{"composite", "Composite"};
-constexpr Key sections_key{"sections", "Sections"};
+constexpr Key header_sections_key{"sections", "Sections"};
 constexpr Key section_id_key{"id", "Id"};
 
 void describe_capture(Sink& sink, const Capture& capture) {
@@ -52,7 +52,7 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
   sink.string(architecture_key, target.architecture != nullptr ? target.architecture->traits().name : undecoded);
   sink.string(os_key, target.os != nullptr ? target.os->name : "unknown");
   sink.number(machine_key, header.machine);
-  sink.number(base_key, static_cast<int64_t>(header.addresses.preferred_base()));
+  sink.number(image_base_key, static_cast<int64_t>(header.addresses.preferred_base()));
   if (header.capture) {
     diagnostics.attempt([&] { describe_capture(sink, header.capture->records()); });
     return;
@@ -67,7 +67,7 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
   });
   sink.flags(key::flags, {header_flag_names(), header.table.flags});
 
-  const Sink::Scope sections = sink.list(sections_key);
+  const Sink::Scope sections = sink.list(header_sections_key);
   for (const SectionEntry& section : header.table.sections) {
     const Sink::Scope row = sink.item(Layout::line);
     sink.number(section_id_key, static_cast<uint32_t>(section.id));
@@ -91,7 +91,7 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
   });
   sink.flush_if_large();
   const Sink::Scope record = sink.item(Layout::paragraph);
-  sink.string(path_key, path.native());
+  sink.string(file_path_key, path.native());
   sink.string(kind_code_key, file_kind_code(identity.kind));
   std::string_view description = identity.description;
   for (const std::string_view article : {"a ", "an "}) {
@@ -121,8 +121,8 @@ Sink::Scope begin_files(Sink& sink, bool brief) {
                                                               {&os_key, -7},
                                                               {&architecture_key, -12},
                                                               {&compiler_key, -26},
-                                                              {&path_key, 0}});
-  return brief ? sink.table(files_key, columns) : sink.list(files_key);
+                                                              {&file_path_key, 0}});
+  return brief ? sink.table(file_list_key, columns) : sink.list(file_list_key);
 }
 
 void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics) {
@@ -141,7 +141,7 @@ void describe_images(Sink& sink, std::span<const InputImage> images, bool visibl
   static constexpr Key hidden_members_key{"members", "", Style::hidden};
   const auto describe = [&](const Key& key, const InputImage& input) {
     const Sink::Scope record = sink.record(key, Layout::paragraph);
-    sink.string(path_key, input.image->file().path().native());
+    sink.string(file_path_key, input.image->file().path().native());
     describe_header(sink, input.image->header(), diagnostics);
   };
   const bool is_bundle = !images.front().member.empty();

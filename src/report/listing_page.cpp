@@ -98,14 +98,14 @@ private:
   }
 
   void write_files() {
-    static constexpr Key files_key{"files", ""};
-    static constexpr Key path_key{"path", ""};
+    static constexpr Key sources_key{"files", ""};
+    static constexpr Key source_path_key{"path", ""};
     static constexpr Key note_key{"note", ""};
     static constexpr Key rows_key{"rows", ""};
-    const Sink::Scope files = sink_.list(files_key);
+    const Sink::Scope files = sink_.list(sources_key);
     for (const SideBySide::File& file : method_.files) {
       const Sink::Scope record = sink_.item(Layout::block);
-      sink_.string(path_key, file.document->path);
+      sink_.string(source_path_key, file.document->path);
       sink_.string(note_key, file.note);
       const Sink::Scope rows = sink_.list(rows_key);
       for (const SideBySide::SourceRow& each : file.rows) {
@@ -133,10 +133,10 @@ HtmlPage listing_page() { return {"listing", {embedded::listing_css}, {embedded:
 
 void describe_listing_page(Sink& sink, const MethodSelection& selection, const ListingOptions& options,
                            const SinkOptions& view, Diagnostics& diagnostics) {
-  static constexpr Key addresses_key{"shows_addresses", ""};
+  static constexpr Key shows_addresses_key{"shows_addresses", ""};
   static constexpr Key bytes_key{"has_bytes", ""};
   const bool has_bytes = view.instruction_bytes && !view.naked;
-  sink.flag(addresses_key, !view.naked);
+  sink.flag(shows_addresses_key, !view.naked);
   sink.flag(bytes_key, has_bytes);
 
   Callees callees;

@@ -93,12 +93,12 @@ void dump_unwind(Sink& sink, const Function& function, const Architecture& archi
 
 void dump_functions(Sink& sink, const MethodBody& body, const Architecture& architecture, const DumpOptions& options) {
   static constexpr Key functions_key{"functions", ""};
-  static constexpr Key function_key{"", "RuntimeFunction"};
+  static constexpr Key runtime_function_key{"", "RuntimeFunction"};
   static constexpr Key id_key{"index", "Id"};
   static constexpr Key offset_key{"offset", "Offset", Style::hex};
   const Sink::Scope list = sink.list(functions_key);
   for (const Function& function : body.functions) {
-    const Sink::Scope record = sink.record(function_key, Layout::paragraph);
+    const Sink::Scope record = sink.record(runtime_function_key, Layout::paragraph);
     sink.number(id_key, function.index);
     sink.string(key::kind, function_kind_name(function.kind));
     sink.address(start_address_key, function.rva);

@@ -10,7 +10,7 @@
 namespace r2rscope {
 namespace {
 
-constexpr Key il_key{"il", "IL Offset", Style::hex4};
+constexpr Key profile_il_key{"il", "IL Offset", Style::hex4};
 
 void write_inlined_method(const SectionContext& context, const Key& key, const InlinedMethod& method) {
   context.name(key, [&](Text& out) {
@@ -54,7 +54,7 @@ void write_pgo_record(const SectionContext& context, const PgoRecord& record) {
   static constexpr Key other_key{"other", "Other"};
   static constexpr Key values_key{"values", "Values"};
   const Sink::Scope line = context.line();
-  context.sink.number(il_key, record.il);
+  context.sink.number(profile_il_key, record.il);
   context.sink.text(key::kind, Named{pgo_kind_names(), record.kind});
   context.sink.number(count_key, record.count);
   context.sink.number(other_key, record.other);
@@ -117,7 +117,7 @@ void write_block_counters(const SectionContext& context) {
     const Sink::Scope blocks = context.sink.list(blocks_key);
     for (const BlockCounters::Block& block : counters.blocks) {
       const Sink::Scope line = context.line();
-      context.sink.number(il_key, block.il);
+      context.sink.number(profile_il_key, block.il);
       context.sink.number(count_key, block.count);
     }
   }

@@ -8,14 +8,14 @@ namespace {
 
 void dump_documents(Sink& sink, const MethodSource& source, Diagnostics& diagnostics) {
   static constexpr Key documents_key{"documents", "Documents"};
-  static constexpr Key path_key{"file", ""};
+  static constexpr Key document_path_key{"file", ""};
   static constexpr Key sha1_key{"sha1", "SHA-1"};
   static constexpr Key sha256_key{"sha256", "SHA-256"};
   static constexpr Key url_key{"url", "URL"};
   const Sink::Scope list = sink.list(documents_key);
   for (const Document* document : source.documents()) {
     const Sink::Scope line = sink.item(Layout::line);
-    sink.string(path_key, document->path);
+    sink.string(document_path_key, document->path);
     if (document->hash != Document::Hash::unknown) {
       sink.bytes(document->hash == Document::Hash::sha1 ? sha1_key : sha256_key, document->checksum);
     }

@@ -1,5 +1,7 @@
 #include "tools/perf_images.h"
 
+#include "base/parallel.h"
+
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -86,6 +88,17 @@ NamedImage name_image(const std::string& file, const FileImage& found, FilePages
   return named;
 }
 
+void name_images(const std::string& path, MappedFile& file, const CompanionStore& store, Diagnostics& diagnostics) {
+  for (const FilePages pages : file.executable) {
+    if (const FileImage* found = file.verdict == Verdict::images ? file.contents.with_code(pages) : nullptr) {
+      Diagnostics of_image;
+      of_image.attempt(
+          [&] { file.images.emplace(pages, name_image(path, *found, pages, store.get(*found->image, of_image))); });
+      diagnostics.absorb(of_image, found->member);
+    }
+  }
+}
+
 /// Decides what a file is now, and whether it is still what was mapped.
 class Examiner {
 public:
@@ -164,22 +177,24 @@ void MappedFiles::resolve(const Recording& recording, const fs::path& root, cons
   for (const auto& [key, file] : files_) {
     examiner.add_folder_of(key.first);
   }
-  uint64_t done = 0;
-  for (auto& [key, file] : files_) {
-    progress("exporting images", done++, files_.size());
-    Diagnostics problems;
-    file.verdict = examiner.examine(key.first, key.second, file, problems);
-    for (const FilePages pages : file.executable) {
-      if (const FileImage* found = file.verdict == Verdict::images ? file.contents.with_code(pages) : nullptr) {
-        Diagnostics of_image;
-        of_image.attempt([&] {
-          file.images.emplace(pages, name_image(key.first, *found, pages, store.get(*found->image, of_image)));
-        });
-        problems.absorb(of_image, found->member);
-      }
-    }
-    diagnostics.absorb(problems, key.first);
+  std::vector<decltype(files_)::pointer> files;
+  for (auto& entry : files_) {
+    files.push_back(&entry);
   }
+  // An export starts and ends on one thread, which leaves room for a second beside it.
+  const OrderedLoop loop(files.size(), store.jobs() == 1 ? 1 : 2, files.size());
+  std::vector<Diagnostics> problems(files.size());
+  uint64_t done = 0;
+  loop.run(
+      [&](size_t piece, size_t /*worker*/, size_t /*slot*/) {
+        auto& [key, file] = *files[piece];
+        file.verdict = examiner.examine(key.first, key.second, file, problems[piece]);
+        name_images(key.first, file, store, problems[piece]);
+      },
+      [&](size_t /*slot*/) {
+        diagnostics.absorb(problems[done], files[done]->first.first);
+        progress("exporting images", ++done, files.size());
+      });
 }
 
 const MappedFile* MappedFiles::find(const Mapping& mapping) const {

@@ -1,8 +1,9 @@
 #include "tools/store.h"
 
+#include "base/environment.h"
+
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 
 namespace r2rscope {
 namespace {
@@ -67,24 +68,26 @@ void link_to(const fs::path& target, const fs::path& link) {
 fs::path own_program() { return fs::read_symlink("/proc/self/exe"); }
 
 fs::path CompanionStore::default_folder() {
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home == '\0') {
+  const std::string_view home = environment("HOME");
+  if (home.empty()) {
     fail(Problem::usage, "HOME is not set, so there is no default folder for companions");
   }
   return fs::path(home) / ".debug";
 }
 
-CompanionStore::CompanionStore(const fs::path& folder, unsigned jobs)
-    : folder_(fs::absolute(folder).lexically_normal()), jobs_(jobs) {}
+CompanionStore::CompanionStore(const fs::path& folder, Reader reader, unsigned jobs)
+    : folder_(fs::absolute(folder).lexically_normal()), reader_(reader), jobs_(jobs) {}
 
 StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics) const {
   const BuildId id = build_id(image);
   const std::string digits = concat(HexBytes{id});
   const fs::path relative = fs::path(our_folder) / plain_name(image) / digits;
   const fs::path folder = folder_ / relative;
-  const std::string stamp = made_from(image, folder);
+  const std::string full_stamp = made_from(image, folder);
+  const std::string stamp = full_stamp + (reader_ == Reader::debugger ? "" : "no variables\n");
   std::error_code missing;
-  const bool is_current = fs::exists(folder / "elf", missing) && has_contents(folder / "made-from", stamp);
+  const bool is_current = fs::exists(folder / "elf", missing) &&
+                          (has_contents(folder / "made-from", stamp) || has_contents(folder / "made-from", full_stamp));
   if (!is_current) {
     make_folder(folder);
     fs::remove(folder / "made-from", missing);
@@ -105,15 +108,8 @@ StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics
 void CompanionStore::export_to(const fs::path& folder, const Image& image, Diagnostics& diagnostics) const {
   const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics, jobs_);
   OutputFile companion(folder / "elf");
-  CompanionOptions options{.listing = &listing, .jobs = jobs_};
-  if (listing.empty()) {
-    write_companion(companion, image, options, diagnostics);
-  } else {
-    OutputFile text(listing.recorded_name());
-    options.listing_output = &text;
-    write_companion(companion, image, options, diagnostics);
-    text.commit();
-  }
+  write_companion(companion, listing.recorded_name(), image,
+                  {.listing = &listing, .jobs = jobs_, .variables = reader_ == Reader::debugger}, diagnostics);
   companion.commit();
 }
 

@@ -22,21 +22,26 @@ struct StoredCompanion {
 
 class CompanionStore {
 public:
+  /// A profiler reads no variables, which are a quarter of the work. A debugger's companion serves both.
+  enum class Reader : uint8_t { profiler, debugger };
+
   /// ~/.debug, which is also perf's default.
   static std::filesystem::path default_folder();
 
   /// `jobs` of 0 means one for each processor.
-  CompanionStore(const std::filesystem::path& folder, unsigned jobs);
+  CompanionStore(const std::filesystem::path& folder, Reader reader, unsigned jobs);
 
-  /// Exports it unless it is there and current. Several processes may share a store.
+  /// Exports it unless it is there and current. Several threads and processes may share a store.
   StoredCompanion get(const Image& image, Diagnostics& diagnostics) const;
   /// Keeps some other file, and returns its path.
   std::filesystem::path put(std::string_view name, std::string_view contents) const;
+  unsigned jobs() const { return jobs_; }
 
 private:
   void export_to(const std::filesystem::path& folder, const Image& image, Diagnostics& diagnostics) const;
 
   std::filesystem::path folder_;
+  Reader reader_;
   unsigned jobs_;
 };
 
