@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(r2rscope VERSION 0.1.0 LANGUAGES CXX)
+project(r2rscope VERSION 0.2.0 DESCRIPTION "Shows what .NET's compilers made of your code" LANGUAGES CXX)
 
 option(R2RSCOPE_TESTS "Build the unit tests" OFF)
 option(R2RSCOPE_UNITY "Compile each layer as one unit" ON)
@@ -10,6 +10,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Where the module that decodes Arm is found, until it is installed.
+set(CMAKE_BUILD_RPATH $ORIGIN)
+# The older kind of run path also serves a library's own libraries, and a call that a sanitizer passes on.
+add_link_options(LINKER:--disable-new-dtags)
 # One translation unit for each layer builds in a third of the time.
 set(CMAKE_UNITY_BUILD ${R2RSCOPE_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -17,7 +21,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 include(cmake/Dependencies.cmake)
 
 add_library(r2rscope_options INTERFACE)
-target_include_directories(r2rscope_options INTERFACE src)
+target_include_directories(r2rscope_options INTERFACE src include)
 # GCC 12 takes `value = call()` to overwrite a struct even if the call throws, and drops the store that set it before.
 # Diagnostics::attempt is used in just that way.
 target_compile_options(r2rscope_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-dse>)
@@ -32,16 +36,21 @@ target_compile_options(r2rscope_options INTERFACE
 
 file(STRINGS src/layers.txt layers)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/layers.txt)
+# Our own programs link all the layers statically. Other programs get the public interface as a shared library.
 add_library(r2rscope_library STATIC)
-set_target_properties(r2rscope_library PROPERTIES OUTPUT_NAME r2rscope)
+set_target_properties(r2rscope_library PROPERTIES EXCLUDE_FROM_ALL ON)
+add_library(r2rscope_shared SHARED)
 target_link_libraries(r2rscope_library PRIVATE r2rscope_dependencies)
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "_(test|module)\\.cpp$")
-  add_library(r2rscope_${layer} OBJECT ${sources})
+  add_library(r2rscope_${layer} OBJECT EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(r2rscope_${layer} PRIVATE r2rscope_options r2rscope_dependencies)
   if(NOT layer STREQUAL cli)
     target_sources(r2rscope_library PRIVATE $<TARGET_OBJECTS:r2rscope_${layer}>)
+  endif()
+  if(NOT layer MATCHES "^(cli|jit|tools|report|size|diff)$")
+    target_sources(r2rscope_shared PRIVATE $<TARGET_OBJECTS:r2rscope_${layer}>)
   endif()
 endforeach()
 # dtl has a member that nothing uses and that cannot compile, which Clang would check all the same.
@@ -51,10 +60,23 @@ include(cmake/Llvm.cmake)
 include(cmake/Embedded.cmake)
 include(cmake/D3Hierarchy.cmake)
 
+add_library(r2rscope::r2rscope ALIAS r2rscope_shared)
+set_target_properties(r2rscope_shared PROPERTIES OUTPUT_NAME r2rscope EXPORT_NAME r2rscope VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_compile_features(r2rscope_shared INTERFACE cxx_std_20)
+target_include_directories(r2rscope_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(r2rscope_shared PRIVATE r2rscope_dependencies)
+target_link_options(r2rscope_shared PRIVATE LINKER:--as-needed,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
 target_compile_definitions(r2rscope_cli PRIVATE R2RSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(r2rscope_cli PRIVATE CLI11::CLI11)
 add_executable(r2rscope $<TARGET_OBJECTS:r2rscope_cli>)
 target_link_libraries(r2rscope PRIVATE r2rscope_library)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+else()
+  set_target_properties(r2rscope PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(R2RSCOPE_TESTS)
   find_package(GTest REQUIRED)
@@ -69,8 +91,9 @@ if(R2RSCOPE_TESTS)
   add_executable(check_images tests/check_images.cpp)
   target_link_libraries(check_images PRIVATE r2rscope_library r2rscope_options)
 
-  add_executable(scaled_offsets examples/scaled_offsets.cpp)
-  target_link_libraries(scaled_offsets PRIVATE r2rscope_library r2rscope_options)
+  add_subdirectory(examples)
+  add_executable(library_bench bench/library.cpp)
+  target_link_libraries(library_bench PRIVATE r2rscope::r2rscope r2rscope_options)
 
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)

@@ -21,9 +21,6 @@ inline constexpr std::string_view @name@ = R"embedded(@text@)embedded";
 endfunction()
 
 embed_files(r2rscope_tools gdb/r2rscope_gdb.py)
-# It is also installed, for gdbinit files.
-install(FILES gdb/r2rscope_gdb.py DESTINATION share/r2rscope)
-
 embed_files(r2rscope_output pages/page.css pages/page.js)
 embed_files(r2rscope_report pages/listing.css pages/listing.js)
 embed_files(r2rscope_cli pages/diff.css pages/diff.js)

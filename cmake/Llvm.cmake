@@ -15,6 +15,7 @@ execute_process(COMMAND ${LLVM_CONFIG} --includedir
   OUTPUT_VARIABLE llvm_includes OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles --system-libs aarch64disassembler armdisassembler
   OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "llvm-[0-9]+" llvm_package ${llvm_includes})
 separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
 
 add_library(r2rscope_arch_llvm MODULE src/arch/llvm/llvm_module.cpp)
@@ -23,10 +24,4 @@ target_include_directories(r2rscope_arch_llvm SYSTEM PRIVATE ${llvm_includes})
 target_link_libraries(r2rscope_arch_llvm PRIVATE r2rscope_options ${llvm_libraries})
 target_link_options(r2rscope_arch_llvm PRIVATE LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
 add_dependencies(r2rscope_library r2rscope_arch_llvm)
-
-# Programs find the module beside themselves, or in lib/r2rscope once installed. The older kind of run path is the
-# one that still applies when a sanitizer makes the call.
-set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/../lib/r2rscope")
-set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-target_link_options(r2rscope_library INTERFACE LINKER:--disable-new-dtags)
-install(TARGETS r2rscope_arch_llvm DESTINATION lib/r2rscope)
+add_dependencies(r2rscope_shared r2rscope_arch_llvm)

@@ -99,7 +99,7 @@ def fault_of(arguments, image, is_cut):
     if status not in (0, 1, 2):
         return status, f"ends with {signal.Signals(-status).name if status < 0 else status}"
     # Any other message is of an exception that nothing expected, or of memory running out.
-    expected = rf"{re.escape(str(image))}: |\d+ more problems|no precompiled method|  exists but|  nearest"
+    expected = rf"{re.escape(str(image))}: |\d+ more problems|no precompiled method|  (exists but|nearest|`r2rscope)"
     if other := re.search(rf"^(?!r2rscope: ({expected})).+", messages, re.MULTILINE):
         return status, f"says {other[0]}"
     if (is_cut and status != 2) or (status == 2 and not messages):

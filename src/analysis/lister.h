@@ -31,6 +31,9 @@ public:
   /// From now on `body` has its GC and debug info even if the listing does not show them.
   void read_all_tables() { reads_all_tables_ = true; }
 
+  /// Starts another pass, as far as limits::pass_work goes.
+  void forget_work() { reader_.forget_work(); }
+
   /// What the last listing was made from.
   const MethodBody& body() const { return *body_; }
   const Disassembler& code() const { return *code_; }

@@ -24,6 +24,11 @@ UnwindExtent Architecture::measure_unwind(Bytes record, const Target& target) co
   return {unwind.size, unwind.personality};
 }
 
+std::vector<uint8_t> Architecture::encode_gc(const GcInfo& /*info*/, Bytes /*original*/,
+                                             const Target& /*target*/) const {
+  fail(Problem::unsupported, "the GC info of ", traits_.name, " cannot be encoded from its slots and their liveness");
+}
+
 const NativeAbi& Architecture::native_abi() const {
   fail(Problem::unsupported, traits_.name, " code cannot be exported");
 }

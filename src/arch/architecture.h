@@ -7,10 +7,11 @@
 #include "arch/unwind.h"
 #include "base/address_map.h"
 #include "codec/gc_info.h"
-#include "codec/register.h"
 #include "codec/round_trip.h"
 #include "format/header.h"
 #include "format/version.h"
+
+#include <r2rscope/register.h>
 
 #include <cstdint>
 #include <memory>
@@ -90,6 +91,9 @@ public:
   /// Moves codes onto their instructions, where a compiler is known to write records that misplace them.
   virtual void fit_unwind_to_code(Bytes /*code*/, Unwind& /*unwind*/) const {}
   virtual void decode_gc(Bytes blob, const Target& target, GcInfo& info) const = 0;
+  /// `original` is the blob that `info` was decoded from, which gives the header. Throws on x86, whose tables hold
+  /// more than a GcInfo does.
+  virtual std::vector<uint8_t> encode_gc(const GcInfo& info, Bytes original, const Target& target) const;
   /// The code length alone, which says which functions a method owns.
   virtual uint32_t gc_code_length(Bytes blob, const Target& target) const = 0;
   /// These decode exactly one record or blob, and encode its values again.

@@ -4,7 +4,8 @@
 
 #include "base/address_map.h"
 #include "base/text.h"
-#include "codec/register.h"
+
+#include <r2rscope/register.h>
 
 #include <cstdint>
 #include <span>

@@ -2,7 +2,7 @@
 
 // What a prolog's instructions do, read from their bytes alone, so that the tables can be checked against them.
 
-#include "codec/register.h"
+#include <r2rscope/register.h>
 
 #include <array>
 #include <cstdint>

@@ -4,8 +4,9 @@
 
 #include "arch/disassembler.h"
 #include "base/address_map.h"
-#include "codec/register.h"
 #include "dwarf/frames.h"
+
+#include <r2rscope/register.h>
 
 #include <cstdint>
 #include <optional>

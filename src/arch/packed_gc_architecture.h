@@ -16,6 +16,15 @@ public:
     describe_gc_header(header, encoding_, target.features, info.header);
   }
 
+  std::vector<uint8_t> encode_gc(const GcInfo& info, Bytes original, const Target& target) const final {
+    GcInfo stored;
+    PackedGcHeader header = decode_packed_gc_info(original, encoding_, target.features.gc, stored);
+    if (!same_packed_gc_info(info, stored)) {
+      header.vector_order.clear();
+    }
+    return encode_packed_gc_info(header, info, encoding_, target.features.gc);
+  }
+
   uint32_t gc_code_length(Bytes blob, const Target& target) const final {
     return packed_gc_code_length(blob, encoding_, target.features.gc);
   }

@@ -2,18 +2,14 @@
 
 #include "base/bytes.h"
 
+#include <r2rscope/rva.h>
+
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 namespace r2rscope {
 
-/// An address relative to where an image is loaded. It is not a file offset.
-enum class Rva : uint32_t {};
-
-constexpr uint32_t raw(Rva rva) { return static_cast<uint32_t>(rva); }
-constexpr Rva operator+(Rva rva, uint32_t distance) { return Rva{raw(rva) + distance}; }
-constexpr uint32_t operator-(Rva later, Rva earlier) { return raw(later) - raw(earlier); }
 inline Text& operator<<(Text& out, Rva rva) { return out << Hex{raw(rva)}; }
 
 /// An address and a size, laid out as PE and ReadyToRun store them.

@@ -8,11 +8,6 @@
 
 namespace r2rscope {
 
-struct Diagnostic {
-  Problem problem = Problem::damaged;
-  std::string message;
-};
-
 /// The problems that a piece of work survived, in the order met, each once. Not shared between threads.
 class Diagnostics {
 public:

@@ -1,7 +1,8 @@
 #include "base/folders.h"
 
+#include "base/environment.h"
+
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 namespace r2rscope {
@@ -55,11 +56,11 @@ std::vector<fs::path> files_below(const fs::path& folder) {
 }
 
 std::vector<fs::path> dotnet_roots() {
-  if (const char* chosen = std::getenv("DOTNET_ROOT")) {
+  if (const std::string_view chosen = environment("DOTNET_ROOT"); !chosen.empty()) {
     return {chosen};
   }
-  std::vector<fs::path> roots{"/usr/share/dotnet", "/usr/lib/dotnet", "/usr/local/share/dotnet"};
-  if (const char* home = std::getenv("HOME")) {
+  std::vector<fs::path> roots{"/usr/share/dotnet", "/usr/lib/dotnet", "/usr/lib64/dotnet", "/usr/local/share/dotnet"};
+  if (const std::string_view home = environment("HOME"); !home.empty()) {
     roots.push_back(fs::path(home) / ".dotnet");
   }
   return roots;

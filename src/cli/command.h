@@ -21,7 +21,7 @@ enum class Exit : uint8_t {
 };
 
 struct Option {
-  /// `-o,--output`, or a bare name for a positional argument. A flag's `!--no-x` clears it.
+  /// `-o,--output`, or first a bare name for a positional argument. A flag's `!--no-x` clears it.
   std::string names;
   std::string help;
   std::variant<bool*, unsigned*, std::string*, std::vector<std::string>*, std::function<void(bool)>> target;
@@ -29,12 +29,20 @@ struct Option {
   /// The only values allowed, in any letter case.
   std::vector<std::string> choices;
   bool required = false;
+
+  std::vector<std::string> spellings() const;
+  bool takes_value() const {
+    return !std::holds_alternative<bool*>(target) && !std::holds_alternative<std::function<void(bool)>>(target);
+  }
+  /// Whether it names images to read, as INPUT, PATH, BASE and NEW do.
+  bool is_input() const;
 };
 
 class Command {
 public:
   struct Help {
     std::string name;
+    /// Empty for a command that only our own scripts run.
     std::string summary;
     std::vector<std::string> examples;
   };
@@ -68,5 +76,10 @@ std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_perf_command();
 std::unique_ptr<Command> make_gdb_command();
 std::unique_ptr<Command> make_locate_command();
+std::unique_ptr<Command> make_complete_command();
+std::unique_ptr<Command> make_manual_command();
+
+/// In the order that help lists them.
+std::vector<std::unique_ptr<Command>> make_commands();
 
 } // namespace r2rscope::cli

@@ -24,13 +24,12 @@ public:
   /// Throws if the side has no image.
   void add_side(const std::filesystem::path& path, bool is_new, Diagnostics& diagnostics) {
     const size_t earlier = opened.size();
-    if (!is_folder(path)) {
-      add_file(path, "", is_new, diagnostics);
-      return;
-    }
-    for (const std::filesystem::path& file : files_below(path)) {
-      diagnostics.attempt(
-          [&] { add_file(file, concat(Escaped{file.lexically_relative(path).native()}), is_new, diagnostics); });
+    for (const GivenFile& file : files_given(path)) {
+      if (file.is_found) {
+        diagnostics.attempt([&] { add_file(file.path, concat(Escaped{file.relative.native()}), is_new, diagnostics); });
+      } else {
+        add_file(path, "", is_new, diagnostics);
+      }
     }
     if (opened.size() == earlier) {
       fail(Problem::wrong_input, path.native(), ": the folder has no ReadyToRun image or capture");
@@ -136,7 +135,7 @@ class DiffCommand final : public Command {
         {"-U,--context", "Unchanged lines around each change, or all (default: 3)", &context_, "N"},
         {"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}},
         {"--member", "Of single-file bundles, compare only this assembly (default: all)", &members_, "NAME"},
-        {"-r,--reference", "A file or folder with assemblies that the images need for names", &references_, "PATH"},
+        references_.option(),
     };
     offsets_.add(options);
     document_.formats.insert(document_.formats.end(), {"markdown", "html"});
@@ -148,7 +147,6 @@ class DiffCommand final : public Command {
     const std::array paths{namesake_in(base_, new_), namesake_in(new_, base_)};
     document_.page = HtmlPage{concat(base_, " against ", new_), {embedded::diff_css}, {embedded::diff_js}};
     return write_document(document_, paths, [&](Sink& sink, Diagnostics& diagnostics) {
-      require_references(references_);
       request_.query.addresses = parse_addresses("--rva", addresses_);
       const std::optional<Budget> budget =
           max_growth_.empty() ? std::nullopt : std::optional<Budget>(max_growth_.back());
@@ -156,10 +154,12 @@ class DiffCommand final : public Command {
       const size_t listings = read_count("--listings", listings_.empty() ? "0" : listings_);
       const size_t context = read_count("--context", context_);
 
-      DiffInputs inputs({{references_.begin(), references_.end()}, {.enabled = false}}, members_);
+      DiffInputs inputs({references_.paths(), {.enabled = false}}, members_);
       inputs.add_side(paths[0], false, diagnostics);
       inputs.add_side(paths[1], true, diagnostics);
       complete_request(inputs.images);
+      ProgressLine progress;
+      request_.progress = std::ref(progress);
       const Comparison comparison(inputs.images, request_, diagnostics);
       const DiffView view{comparison,
                           paths[0],
@@ -250,7 +250,7 @@ class DiffCommand final : public Command {
   std::string syntax_;
   OffsetsOption offsets_;
   std::vector<std::string> members_;
-  std::vector<std::string> references_;
+  ReferencesOption references_;
   DocumentArguments document_;
 };
 

@@ -21,8 +21,8 @@ class DisasmCommand final : public ImageCommand {
   Help help() const override {
     return {"disasm",
             "The annotated listing",
-            {"App.dll Bag.Count", "System.Private.CoreLib.dll 'List<int>.Add' --no-gc", "App.dll --rva 1a2b40",
-             "App.dll --naked -o App.asm", "App.dll --format html -o App.html"}};
+            {"App.dll Bag.Count", "System.Linq Enumerable.Sum", "System.Private.CoreLib 'List<int>.Add' --no-gc",
+             "App.dll --rva 10ca0", "App.dll --naked -o App.asm", "App.dll --format html -o App.html"}};
   }
 
   void add_options(std::vector<Option>& options) override {
@@ -30,7 +30,8 @@ class DisasmCommand final : public ImageCommand {
     allow_page(listing_page());
     offsets_.add(options);
     options.push_back({"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}});
-    options.push_back({"--naked", "Leave out addresses, tokens and bytes, so that two builds compare as text",
+    options.push_back({"--naked,--hide-offsets,--ho",
+                       "Leave out addresses, tokens and bytes, so that two builds compare as text",
                        &sink_options().naked});
     options.push_back({"--raw", "Add the stored bytes of the code and of each table", &listing_.raw});
     options.push_back({"--il", "Add the IL, before the code that it became", &listing_.il});
@@ -43,7 +44,8 @@ class DisasmCommand final : public ImageCommand {
     switches_.add(options, "inlinees", "What was inlined, with --offsets jit", listing_.inlinees);
     switches_.add(options, "lines", "The files and lines that the PDB gives", listing_.lines);
     switches_.add(options, "unwind", "Unwind headers and codes", listing_.unwind);
-    switches_.add(options, "gc", "Which registers and stack slots hold references", listing_.gc);
+    switches_.add(options, "gc", "Which registers and stack slots hold references", listing_.gc,
+                  ",!--hide-transitions,!--ht");
     switches_.add(options, "variables", "Which variable each operand holds", listing_.variables);
     switches_.add(options, "eh", "Try, catch, filter and finally regions", listing_.regions);
     switches_.add(options, "labels", "Labels for the targets of jumps", listing_.labels);

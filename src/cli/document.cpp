@@ -1,11 +1,9 @@
 #include "cli/document.h"
 
 #include "base/environment.h"
-#include "base/escape.h"
 #include "base/output_file.h"
 #include "report/image_report.h"
 
-#include <cstdio>
 #include <filesystem>
 
 namespace r2rscope::cli {
@@ -20,21 +18,9 @@ bool wants_color(const std::string& choice, const OutputFile& output) {
 
 } // namespace
 
-void print_message(std::string_view message) {
-  static_cast<void>(std::fputs(concat("r2rscope: ", Escaped{message}, '\n').c_str(), stderr));
-}
-
-void require_references(std::span<const std::string> references) {
-  for (const std::string& reference : references) {
-    if (std::error_code error; !std::filesystem::exists(reference, error)) {
-      fail(Problem::usage, "--reference ", reference, ": there is no such file or folder");
-    }
-  }
-}
-
 void DocumentArguments::add_options(std::vector<Option>& options) {
   options.push_back({"--format", concat("The form of the output (default: ", format, ')'), &format, "", formats});
-  options.push_back({"-o,--output", "Write to a file, whole or not at all", &output, "FILE"});
+  options.push_back({"-o,--output,--out", "Write to a file, whole or not at all", &output, "FILE"});
   options.push_back(
       {"--color", "When to use colour (default: auto, which heeds NO_COLOR)", &color, "", {"auto", "always", "never"}});
   options.push_back({"-j,--jobs", "Threads to use (default: one for each processor)", &jobs, "N"});
@@ -47,11 +33,13 @@ Exit write_document(DocumentArguments& arguments, std::span<const std::string> i
       fail(Problem::usage, arguments.output, " is an input, and will not be overwritten");
     }
   }
-  OutputFile output(arguments.output);
+  OutputFile file(arguments.output);
+  TerminalOutput terminal(file);
+  Output& output = file.is_terminal() ? static_cast<Output&>(terminal) : file;
   SinkOptions options = arguments.sink;
   options.format = format_named(arguments.format);
   options.naked = options.naked || options.format == Format::dasm;
-  options.color = arguments.sink.color = wants_color(arguments.color, output);
+  options.color = arguments.sink.color = wants_color(arguments.color, file);
   std::optional<PageOutput> page;
   if (options.format == Format::html && arguments.page) {
     page.emplace(output, *arguments.page);
@@ -72,12 +60,9 @@ Exit write_document(DocumentArguments& arguments, std::span<const std::string> i
     page->finish();
   }
   if (finished) {
-    output.commit();
+    file.commit();
   }
-  for (const Diagnostic& diagnostic : diagnostics.list()) {
-    print_message(diagnostic.message);
-  }
-  return diagnostics.empty() ? exit : Exit::trouble;
+  return print_diagnostics(diagnostics, exit);
 }
 
 } // namespace r2rscope::cli

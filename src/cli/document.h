@@ -4,6 +4,7 @@
 
 #include "base/diagnostics.h"
 #include "cli/command.h"
+#include "cli/messages.h"
 #include "output/html_page.h"
 #include "output/sink.h"
 
@@ -15,15 +16,6 @@
 #include <vector>
 
 namespace r2rscope::cli {
-
-/// One line on standard error, after the program's name. It need not be escaped.
-void print_message(std::string_view message);
-
-constexpr std::string_view no_image_in_folder =
-    "the folder has no ReadyToRun image; `info` says what its files are, and -p:PublishReadyToRun=true makes images";
-
-/// Throws if a path given with `--reference` does not exist.
-void require_references(std::span<const std::string> references);
 
 struct DocumentArguments {
   std::string format = "text";

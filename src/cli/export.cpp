@@ -1,6 +1,7 @@
 #include "base/folders.h"
 #include "cli/command.h"
-#include "cli/document.h"
+#include "cli/given_files.h"
+#include "cli/messages.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
 #include "image/identity.h"
@@ -22,14 +23,6 @@ fs::path resolved(const fs::path& path) {
 }
 
 class ExportCommand final : public Command {
-  /// An input, and its place below an output folder.
-  struct Job {
-    fs::path input;
-    fs::path relative;
-    /// Found in a folder, where what is not an image is no error.
-    bool was_found = false;
-  };
-
   Help help() const override {
     return {"export",
             "Symbols, lines, variables and unwind tables for native tools",
@@ -38,14 +31,16 @@ class ExportCommand final : public Command {
 
   std::vector<Option> options() override {
     return {
-        {"PATH", "Images, composites, single-file bundles, and folders to search", &paths_, "", {}, true},
-        {"-o,--output",
+        {"PATH,-i,--in", "Images, composites, single-file bundles, and folders to search", &paths_, "", {}, true},
+        {"-o,--output,--out,--perfmap-path",
          "A file, or - for standard output; a folder if there may be several",
          &output_,
          "OUT",
          {},
          true},
         {"--as", "An ELF and DWARF companion (default), or the runtime's perf map", &kind_, "", {"elf", "r2rmap"}},
+        {"--create-perfmap", "The same as --as r2rmap", [this](bool /*on*/) { kind_ = "r2rmap"; }},
+        {"--perfmap-format-version", "The only one that is written", &perf_map_version_, "", {"1"}},
         {"--relocatable", "Write an object file that a linker takes", &companion_.relocatable},
         {"--dwarf-version", "Default: 5", &dwarf_version_, "", {"4", "5"}},
         {"--dwarf64", "Use the 64-bit DWARF format", &companion_.dwarf64},
@@ -53,7 +48,7 @@ class ExportCommand final : public Command {
          [this](bool on) { writes_listing_ = on; }},
         {"--member", "Of a single-file bundle, export only this assembly (default: all)", &members_, "NAME"},
         {"--pdb", "A portable PDB, or a folder in which to look for them", &pdbs_, "PATH"},
-        {"-r,--reference", "A file or folder with assemblies that the image needs for names", &references_, "PATH"},
+        references_.option(),
         {"-j,--jobs", "Threads to use (default: one for each processor)", &companion_.jobs, "N"},
     };
   }
@@ -66,57 +61,52 @@ class ExportCommand final : public Command {
     }
     Diagnostics diagnostics;
     diagnostics.attempt([&] {
-      for (const Job& job : list_jobs()) {
+      open_ = {references_.paths(), {.paths = {pdbs_.begin(), pdbs_.end()}}};
+      const std::vector<GivenFile> files = list_files();
+      ProgressLine progress;
+      for (size_t index = 0; index < files.size(); ++index) {
+        progress("exporting", index, files.size());
         Diagnostics problems;
-        problems.attempt([&] { export_file(job, problems); });
-        diagnostics.absorb(problems, job.input.native());
+        problems.attempt([&] { export_file(files[index], problems); });
+        diagnostics.absorb(problems, files[index].path.native());
       }
     });
     if (exported_ == 0 && diagnostics.empty()) {
       diagnostics.add(Problem::wrong_input,
                       concat(paths_.front(), paths_.size() > 1 ? " and the rest: " : ": ", no_image_in_folder));
     }
-    for (const Diagnostic& diagnostic : diagnostics.list()) {
-      print_message(diagnostic.message);
-    }
-    return diagnostics.empty() ? Exit::done : Exit::trouble;
+    return print_diagnostics(diagnostics);
   }
 
-  std::vector<Job> list_jobs() {
-    std::vector<Job> jobs;
-    for (const fs::path path : paths_) {
-      if (!is_folder(path)) {
-        jobs.push_back({path, path.filename()});
-        continue;
-      }
-      for (const fs::path& file : files_below(path)) {
-        jobs.push_back({file, file.lexically_relative(path), true});
-      }
+  std::vector<GivenFile> list_files() {
+    std::vector<GivenFile> files;
+    for (const std::string& path : paths_) {
+      std::ranges::copy(files_given(path), std::back_inserter(files));
     }
-    for (const Job& job : jobs) {
+    for (const GivenFile& given : files) {
       // A folder can hold the output of an earlier run.
-      if (!job.was_found || !is_our_name(job.input)) {
-        inputs_.insert(resolved(job.input));
+      if (!given.is_found || !is_our_name(given.path)) {
+        inputs_.insert(resolved(given.path));
       }
     }
-    for (const std::vector<std::string>& paths : {pdbs_, references_}) {
-      for (const std::string& path : paths) {
+    for (const std::vector<fs::path>& paths : {open_.pdbs.paths, open_.references}) {
+      for (const fs::path& path : paths) {
         if (std::error_code error; !fs::exists(path, error)) {
-          fail(Problem::usage, path, ": there is no such file or folder");
+          fail(Problem::usage, path.native(), ": there is no such file or folder");
         }
         inputs_.insert(resolved(path));
       }
     }
-    return jobs;
+    return files;
   }
 
   static bool is_our_name(const fs::path& path) {
     return std::ranges::count(std::array{".debug", ".o", ".r2rmap", ".il"}, path.extension().native()) > 0;
   }
 
-  void export_file(const Job& job, Diagnostics& diagnostics) {
-    const InputFile file = InputFile::open(job.input);
-    if (job.was_found) {
+  void export_file(const GivenFile& given, Diagnostics& diagnostics) {
+    const InputFile file = InputFile::open(given.path);
+    if (given.is_found) {
       Diagnostics reported_when_opened;
       const Identity identity = identify(file.bytes(), reported_when_opened);
       // A component's code is in its composite.
@@ -124,13 +114,12 @@ class ExportCommand final : public Command {
         return;
       }
     }
-    const OpenOptions options{{references_.begin(), references_.end()}, {.paths = {pdbs_.begin(), pdbs_.end()}}};
-    const std::vector<InputImage> images = open_input(file, options, members_, diagnostics);
+    const std::vector<InputImage> images = open_input(file, open_, members_, diagnostics);
     to_folder_ = to_folder_ || images.size() > 1;
     for (const InputImage& each : images) {
       Diagnostics problems;
       problems.attempt([&] {
-        export_image(*each.image, each.member.empty() ? job.relative.parent_path() : job.relative, problems);
+        export_image(*each.image, each.member.empty() ? given.relative.parent_path() : given.relative, problems);
       });
       diagnostics.absorb(problems, each.member);
     }
@@ -180,9 +169,7 @@ class ExportCommand final : public Command {
   }
 
   void export_image(const Image& image, const fs::path& folder, Diagnostics& diagnostics) {
-    if (image.capture() != nullptr) {
-      fail(Problem::wrong_input, "a JIT capture cannot be exported, since no process has its code at those addresses");
-    }
+    require_precompiled(image);
     protect_files_of(image);
     const fs::path path = destination(image, folder);
     OutputFile output(claim(path));
@@ -217,10 +204,12 @@ class ExportCommand final : public Command {
   std::vector<std::string> paths_;
   std::string output_;
   std::string kind_ = "elf";
+  std::string perf_map_version_;
   std::string dwarf_version_ = "5";
   std::vector<std::string> members_;
   std::vector<std::string> pdbs_;
-  std::vector<std::string> references_;
+  ReferencesOption references_;
+  OpenOptions open_;
   CompanionOptions companion_;
   bool writes_listing_ = true;
 

@@ -2,7 +2,7 @@
 #include "base/environment.h"
 #include "base/escape.h"
 #include "cli/command.h"
-#include "cli/document.h"
+#include "cli/messages.h"
 #include "tools/gdb_session.h"
 
 #include <algorithm>

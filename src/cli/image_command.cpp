@@ -3,9 +3,22 @@
 #include "report/image_report.h"
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 namespace r2rscope::cli {
+namespace {
+
+std::optional<uint32_t> parse_number(std::string_view typed) {
+  if (typed.starts_with("0x") || typed.starts_with("0X")) {
+    return parse_hex(typed);
+  }
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(typed.begin(), typed.end(), number);
+  return error == std::errc() && end == typed.end() ? std::optional(number) : std::nullopt;
+}
+
+} // namespace
 
 void print_no_match(std::span<const InputImage> images, const MethodQuery& query) {
   Text message;
@@ -32,23 +45,30 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
 
 std::vector<Option> ImageCommand::options() {
   std::vector<Option> options{
-      {"INPUT",
-       "A ReadyToRun image, composite, component, single-file bundle or JIT capture; - for standard input",
+      {"INPUT,-i,--in",
+       "A ReadyToRun image, composite, component, single-file bundle or JIT capture; - for standard input; or the name "
+       "of an "
+       "assembly of an installed .NET",
        &input_,
        "",
        {},
        true},
       {"--member", "Of a single-file bundle, read only this assembly (default: all)", &members_, "NAME"},
-      {"-r,--reference", "A file or folder with assemblies that the image needs for names", &references_, "PATH"},
+      references_.option(),
       {"--pdb", "A portable PDB, or a folder of them, if it is not beside the image or embedded", &pdbs_, "PATH"},
       {"--no-pdb", "Use no PDB", &ignores_pdbs_},
   };
   if (takes_pattern()) {
     const std::vector<Option> of_query{
-        {"PATTERN", "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
+        {"PATTERN,-q,--query",
+         "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
          &query_.pattern},
         {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
         {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
+        {"-k,--keyword", "In place of PATTERN, any part of the signature, in any letter case", &keyword_, "TEXT"},
+        {"-f,--runtimefunction", "Select the method that has the runtime function with this index or address",
+         &functions_, "NUMBER"},
+        {"-n,--normalize", "List methods by name, not by address", &sorts_by_name_},
     };
     options.insert(options.begin() + 1, of_query.begin(), of_query.end());
   }
@@ -72,7 +92,24 @@ std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std:
 void ImageCommand::read_arguments() {
   query_.addresses = parse_addresses("--rva", addresses_);
   std::ranges::copy(selected_addresses(), std::back_inserter(query_.addresses));
-  require_references(references_);
+  if (!keyword_.empty()) {
+    if (!query_.pattern.empty() || query_.is_regex) {
+      fail(Problem::usage, "--keyword takes the place of PATTERN and --regex; give one or the other");
+    }
+    query_.pattern = keyword_;
+    query_.is_keyword = true;
+  }
+  open_ = {references_.paths(), {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
+}
+
+void ImageCommand::select_functions(const Image& image) {
+  for (const std::string& typed : functions_) {
+    const std::optional<uint32_t> number = parse_number(typed);
+    if (!number) {
+      fail(Problem::usage, "--runtimefunction takes a number, in decimal or after 0x, not '", typed, '\'');
+    }
+    query_.addresses.push_back(*number < image.functions().size() ? image.functions()[*number].code.rva : Rva{*number});
+  }
 }
 
 Exit ImageCommand::run() {
@@ -106,15 +143,17 @@ void ImageCommand::explain_no_methods(std::span<const InputImage> images, const 
 }
 
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
-  const OpenOptions options{.references = {references_.begin(), references_.end()},
-                            .pdbs = {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
-  images_ = open_input(InputFile::open(input_), options, members_, diagnostics);
+  images_ = open_input(InputFile::open(input_), open_, members_, diagnostics);
+  select_functions(*images_.front().image);
   MethodSelection selection{{}, document_.jobs};
   bool is_empty = true;
   for (const auto& [member, image] : images_) {
     Diagnostics of_image;
     selection.images.push_back(
         {image.get(), member, has_query() || selects_all() ? select(*image, query_, of_image) : std::vector<Method>()});
+    if (sorts_by_name_) {
+      sort_by_name(*image, selection.images.back().methods);
+    }
     is_empty = is_empty && selection.images.back().methods.empty();
     diagnostics.absorb(of_image, member);
   }
@@ -133,11 +172,12 @@ Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   return found_nothing ? Exit::finding : Exit::done;
 }
 
-void Switches::add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target) {
+void Switches::add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target,
+                   std::string_view other_names) {
   const size_t index = switches_.size();
   switches_.push_back({&target, {}});
-  options.push_back(
-      {concat("--", name, ",!--no-", name), help, [this, index](bool on) { switches_[index].chosen = on; }});
+  options.push_back({concat("--", name, ",!--no-", name, other_names), help,
+                     [this, index](bool on) { switches_[index].chosen = on; }});
 }
 
 void Switches::add_bare(std::vector<Option>& options, const std::string& help) {

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/document.h"
+#include "cli/given_files.h"
 #include "image/method_search.h"
 #include "report/method_reports.h"
 
@@ -54,13 +55,18 @@ protected:
 private:
   Exit describe_input(Sink& sink, Diagnostics& diagnostics);
   void read_arguments();
+  void select_functions(const Image& image);
 
   std::string input_;
+  OpenOptions open_;
   std::vector<InputImage> images_;
   MethodQuery query_;
   std::vector<std::string> addresses_;
+  std::string keyword_;
+  std::vector<std::string> functions_;
+  bool sorts_by_name_ = false;
   std::vector<std::string> members_;
-  std::vector<std::string> references_;
+  ReferencesOption references_;
   std::vector<std::string> pdbs_;
   bool ignores_pdbs_ = false;
   DocumentArguments document_;
@@ -89,7 +95,9 @@ private:
 /// A pair of flags, `--x` and `--no-x`, for a part of the output that is on unless `--bare` is given.
 class Switches {
 public:
-  void add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target);
+  /// `other_names` are further spellings, each after a comma.
+  void add(std::vector<Option>& options, const std::string& name, const std::string& help, bool& target,
+           std::string_view other_names = {});
   void add_bare(std::vector<Option>& options, const std::string& help);
   /// Call it once the arguments are parsed. `bare` is as if `--bare` had been given.
   void apply(bool bare = false) const;

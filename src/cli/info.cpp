@@ -1,10 +1,10 @@
 #include "base/folders.h"
 #include "cli/command.h"
 #include "cli/document.h"
+#include "cli/given_files.h"
 #include "report/image_report.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace r2rscope::cli {
 namespace {
@@ -27,10 +27,11 @@ class InfoCommand final : public Command {
     return write_document(document_, paths_, [&](Sink& sink, Diagnostics& diagnostics) {
       const Sink::Scope files = begin_files(sink, !long_ && std::ranges::any_of(paths_, is_folder));
       for (const std::string& path : paths_) {
-        const std::vector<std::filesystem::path> found =
-            is_folder(path) ? files_below(path) : std::vector<std::filesystem::path>{path};
-        for (const std::filesystem::path& file : found) {
-          describe_file(sink, file, diagnostics);
+        const std::vector<GivenFile> found = files_given(path);
+        ProgressLine progress;
+        for (size_t index = 0; index < found.size(); ++index) {
+          progress("reading", index, found.size());
+          describe_file(sink, found[index].path, diagnostics);
         }
         if (found.empty()) {
           print_message(path + ": the folder has no files");

@@ -1,6 +1,6 @@
 #include "base/output_file.h"
 #include "cli/command.h"
-#include "cli/document.h"
+#include "cli/messages.h"
 #include "image/name_pattern.h"
 #include "jit/recording.h"
 

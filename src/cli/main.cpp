@@ -2,11 +2,11 @@
 #include "base/sudden_end.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/document.h"
+#include "cli/given_files.h"
+#include "cli/messages.h"
 
 #include <CLI/CLI.hpp>
 
-#include <array>
 #include <cstdlib>
 #include <iostream>
 #include <new>
@@ -37,9 +37,20 @@ struct OptionAdder {
   }
 };
 
+std::string announce_input(const std::string& typed) {
+  const std::string path = find_input(typed);
+  if (path != typed) {
+    print_message(concat(typed, " is ", path));
+  }
+  return path;
+}
+
 void add_command(CLI::App& parent, Command& command, Command*& chosen) {
   const Command::Help help = command.help();
   CLI::App* app = parent.add_subcommand(help.name, help.summary);
+  if (help.summary.empty()) {
+    app->group("");
+  }
   Text examples;
   examples << "Examples:";
   for (const std::string& example : help.examples) {
@@ -55,18 +66,19 @@ void add_command(CLI::App& parent, Command& command, Command*& chosen) {
       if (!option.choices.empty()) {
         added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
       }
+      if (option.is_input()) {
+        added->transform(announce_input);
+      }
     }
   });
 }
 
 Exit run(int argc, char** argv) {
-  const std::array commands{make_info_command(), make_methods_command(),   make_disasm_command(), make_dump_command(),
-                            make_cfg_command(),  make_symbolize_command(), make_export_command(), make_diff_command(),
-                            make_size_command(), make_verify_command(),    make_jit_command(),    make_perf_command(),
-                            make_gdb_command(),  make_locate_command()};
+  const std::vector<std::unique_ptr<Command>> commands = make_commands();
   Command* chosen = nullptr;
   CLI::App app("r2rscope shows what .NET's compilers made of your code.", "r2rscope");
   app.set_version_flag("--version", "r2rscope " R2RSCOPE_VERSION);
+  app.footer("r2rscope COMMAND --help has its options and examples.");
   app.require_subcommand(0, 1);
   for (const std::unique_ptr<Command>& command : commands) {
     if (argc > 1 && command->help().name == argv[1] && command->takes_verbatim({argv + 2, argv + argc})) {

@@ -11,7 +11,7 @@ class MethodsCommand final : public ImageCommand {
   Help help() const override {
     return {"methods",
             "What was compiled, where and how large; or what was not, and why",
-            {"App.dll", "System.Linq.dll 'Enumerable.Sum*'", "App.dll --missing", "App.dll --conditional"}};
+            {"App.dll", "System.Linq 'Enumerable.Sum*'", "App.dll --missing", "App.dll --conditional"}};
   }
 
   void add_options(std::vector<Option>& options) override {

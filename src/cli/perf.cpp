@@ -1,8 +1,7 @@
 #include "cli/command.h"
-#include "cli/document.h"
+#include "cli/messages.h"
 #include "tools/perf_naming.h"
 
-#include <chrono>
 #include <cstdio>
 #include <numeric>
 
@@ -99,15 +98,9 @@ class PerfCommand final : public Command {
     if (output.is_terminal() || (!recording.is_pipe_form() && !output.can_seek())) {
       fail(Problem::usage, "-o must name a file, unless both it and the recording are pipes");
     }
-    constexpr std::chrono::seconds interval(2);
-    auto next = std::chrono::steady_clock::now() + interval;
-    const auto progress = [&](std::string_view doing, uint64_t done, uint64_t total) {
-      if (const auto now = std::chrono::steady_clock::now(); now >= next) {
-        next = now + interval;
-        print_message(concat(doing, ": ", done * 100 / total, '%'));
-      }
-    };
-    perf::NamingSummary summary = perf::name_recording(recording, output, root_, store, progress, diagnostics);
+    ProgressLine progress(true);
+    perf::NamingSummary summary =
+        perf::name_recording(recording, output, root_, store, std::ref(progress), diagnostics);
     output.commit();
     return summary;
   }

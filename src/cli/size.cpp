@@ -1,7 +1,7 @@
 #include "base/ascii.h"
-#include "base/folders.h"
 #include "cli/command.h"
 #include "cli/document.h"
+#include "cli/given_files.h"
 #include "report/size_page.h"
 #include "report/size_report.h"
 #include "size/file_sizes.h"
@@ -14,29 +14,19 @@
 namespace r2rscope::cli {
 namespace {
 
-struct GivenFile {
-  std::filesystem::path path;
-  /// As a group.
-  std::string name;
-  /// It was not named, but lies in a folder that was.
-  bool is_found = false;
-};
-
-/// Each once.
+/// Each once. `relative` is its name as a group.
 std::vector<GivenFile> files_of(const std::vector<std::string>& paths, bool relative_names, Diagnostics& diagnostics) {
   std::vector<GivenFile> given;
   std::set<std::filesystem::path> seen;
   for (const std::string& path : paths) {
-    const bool found = is_folder(path);
-    const std::vector<std::filesystem::path> files =
-        found ? files_below(path) : std::vector<std::filesystem::path>{path};
+    const std::vector<GivenFile> files = files_given(path);
     if (files.empty()) {
       diagnostics.add(Problem::wrong_input, path + ": the folder has no files");
     }
-    for (const std::filesystem::path& file : files) {
-      if (std::error_code ignored; seen.insert(std::filesystem::absolute(file, ignored).lexically_normal()).second) {
-        const std::filesystem::path relative = found ? file.lexically_relative(path) : file.filename();
-        given.push_back({file, relative_names ? relative : file, found});
+    for (const GivenFile& file : files) {
+      if (std::error_code ignored;
+          seen.insert(std::filesystem::absolute(file.path, ignored).lexically_normal()).second) {
+        given.push_back({file.path, relative_names ? file.relative : file.path, file.is_found});
       }
     }
   }
@@ -60,7 +50,7 @@ class SizeCommand final : public Command {
         {"--base", "Show growth since this file or folder", &bases_, "PATH"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
         {"--member", "Of a single-file bundle, measure only this member, unpacked", &measure_.members, "NAME"},
-        {"-r,--reference", "A file or folder with assemblies that the images need for names", &references_, "PATH"},
+        references_.option(),
     };
     document_.add_options(options);
     return options;
@@ -78,10 +68,9 @@ class SizeCommand final : public Command {
     const std::vector<GivenFile> base_files = files_of(bases_, true, of_folders);
     const std::vector<GivenFile> files = files_of(paths_, paths_.size() == 1 || !bases_.empty(), of_folders);
     return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
-      require_references(references_);
       SizeTree tree(levels());
       diagnostics.absorb(of_folders);
-      measure_.open = {{references_.begin(), references_.end()}, {.enabled = has_listings()}};
+      measure_.open = {references_.paths(), {.enabled = has_listings()}};
       measure_.tracks_owners = !by_.empty() || is("csv") || is("html");
       measure_.jobs = document_.jobs;
       if (!bases_.empty()) {
@@ -140,10 +129,13 @@ class SizeCommand final : public Command {
   void measure_files(const std::vector<GivenFile>& files, bool is_base, SizeTree& tree, Diagnostics& diagnostics,
                      const FileSizesVisitor& visit) const {
     bool has_any = false;
-    for (const GivenFile& given : files) {
+    ProgressLine progress;
+    for (size_t index = 0; index < files.size(); ++index) {
+      progress("measuring", index, files.size());
+      const GivenFile& given = files[index];
       const auto add = [&](const FileSizes& file, Diagnostics& problems) {
-        tree.add(file, file.member.empty() ? given.name : concat(given.name, '/', file.member), is_base, document_.jobs,
-                 problems);
+        tree.add(file, concat(given.relative.native(), file.member.empty() ? "" : "/", file.member), is_base,
+                 document_.jobs, problems);
         visit(file, problems);
         has_any = true;
       };
@@ -182,7 +174,7 @@ class SizeCommand final : public Command {
   std::vector<std::string> paths_;
   std::vector<std::string> by_;
   std::vector<std::string> bases_;
-  std::vector<std::string> references_;
+  ReferencesOption references_;
   unsigned top_ = unset;
   bool omits_listings_ = false;
   MeasureOptions measure_;

@@ -1,6 +1,6 @@
-#include "base/folders.h"
 #include "cli/command.h"
 #include "cli/document.h"
+#include "cli/given_files.h"
 #include "image/input.h"
 #include "report/verify_report.h"
 
@@ -22,7 +22,7 @@ class VerifyCommand final : public Command {
         {"PATH", "Images, single-file bundles, and folders to search", &paths_, "", {}, true},
         {"--round-trip", "Also encode every blob again from its decoded values, and compare", &round_trip_},
         {"--notes", "List the harmless faults of Microsoft's compilers too, and do not just count them", &notes_},
-        {"-r,--reference", "A file or folder with assemblies that the images need", &references_, "PATH"},
+        references_.option(),
     };
     document_.add_options(options);
     return options;
@@ -30,7 +30,7 @@ class VerifyCommand final : public Command {
 
   Exit run() override {
     return write_document(document_, paths_, [&](Sink& sink, Diagnostics& diagnostics) {
-      require_references(references_);
+      open_ = {references_.paths(), {.enabled = false}};
       {
         const Sink::Scope findings = begin_findings(sink);
         for (const std::string& path : paths_) {
@@ -43,13 +43,12 @@ class VerifyCommand final : public Command {
   }
 
   void verify_path(Sink& sink, const std::string& path, Diagnostics& diagnostics) {
-    if (!is_folder(path)) {
-      verify_file(sink, path, false, diagnostics);
-      return;
-    }
+    const std::vector<GivenFile> files = files_given(path);
+    ProgressLine progress;
     bool has_image = false;
-    for (const std::filesystem::path& file : files_below(path)) {
-      has_image = verify_file(sink, file, true, diagnostics) || has_image;
+    for (size_t index = 0; index < files.size(); ++index) {
+      progress("verifying", index, files.size());
+      has_image = verify_file(sink, files[index].path, files[index].is_found, diagnostics) || has_image;
     }
     if (!has_image) {
       diagnostics.add(Problem::wrong_input, concat(path, ": ", no_image_in_folder));
@@ -61,8 +60,7 @@ class VerifyCommand final : public Command {
     Diagnostics of_file;
     std::vector<InputImage> images;
     try {
-      images = open_input(InputFile::open(path), {{references_.begin(), references_.end()}, {.enabled = false}}, {},
-                          of_file);
+      images = open_input(InputFile::open(path), open_, {}, of_file);
     } catch (const Error& error) {
       if (found && error.problem() == Problem::wrong_input) {
         return false;
@@ -83,7 +81,8 @@ class VerifyCommand final : public Command {
   }
 
   std::vector<std::string> paths_;
-  std::vector<std::string> references_;
+  ReferencesOption references_;
+  OpenOptions open_;
   bool round_trip_ = false;
   bool notes_ = false;
   DocumentArguments document_;

@@ -4,7 +4,8 @@
 
 #include "base/address_map.h"
 #include "base/names.h"
-#include "metadata/exception_clause.h"
+
+#include <r2rscope/exception_clause.h>
 
 #include <cstdint>
 

@@ -37,7 +37,7 @@ void Totals::add(const MethodPair& pair) {
 Comparison::Comparison(std::vector<ComparedImage> images, ComparisonRequest request, Diagnostics& diagnostics)
     : images_(std::move(images)), request_(std::move(request)) {
   choose_scopes();
-  digests_ = digest_methods(images_, request_.query, request_.options, request_.jobs, diagnostics);
+  digests_ = digest_methods(images_, request_.query, request_.options, request_.jobs, request_.progress, diagnostics);
   const auto first_new =
       std::ranges::partition_point(digests_, [&](const MethodDigest& each) { return !image_of(each).is_new; });
   const std::vector<MethodPair> pairs = match_methods({digests_.begin(), first_new}, {first_new, digests_.end()});

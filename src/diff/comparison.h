@@ -18,6 +18,7 @@ struct ComparisonRequest {
   /// A method whose code is the same also counts as changed if one of these is not, other than its size.
   std::vector<Metric> metrics;
   unsigned jobs = 0;
+  Progress progress;
 };
 
 /// Sums over methods.

@@ -15,10 +15,11 @@ namespace {
 /// instructions and names as it goes, so runs are as long as keeping every thread busy allows.
 template <class Work>
 void for_each_run(std::span<MethodDigest> digests, std::span<const ComparedImage> images, unsigned jobs,
-                  Diagnostics& diagnostics, const Work& work) {
+                  const Progress& progress, Diagnostics& diagnostics, const Work& work) {
   constexpr size_t shortest_share = 256;
   const size_t share = std::max(digests.size() / (jobs == 0 ? available_processors() : jobs), shortest_share);
   std::vector<std::span<MethodDigest>> runs;
+  const size_t total = digests.size();
   while (!digests.empty()) {
     const auto end = std::ranges::upper_bound(digests, digests.front().image, {}, &MethodDigest::image);
     auto in_image = static_cast<size_t>(end - digests.begin());
@@ -32,13 +33,20 @@ void for_each_run(std::span<MethodDigest> digests, std::span<const ComparedImage
   std::iota(longest_first.begin(), longest_first.end(), size_t{0});
   std::ranges::sort(longest_first, std::greater(), [&](size_t run) { return runs[run].size(); });
   std::vector<Diagnostics> problems(runs.size());
+  size_t finished = 0;
+  size_t done = 0;
   OrderedLoop(runs.size(), jobs)
       .run(
           [&](size_t piece, size_t /*worker*/, size_t /*slot*/) {
             const size_t run = longest_first[piece];
             work(images[runs[run].front().image], runs[run], problems[run]);
           },
-          [](size_t /*slot*/) {});
+          [&](size_t /*slot*/) {
+            done += runs[longest_first[finished++]].size();
+            if (progress) {
+              progress("comparing", done, total);
+            }
+          });
   for (size_t run = 0; run < runs.size(); ++run) {
     diagnostics.absorb(problems[run], images[runs[run].front().image].path);
   }
@@ -88,7 +96,7 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
     diagnostics.absorb(of_image, each.path);
   }
   Diagnostics of_other_methods;
-  for_each_run(digests, images, jobs, of_other_methods,
+  for_each_run(digests, images, jobs, {}, of_other_methods,
                [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
                  MethodReader reader(*image.image);
                  Text name;
@@ -114,7 +122,8 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
 } // namespace
 
 std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, const MethodQuery& query,
-                                         const CompareOptions& options, unsigned jobs, Diagnostics& diagnostics) {
+                                         const CompareOptions& options, unsigned jobs, const Progress& progress,
+                                         Diagnostics& diagnostics) {
   std::vector<MethodDigest> digests;
   digests.reserve(std::transform_reduce(images.begin(), images.end(), size_t{0}, std::plus(),
                                         [](const ComparedImage& each) { return each.image->methods().all().size(); }));
@@ -128,7 +137,7 @@ std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, 
   if (!query.empty()) {
     keep_selected(digests, images, query, jobs, diagnostics);
   }
-  for_each_run(digests, images, jobs, diagnostics,
+  for_each_run(digests, images, jobs, progress, diagnostics,
                [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
                  ComparableCode code(*image.image, options);
                  Text scratch;

@@ -2,6 +2,7 @@
 
 // Each method of each side, as a few hashes and numbers. Sides are read independently, in parallel.
 
+#include "base/progress.h"
 #include "diff/comparable_code.h"
 #include "diff/metrics.h"
 #include "image/method_search.h"
@@ -52,6 +53,7 @@ struct ComparedImage {
 /// In the order of the images and then of addresses. With a query, only the methods that it selects, their possible
 /// counterparts, and lambdas.
 std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, const MethodQuery& query,
-                                         const CompareOptions& options, unsigned jobs, Diagnostics& diagnostics);
+                                         const CompareOptions& options, unsigned jobs, const Progress& progress,
+                                         Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -89,6 +89,12 @@ void write_units(Output& out, const ExportContext& context, const CompanionOptio
 
 } // namespace
 
+void require_precompiled(const Image& image) {
+  if (image.capture() != nullptr) {
+    fail(Problem::wrong_input, "a JIT capture cannot be exported, since no process has its code at those addresses");
+  }
+}
+
 AddressMap::Segment find_code_segment(const Image& image) {
   const Rva first = image.functions().size() > 0
                         ? image.functions()[0].code.rva

@@ -17,6 +17,9 @@ using BuildId = std::array<uint8_t, 20>;
 /// Depends on the image's bytes alone.
 BuildId build_id(const Image& image);
 
+/// Throws for a JIT capture.
+void require_precompiled(const Image& image);
+
 /// Compilers put all code in one section of the file. Empty if there is no code.
 AddressMap::Segment find_code_segment(const Image& image);
 

@@ -3,6 +3,9 @@
 #include "base/ascii.h"
 #include "base/folders.h"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <utility>
 
 namespace r2rscope {
@@ -32,18 +35,44 @@ template <class Index> Paths look_up(const Index& index, std::string_view file_n
   return found;
 }
 
+/// Of a folder named like `10.0.2` or `11.0.0-preview.1`. A release comes after its previews.
+std::array<unsigned, 4> version_of(const fs::path& folder) {
+  const std::string name = folder.filename();
+  std::array<unsigned, 4> parts{0, 0, 0, name.find('-') == std::string::npos ? 1U : 0U};
+  const char* end = name.data() + name.size();
+  const char* next = name.data();
+  for (size_t index = 0; index < 3 && next < end; ++index) {
+    next = std::from_chars(next, end, parts.at(index)).ptr + 1;
+  }
+  return parts;
+}
+
+/// The newest first.
 Paths installed_frameworks() {
   Paths versions;
   for (const fs::path& root : dotnet_roots()) {
     for (const fs::path& framework : entries_of(root / "shared")) {
-      const Paths found = entries_of(framework);
-      versions.insert(versions.end(), found.rbegin(), found.rend());
+      std::ranges::copy(entries_of(framework), std::back_inserter(versions));
     }
   }
+  std::ranges::stable_sort(versions, std::greater(), version_of);
   return versions;
 }
 
 } // namespace
+
+std::optional<fs::path> find_framework_assembly(std::string_view name) {
+  const std::string wanted = lower_case(name);
+  for (const fs::path& folder : installed_frameworks()) {
+    for (const fs::path& file : entries_of(folder)) {
+      const std::string found = lower_case(file.filename().native());
+      if (found.ends_with(".dll") && (found == wanted || found == wanted + ".dll")) {
+        return file;
+      }
+    }
+  }
+  return std::nullopt;
+}
 
 FileFinder::FileFinder(const fs::path& image, Paths references, std::shared_ptr<const Bundle> bundle)
     : bundle_(std::move(bundle)), places_(std::move(references)) {

@@ -7,11 +7,15 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace r2rscope {
+
+/// In the newest installed .NET that has it. The name may be in any letter case, with or without `.dll`.
+std::optional<std::filesystem::path> find_framework_assembly(std::string_view name);
 
 /// Finds the other files that an image names. Letter case is ignored, as the runtime ignores it. Names are only
 /// compared with those in the searched folders, so a name from an image can lead nowhere else.

@@ -33,6 +33,7 @@ public:
 
   /// Counts what a caller made of the last method towards limits::pass_work, past which `read` refuses every method.
   void count_work(uint64_t amount) { work_ += amount; }
+  void forget_work() { work_ = 0; }
 
 private:
   void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& reference, TypeStore& types);

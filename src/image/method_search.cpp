@@ -116,6 +116,12 @@ std::optional<Token> parse_token(std::string_view text) {
   return number && table_of(Token{*number}) == Table::method_def ? std::optional(Token{*number}) : std::nullopt;
 }
 
+std::string squeezed(std::string_view text) {
+  std::string lowered = lower_case(text);
+  std::erase(lowered, ' ');
+  return lowered;
+}
+
 /// Keeps the methods that pass a test which may throw.
 template <class Test>
 std::vector<Method> select(std::span<const Method> methods, Diagnostics& diagnostics, const Test& test) {
@@ -172,6 +178,11 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
   if (query.is_regex) {
     const NameRegex regex(query.pattern);
     return select(methods, diagnostics, [&](const Method& method) { return regex.search(signature(method)); });
+  }
+  if (query.is_keyword) {
+    const std::string keyword = squeezed(query.pattern);
+    return select(methods, diagnostics,
+                  [&](const Method& method) { return squeezed(signature(method)).find(keyword) != std::string::npos; });
   }
   if (const std::optional<Token> token = parse_token(query.pattern)) {
     return select(methods, diagnostics, [&](const Method& method) { return method.token == *token; });
@@ -348,6 +359,40 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
   std::erase_if(found,
                 [&](const Method& method) { return query.addresses.empty() && !image.is_chosen(method.module); });
   return found;
+}
+
+void sort_by_name(const Image& image, std::vector<Method>& methods) {
+  MethodReader reader(image);
+  Diagnostics reported_when_read;
+  std::multimap<std::string, Method> sorted;
+  for (const Method& method : methods) {
+    Text name;
+    reported_when_read.attempt([&] { reader.print_name(name, method, MethodStyle::reference); });
+    sorted.emplace(name.view(), method);
+  }
+  std::ranges::transform(sorted, methods.begin(), [](const auto& entry) { return entry.second; });
+}
+
+std::set<std::string> complete_pattern(const Image& image, std::string_view typed) {
+  const NamePattern everything("*");
+  PathMatcher paths(image, everything);
+  Diagnostics ignored;
+  std::set<std::string> names;
+  for (const Method& method : find_methods(image, {}, ignored)) {
+    ignored.attempt([&] {
+      const std::string path = '.' + paths.path_of(method);
+      const std::string start = concat('.', typed);
+      // With nothing typed, every part of every name would do.
+      for (size_t at = path.find(start); at != std::string::npos && (at == 0 || !typed.empty());
+           at = path.find(start, at + 1)) {
+        // The dot of `.ctor` ends nothing.
+        const size_t from = at + start.size();
+        const size_t dot = path.find('.', path[from - 1] == '.' ? from + 1 : from);
+        names.insert(path.substr(at + 1, dot == std::string::npos ? dot : dot - at));
+      }
+    });
+  }
+  return names;
 }
 
 std::vector<Method> find_missing_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {

@@ -4,6 +4,7 @@
 #include "image/input.h"
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ struct MethodQuery {
   std::string pattern;
   /// The pattern is a regular expression, to be found in the whole signature.
   bool is_regex = false;
+  /// The pattern is to be found in the whole signature, ignoring spaces and letter case.
+  bool is_keyword = false;
   /// Methods that hold one of these addresses.
   std::vector<Rva> addresses;
 
@@ -29,6 +32,12 @@ std::optional<uint64_t> parse_wide_hex(std::string_view text);
 
 /// In address order.
 std::vector<Method> find_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics);
+
+/// By type, name and parameters, an order that other edits to a program do not change.
+void sort_by_name(const Image& image, std::vector<Method>& methods);
+
+/// The names that go on from the start of a pattern, each up to its next dot.
+std::set<std::string> complete_pattern(const Image& image, std::string_view typed);
 
 /// The MethodDefs that need code and of which the image has none, not even an instance. By module and token. The
 /// query's addresses are ignored.

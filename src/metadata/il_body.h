@@ -3,9 +3,10 @@
 // A method's IL: its header and exception sections (ECMA-335 II.25.4), and its instructions (partition III).
 
 #include "base/bytes.h"
-#include "metadata/exception_clause.h"
 #include "metadata/metadata.h"
 #include "metadata/signature.h"
+
+#include <r2rscope/exception_clause.h>
 
 #include <array>
 #include <cstdint>

@@ -32,7 +32,6 @@ void write_gc_ref_map(Sink& sink, const GcRefMap& map) {
 
 void write_cells(const SectionContext& context, uint32_t section_index) {
   static constexpr Key cells_key{"cells", ""};
-  static constexpr Key signature_key{"signature", "Signature"};
   const Imports& imports = context.image.imports();
   const ImportSection& section = imports.sections()[section_index];
   std::optional<ByteReader> maps;
@@ -50,7 +49,7 @@ void write_cells(const SectionContext& context, uint32_t section_index) {
       const Fixup fixup = imports.fixup(cell);
       context.sink.text(key::kind, fixup.lookup != nullptr ? fixup.lookup->name : "",
                         fixup.lookup != nullptr ? " " : "", fixup.kind != nullptr ? fixup.kind->name : "Unknown");
-      context.sink.bytes(signature_key, imports.signature(cell).slice(0, fixup.size));
+      context.sink.bytes(key::signature, imports.signature(cell).slice(0, fixup.size));
     });
     const bool callee_pops = context.image.architecture().traits().pushes_arguments;
     if (maps &&

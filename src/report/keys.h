@@ -22,6 +22,7 @@ inline constexpr Key tier{"tier", "Tier"};
 inline constexpr Key member{"member", "Member"};
 inline constexpr Key methods{"methods", ""};
 inline constexpr Key entries{"entries", ""};
+inline constexpr Key signature{"signature", "Signature"};
 inline constexpr Key raw{"raw", "Raw"};
 
 } // namespace r2rscope::key

@@ -216,7 +216,8 @@ void dump_clauses(Sink& sink, const MethodBody& body) {
   }
 }
 
-void dump_fixups(Sink& sink, const MethodBody& body, const Imports& imports, Diagnostics& diagnostics) {
+void dump_fixups(Sink& sink, const MethodBody& body, const Imports& imports, bool with_signatures,
+                 Diagnostics& diagnostics) {
   static constexpr Key fixups_key{"fixups", "Fixups"};
   static constexpr Key section_key{"section", "TableIndex"};
   static constexpr Key cell_key{"cell", "Offset"};
@@ -225,6 +226,10 @@ void dump_fixups(Sink& sink, const MethodBody& body, const Imports& imports, Dia
     const Sink::Scope line = sink.item(Layout::line);
     sink.number(section_key, cell.section);
     sink.number(cell_key, cell.cell);
+    if (with_signatures) {
+      diagnostics.attempt(
+          [&] { sink.bytes(key::signature, imports.signature(cell).slice(0, imports.fixup(cell).size)); });
+    }
     sink.string(key::title, imports.name(cell, diagnostics));
   }
 }
@@ -257,7 +262,7 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
     dump_gc_states(sink, image, body, options.gc_states);
   }
   if (options.fixups) {
-    dump_fixups(sink, body, image.imports(), diagnostics);
+    dump_fixups(sink, body, image.imports(), options.signatures, diagnostics);
   }
   dump_functions(sink, body, image.architecture(), options);
   if (options.clauses) {

@@ -38,6 +38,8 @@ struct DumpOptions {
   bool lines = true;
   /// Also the stored bytes of the code and of each table.
   bool raw = false;
+  /// Also the stored signature of each fixup.
+  bool signatures = false;
   /// Where to say what the collector would see.
   std::vector<Rva> gc_states;
 };

@@ -155,4 +155,25 @@ void dump_sections(Sink& sink, const MethodSelection& selection, std::span<const
   }
 }
 
+void dump_bytes(Sink& sink, const MethodSelection& selection, std::span<const RvaRange> ranges,
+                Diagnostics& diagnostics) {
+  static constexpr Key byte_ranges_key{"ranges", ""};
+  const Sink::Scope list = sink.list(byte_ranges_key);
+  for (const MethodSelection::OfImage& part : selection.images) {
+    for (const RvaRange range : ranges) {
+      const Bytes rest = part.image->addresses().find(range.rva);
+      if (rest.size() < range.size) {
+        diagnostics.add(Problem::usage, concat(part.member, part.member.empty() ? "" : " ", "has ", rest.size(),
+                                               " bytes at ", range.rva, ", not ", range.size));
+      }
+      const Sink::Scope record = sink.item(Layout::paragraph);
+      sink.address(key::rva, range.rva);
+      if (!part.member.empty()) {
+        sink.string(key::member, part.member);
+      }
+      sink.bytes(key::raw, rest.clip(0, range.size));
+    }
+  }
+}
+
 } // namespace r2rscope

@@ -21,4 +21,8 @@ std::string section_aliases();
 void dump_sections(Sink& sink, const MethodSelection& selection, std::span<const std::string> wanted, bool raw,
                    Diagnostics& diagnostics);
 
+/// The `ranges` member: those bytes of each image.
+void dump_bytes(Sink& sink, const MethodSelection& selection, std::span<const RvaRange> ranges,
+                Diagnostics& diagnostics);
+
 } // namespace r2rscope

@@ -2,6 +2,7 @@
 
 // The files that a recording maps for execution, and what became of each.
 
+#include "base/progress.h"
 #include "native/elf_file.h"
 #include "tools/perf_file.h"
 #include "tools/store.h"
@@ -15,8 +16,6 @@
 namespace r2rscope::perf {
 
 /// Told what is being done, and how far along it is.
-using Progress = std::function<void(std::string_view doing, uint64_t done, uint64_t total)>;
-
 /// What perf is to be told of an image.
 struct NamedImage {
   std::string path;

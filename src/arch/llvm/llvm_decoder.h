@@ -3,7 +3,7 @@
 // One instruction at a time through LLVM's MC layer. LLVM lives in a module of its own (llvm_module.cpp), which sees
 // nothing of r2rscope but this header.
 
-#include "codec/register.h"
+#include <r2rscope/register.h>
 
 #include <cstdint>
 #include <memory>

@@ -5,8 +5,9 @@
 
 #include "base/bytes.h"
 #include "codec/gc_info.h"
-#include "codec/register.h"
 #include "format/version.h"
+
+#include <r2rscope/register.h>
 
 #include <cstdint>
 #include <optional>

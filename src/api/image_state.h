@@ -1,0 +1,23 @@
+#pragma once
+
+#include "image/image.h"
+
+#include <r2rscope/r2rscope.h>
+
+#include <mutex>
+
+namespace r2rscope::api {
+
+struct Image::State {
+  std::unique_ptr<const r2rscope::Image> image;
+  std::mutex mutex;
+  Diagnostics diagnostics;
+
+  void absorb(Diagnostics& more) {
+    image->modules().report_missing(more);
+    const std::scoped_lock lock(mutex);
+    diagnostics.absorb(more);
+  }
+};
+
+} // namespace r2rscope::api
