@@ -1,9 +1,12 @@
 """Output, exit statuses, ordinary mistakes, and `info`."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 
+import pexpect
 import pytest
 
 from harness import CORELIB, DEMO, ROOT, SAMPLES, TOOL, cached, document, framework, run, text
@@ -109,3 +112,28 @@ def test_the_layer_check_fails_on_an_include_from_above(tmp_path):
     for included, status in [("low", 0), ("high", 1), ("unlisted", 1)]:
         (tmp_path / "low/part.h").write_text(f'#include "{included}/other.h"\n')
         assert subprocess.run([ROOT / "scripts/check-layers", tmp_path], capture_output=True).returncode == status
+
+
+def test_a_framework_assembly_can_be_named_alone(tmp_path):
+    for version, image in [("9.0.9", "win-x86"), ("10.0.2", "linux-x64"), ("10.0.2-rc.1", "win-x64")]:
+        (tmp_path / "shared/Some.App" / version).mkdir(parents=True)
+        shutil.copy(SAMPLES / image / "Demo.dll", tmp_path / "shared/Some.App" / version / "Some.Demo.dll")
+    settings = {"cwd": tmp_path, "env": {**os.environ, "DOTNET_ROOT": str(tmp_path)}}
+    for name in ["Some.Demo", "some.demo.dll"]:
+        process = run("disasm", name, "Bag.Count", **settings)
+        assert process.stdout == text("disasm", DEMO, "Bag.Count")
+        assert process.stderr == f"r2rscope: {name} is {tmp_path}/shared/Some.App/10.0.2/Some.Demo.dll\n"
+    assert document("size", "Some.Demo", **settings)["file_size"] == DEMO.stat().st_size
+    assert "No such file" in run("disasm", "./Some.Demo", status=2, **settings).stderr
+    shutil.copy(SAMPLES / "win-x86/Demo.dll", tmp_path / "Some.Demo")
+    assert document("methods", "Some.Demo", **settings)["image"]["architecture"] == "x86"
+
+
+@pytest.mark.parametrize("command", ["verify", "diff"])
+def test_long_work_shows_progress_on_a_terminal_and_then_erases_it(command):
+    arguments = [command, framework("linux-x64-10.0.12"), framework("linux-x64-9.0.20"), "--jobs=1"]
+    shown = pexpect.run(shlex.join(map(str, [TOOL, *arguments, "--color=never"])), timeout=120, encoding="utf-8",
+                        env={**os.environ, "TERM": "xterm"})
+    results, count = re.subn(r"(\rr2rscope: \w+: \d+%\x1b\[K)+\r\x1b\[K", "", shown)
+    piped = run(*arguments, status=None)
+    assert count > 0 and (results.replace("\r\n", "\n"), piped.stderr) == (piped.stdout, "")

@@ -277,7 +277,7 @@ def test_unusable_input_is_named_and_the_rest_is_still_verified(tmp_path):
 
 
 def test_the_example_measures_what_scaling_stack_offsets_would_save():
-    report = other_tool(BUILD / "scaled_offsets", framework("linux-x64-6.0.36") / CORELIB)
+    report = other_tool(BUILD / "examples/scaled_offsets", framework("linux-x64-6.0.36") / CORELIB)
     figures = dict(line.split(": ") for line in report.splitlines())
     # The runtime's authors estimated 0.08%.
     assert 0.02 < float(figures["Share of the file"].rstrip("%")) < 0.2

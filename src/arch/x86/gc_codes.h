@@ -138,4 +138,11 @@ struct CallPlan {
 
 CallPlan plan_call(const PointerEvent& event, uint32_t distance);
 
+/// A short skip and a pop of nothing are one code. It is a skip if the JIT needed one to reach the call that follows,
+/// `call_gap` bytes later and stored as `code`.
+inline bool is_skip_of_call(uint32_t pop_gap, const PointerEvent& call, uint32_t call_gap, uint8_t code) {
+  const CallPlan plan = plan_call(call, pop_gap + call_gap);
+  return plan.code == code && plan.skip == pop_gap && plan.skip <= esp_code::most_short_skip;
+}
+
 } // namespace r2rscope::x86

@@ -366,7 +366,6 @@ private:
     }
   }
 
-  /// A short skip and a pop of nothing are one code. It is a skip if the JIT needed one to reach the call just read.
   void drop_skip_of_call(uint8_t code) {
     std::vector<PointerEvent>& events = tables_.events;
     if (events.size() < 2) {
@@ -375,8 +374,7 @@ private:
     const auto pop = events.end() - 2;
     if (pop->kind == Kind::pop && pop->count == 0) {
       const uint32_t start = pop == events.begin() ? 0 : (pop - 1)->offset;
-      const CallPlan plan = plan_call(events.back(), offset_ - start);
-      if (plan.code == code && plan.skip == pop->offset - start && plan.skip <= esp_code::most_short_skip) {
+      if (is_skip_of_call(pop->offset - start, events.back(), offset_ - pop->offset, code)) {
         events.erase(pop);
       }
     }

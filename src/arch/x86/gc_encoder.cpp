@@ -284,8 +284,9 @@ private:
   }
 
   void write_esp_event(const PointerEvent& event, uint32_t gap) {
+    const uint32_t pop_gap = std::exchange(empty_pop_gap_, event.kind == Kind::pop && event.count == 0 ? gap : 0);
     if (event.kind == Kind::call) {
-      write_esp_call(event, gap);
+      write_esp_call(event, gap, pop_gap);
     } else if (event.kind == Kind::this_register) {
       byte(esp_code::this_register | this_register(event, gap, 4));
     } else if (event.kind == Kind::pop) {
@@ -302,10 +303,13 @@ private:
     }
   }
 
-  void write_esp_call(const PointerEvent& event, uint32_t gap) {
+  void write_esp_call(const PointerEvent& event, uint32_t gap, uint32_t pop_gap) {
     const CallSite& call = event.call;
     check_call(call, 4);
     const CallPlan plan = plan_call(event, gap);
+    const bool writes_short_skip = plan.skip > 0 && plan.skip <= esp_code::most_short_skip;
+    require(pop_gap == 0 || writes_short_skip || !is_skip_of_call(pop_gap, event, gap, plan.code),
+            "a call with nothing live where it would read as a skip to the next call");
     if (plan.code == esp_code::listed_call) {
       start_long_call(plan.code, call, gap);
       out_.write(event.count);
@@ -332,6 +336,8 @@ private:
   const GcHeader& header_;
   const GcFormat& format_;
   ByteWriter out_;
+  /// If the last entry was a pop of nothing, its distance.
+  uint32_t empty_pop_gap_ = 0;
 };
 
 } // namespace
