@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from run import ROOT, TOOL, Command, csharp_compiler
+from inputs import ROOT, TOOL, Command, csharp_compiler
 
 
 def seconds(command: Command) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from run import TOOL, Command, csharp_compiler
+from inputs import TOOL, Command, csharp_compiler
 
 # With call chains, perf report can take many minutes.
 PATIENCE = 15

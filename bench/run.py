@@ -1,157 +1,161 @@
 #!/usr/bin/python3
-"""Times r2rscope beside the tools that people use today, whole processes in one run, and prints a Markdown table."""
+"""Times r2rscope beside the tools that people use today, as whole processes, and prints the tables of docs/speed.md."""
 
 import argparse
-import json
 import os
-import random
-import re
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
-from operator import itemgetter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parent.parent
-TOOL = Path(os.environ.get("R2RSCOPE_BUILD", ROOT / "build/release")) / "r2rscope"
-CORPUS = Path(os.environ.get("R2RSCOPE_CACHE", ROOT / ".cache")) / "corpus"
+import inputs
+from inputs import BUILD, TOOL, Command, corelib
 
-Command = tuple[str | Path, ...]
-
-
-@dataclass(frozen=True)
-class Row:
-    work: str
-    ours: Command
-    peer_name: str
-    # These are called only for the rows that are chosen, since they may have to prepare an input.
-    peer: Callable[[], Command]
-    standard_input: Callable[[], Path] | None = None
+CORELIB = corelib("linux-x64-10.0.12")
 
 
-@cache
-def median_seconds(command: Command, runs: int, standard_input: Path | None) -> float:
-    """Of wall time, after one run to warm up. Output is discarded."""
-    times = []
-    for _ in range(runs + 1):
-        with open(standard_input or os.devnull, "rb") as source:
+class Run(NamedTuple):
+    command: Command
+    standard_input: Path = Path(os.devnull)
+
+    def call(self, *wrapper: str) -> bytes:
+        """Returns standard error. Output is discarded."""
+        with self.standard_input.open("rb") as source:
+            process = subprocess.run([*wrapper, *self.command], stdin=source, stdout=subprocess.DEVNULL,
+                                     stderr=subprocess.PIPE)
+        if process.returncode not in (0, 1):
+            raise SystemExit(f"failed: {self.command}: {process.stderr[-500:]!r}")
+        return process.stderr
+
+    def mebibytes(self) -> float:
+        # A process forked from this one would start with its peak.
+        return int(self.call("/usr/bin/time", "--format=%M").split()[-1]) / 1024
+
+
+def ours(*arguments: str | Path) -> Run:
+    return Run((TOOL, *arguments))
+
+
+def measure(runs: Iterable[Run], rounds: int) -> dict[Run, float]:
+    """Median milliseconds, after a round to warm up. They take turns, so that a slow spell falls on all alike."""
+    times: dict[Run, list[float]] = {run: [] for run in runs}
+    for _ in range(rounds + 1):
+        for run, measured in times.items():
             start = time.perf_counter()
-            status = subprocess.call(command, stdin=source, stdout=subprocess.DEVNULL)
-            times.append(time.perf_counter() - start)
-        if status not in (0, 1):
-            raise SystemExit(f"failed: {command}")
-    return statistics.median(times[1:])
+            run.call()
+            measured.append((time.perf_counter() - start) * 1000)
+    return {run: statistics.median(measured[1:]) for run, measured in times.items()}
 
 
-def peak_mebibytes(command: Command, standard_input: Path | None) -> float:
-    # A process forked from this one would start with its peak.
-    with open(standard_input or os.devnull, "rb") as source:
-        timed = subprocess.run(["/usr/bin/time", "--format=%M", *command], stdin=source, stdout=subprocess.DEVNULL,
-                               stderr=subprocess.PIPE)
-    return int(timed.stderr.split()[-1]) / 1024
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def corelib(framework: str) -> Path:
-    return CORPUS / framework / "System.Private.CoreLib.dll"
+def print_heading(first: str, *others: str) -> None:
+    print_row(first, *others)
+    print("|---|" + "--:|" * len(others))
 
 
-def csharp_compiler() -> Command:
-    """The newest SDK's, set to make a library against .NET 10."""
-    version, sdks = re.findall(r"(\S+) \[(.*)\]", subprocess.check_output(["dotnet", "--list-sdks"], text=True))[-1]
-    return ("dotnet", "exec", f"{sdks}/{version}/Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
-            "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-10.0.12/System*.dll")))
+def milliseconds(value: float) -> str:
+    return f"{value:,.{1 if value < 20 else 0}f} ms"
 
 
-def methods(*arguments: str | Path) -> Any:
-    return json.loads(subprocess.check_output([TOOL, *arguments, "--format", "json"]))["methods"]
+def verdict(target: str, is_met: bool) -> str:
+    return f"{target}: {'met' if is_met else '**missed**'}"
 
 
-def code_range(image: Path) -> tuple[int, int]:
-    """The file offsets of the first method's start and the last one's end."""
-    listed = methods("methods", image)
-    largest = max(listed, key=itemgetter("size"))
-    code = methods("dump", image, "--rva", f"{largest['rva']:x}", "--raw")[0]["functions"][0]["raw"]
-    shift = image.read_bytes().index(bytes.fromhex(code)) - largest["rva"]
-    return listed[0]["rva"] + shift, listed[-1]["rva"] + listed[-1]["size"] + shift
+def print_targets(scratch: Path, rounds: int) -> None:
+    x86, arm64, sdk = corelib("win-x86-10.0.12"), corelib("win-arm64-10.0.12"), inputs.sdk_folder()
+    addresses = inputs.random_addresses(CORELIB, scratch)
+    patch = inputs.CACHE / "nuget/microsoft.netcore.app.runtime.linux-x64/10.0.11/runtimes/linux-x64/lib/net10.0"
+    yardstick = "Y", Run(inputs.objdump(CORELIB, "i386:x86-64"))
+    disasm, dump = ours("disasm", CORELIB), ours("dump", CORELIB)
+    # The last of each is how many times faster than its peer it should be.
+    rows = [
+        ("`disasm`, every default annotation", disasm, *yardstick, 10.0),
+        ("`dump`", dump, *yardstick, 14),
+        ("`dump --format json`", ours("dump", CORELIB, "--format", "json"), "`dump`", dump, 1 / 1.5),
+        ("`disasm` of one method by name", ours("disasm", CORELIB, "System.Version.CompareTo"), *yardstick, 190),
+        ("`export`, with its IL listing", ours("export", CORELIB, "-o", scratch / "timed.debug"), *yardstick, 10),
+        ("`verify`", ours("verify", CORELIB), *yardstick, 5),
+        ("`diff` of two patch releases", ours("diff", patch / CORELIB.name, CORELIB), *yardstick, 5),
+        ("`diff` of two major releases", ours("diff", corelib("linux-x64-9.0.20"), CORELIB), *yardstick, 5),
+        ("`size`", ours("size", CORELIB), *yardstick, 20),
+        ("`symbolize` of a million addresses", Run((TOOL, "symbolize", CORELIB), addresses), "llvm-symbolizer",
+         Run(inputs.llvm_symbolizer(CORELIB, scratch), addresses), 3),
+        ("`info` of the SDK's folder", ours("info", sdk), "file", Run(inputs.file_command(sdk, scratch)), 2),
+        ("`disasm` of x86", ours("disasm", x86), "objdump", Run(inputs.objdump(x86, "i386")), 10),
+        ("`disasm` of Arm64", ours("disasm", arm64), "llvm-objdump", Run(inputs.llvm_objdump(arm64)), 10),
+    ]
+    times = measure((run for row in rows for run in (row[1], row[3])), rounds)
+    print_heading("Work", "Time", "Peak memory", "Peer", "Times faster", "Target")
+    for work, run, peer_name, peer, target in rows:
+        ratio, memory = times[peer] / times[run], run.mebibytes()
+        print_row(work, milliseconds(times[run]),
+                  f"{memory:.0f} MiB" + f" (at most {verdict('64', memory <= 64)})" * (run in (disasm, dump)),
+                  f"{peer_name}, {milliseconds(times[peer])}", f"{ratio:.1f}", verdict(f"{target:.3g}", ratio >= target))
 
 
-@cache
-def objdump(image: Path, machine: str) -> Command:
-    start, end = code_range(image)
-    return ("objdump", "-D", "-b", "binary", "-m", machine, "-M", "intel", f"--start-address={start}",
-            f"--stop-address={end}", image)
+def print_scaling(scratch: Path, rounds: int) -> None:
+    composite, one, ten = inputs.composite(), inputs.copies(CORELIB, 1, scratch), inputs.copies(CORELIB, 10, scratch)
+    more_code = inputs.code_size(composite) / inputs.code_size(CORELIB)
+    rows = [(f"`{command}` of the composite", ours(command, CORELIB), ours(command, composite), more_code)
+            for command in ("disasm", "dump")]
+    rows += [(f"`{command}` of ten CoreLibs", ours(command, one), ours(command, ten), 10)
+             for command in ("verify", "size")]
+    rows += [("`diff` of ten CoreLibs", ours("diff", one, one), ours("diff", ten, ten), 10)]
+    times = measure((run for row in rows for run in row[1:3]), rounds)
+    print_heading("Against one CoreLib", "Times the code", "Times the time", "Times the memory", "Target")
+    for work, small, large, factor in rows:
+        slower, larger = times[large] / times[small], large.mebibytes() / small.mebibytes()
+        print_row(work, f"{factor:.1f}", f"{slower:.1f}", f"{larger:.1f}",
+                  verdict(f"{1.1 * factor:.1f} and {factor:.1f}", slower <= 1.1 * factor and larger <= factor))
 
 
-@cache
-def llvm_objdump(image: Path) -> Command:
-    """It reads only images for Windows."""
-    listed = methods("methods", image)
-    base = json.loads(subprocess.check_output([TOOL, "info", image, "--format", "json"]))["files"][0]["image_base"]
-    return ("llvm-objdump", "-d", f"--start-address={base + listed[0]['rva']}",
-            f"--stop-address={base + listed[-1]['rva'] + listed[-1]['size']}", image)
+def print_survey(scratch: Path, rounds: int) -> None:
+    sdk = inputs.sdk_folder()
+    images = {"System.Linq": CORELIB.with_name("System.Linq.dll"), "CoreLib": CORELIB,
+              "Arm64": corelib("linux-arm64-10.0.12"), "Arm32": corelib("linux-arm-8.0.6"),
+              "x86": corelib("win-x86-10.0.12"), "C#": sdk / "Roslyn/bincore/Microsoft.CodeAnalysis.CSharp.dll",
+              "F#": sdk / "FSharp/FSharp.Compiler.Service.dll", "Composite": inputs.composite()}
+    works = ["info", "methods", "methods --missing", "disasm", "disasm --format json", "disasm --format html",
+             "disasm ToString", "dump", "dump --format json", "cfg", "verify", "export", "size",
+             "size --by namespace,type,method --format csv", "size --format html", "diff", "diff --format html",
+             "Reader::listing", "Reader::instructions", "Reader::tables"]
 
+    def run_of(work: str, path: Path) -> Run:
+        command, *options = work.split()
+        if command.startswith("Reader::"):
+            return Run((BUILD / "library_bench", command.removeprefix("Reader::"), path))
+        more: Command = ()
+        if command == "cfg":
+            more = ("--rva", f"{inputs.code_range(path).start:x}")
+        elif command == "export":
+            more = ("-o", scratch / f"exported-{path.name}")
+        return ours(command, *[path] * (2 if command == "diff" else 1), *options, *more)
 
-@cache
-def llvm_symbolizer(image: Path, scratch: Path) -> Command:
-    subprocess.check_call([TOOL, "export", image, "-o", scratch / "companion.debug"])
-    return ("llvm-symbolizer", "--obj", scratch / "companion.debug")
-
-
-def random_addresses(image: Path, scratch: Path) -> Path:
-    listed = methods("methods", image)
-    chosen = random.Random(1).choices(range(listed[0]["rva"], listed[-1]["rva"]), k=1_000_000)
-    (scratch / "addresses").write_text("".join(f"{each:#x}\n" for each in chosen))
-    return scratch / "addresses"
-
-
-def rows(scratch: Path) -> Iterator[Row]:
-    image = corelib("linux-x64-10.0.12")
-
-    def against_objdump(work: str, *arguments: str | Path) -> Row:
-        return Row(work, (TOOL, *arguments), "objdump", lambda: objdump(image, "i386:x86-64"))
-
-    yield against_objdump("`disasm`, every default annotation", "disasm", image)
-    yield against_objdump("`disasm --format json`", "disasm", image, "--format", "json")
-    yield against_objdump("`disasm` of one method by name", "disasm", image, "System.Version.CompareTo")
-    yield against_objdump("`dump`", "dump", image)
-    yield against_objdump("`dump --format json`", "dump", image, "--format", "json")
-    yield against_objdump("`methods`", "methods", image)
-    yield against_objdump("`size`", "size", image)
-    yield against_objdump("`size --by namespace,type,method`", "size", image, "--by", "namespace,type,method")
-    yield against_objdump("`size --by generic`", "size", image, "--by", "generic")
-    yield against_objdump("`verify`", "verify", image)
-    yield against_objdump("`verify --round-trip`", "verify", image, "--round-trip")
-    yield against_objdump("`export`, with its IL listing", "export", image, "-o", scratch / "timed.debug")
-    previous_patch = CORPUS.parent / "nuget/microsoft.netcore.app.runtime.linux-x64/10.0.11/runtimes/linux-x64"
-    yield against_objdump("`diff` of two patch releases", "diff", previous_patch / "lib/net10.0" / image.name, image)
-    yield against_objdump("`diff` of two major releases", "diff", corelib("linux-x64-9.0.20"), image)
-    yield Row("`symbolize` of a million addresses", (TOOL, "symbolize", image), "llvm-symbolizer",
-              lambda: llvm_symbolizer(image, scratch), lambda: random_addresses(image, scratch))
-    x86 = corelib("win-x86-10.0.12")
-    yield Row("`disasm` of x86", (TOOL, "disasm", x86), "objdump", lambda: objdump(x86, "i386"))
-    arm64 = corelib("win-arm64-10.0.12")
-    yield Row("`disasm` of Arm64", (TOOL, "disasm", arm64), "llvm-objdump", lambda: llvm_objdump(arm64))
+    print_heading("Milliseconds", *images, "SDK")
+    print_row("Megabytes of code", *(f"{inputs.code_size(each) / 1e6:.1f}" for each in [*images.values(), sdk]))
+    for work in works:
+        takes_folder = work in ("info", "verify", "size", "diff")
+        runs = [run_of(work, path) for path in [*images.values(), *[sdk] * takes_folder]]
+        print_row(f"`{work}`", *(f"{each:,.0f}" for each in measure(runs, rounds).values()), *[""] * (not takes_folder))
 
 
 def main() -> None:
+    tables = {"targets": (print_targets, 9), "scaling": (print_scaling, 3), "survey": (print_survey, 1)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="run only the rows whose work has this text")
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--only", choices=tables, help="print one table")
+    parser.add_argument("--runs", type=int, help="of each command (default: 9, 3 and 1 for the three tables)")
     options = parser.parse_args()
-
-    print("| Work | Time | Peak memory | Peer | Peer's time | Times faster |\n|---|--:|--:|---|--:|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for row in (row for row in rows(Path(scratch)) if options.only in row.work):
-            peer_command = row.peer()
-            source = row.standard_input() if row.standard_input else None
-            peer, ours = (median_seconds(command, options.runs, source) for command in (peer_command, row.ours))
-            print(f"| {row.work} | {ours * 1000:.1f} ms | {peak_mebibytes(row.ours, source):.0f} MiB | "
-                  f"{row.peer_name} | {peer * 1000:.0f} ms | {peer / ours:.1f} |", flush=True)
+    for name, (print_table, rounds) in tables.items():
+        if options.only in (None, name):
+            with tempfile.TemporaryDirectory() as scratch:
+                print_table(Path(scratch), options.runs or rounds)
+            print()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import ROOT, TOOL, corelib
+from inputs import ROOT, TOOL, corelib
 
 RUNS = 5
 

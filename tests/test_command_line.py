@@ -57,11 +57,13 @@ def test_wrong_usage_exits_with_2(arguments):
     assert process.stderr != ""
 
 
-@pytest.mark.parametrize("command", ["info", "methods", "disasm", "dump"])
-def test_help_has_options_and_examples(command):
-    result = text(command, "--help")
-    assert "--format" in result
-    assert f"Examples:\n  r2rscope {command} " in result
+def test_help_has_options_and_examples():
+    commands = re.findall(r"^  (\w+)  ", text("--help"), re.M)
+    assert len(commands) == 14
+    for command in commands:
+        result = text(command, "--help")
+        assert re.search(r"^  -", result, re.M) and f"Examples:\n  r2rscope {command} " in result
+    assert "there is no command 'disas'" in run("disas", DEMO, status=2).stderr
 
 
 @pytest.mark.parametrize("path, cause", [

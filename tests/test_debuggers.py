@@ -62,6 +62,12 @@ def test_gdb_launches_breaks_and_finishes(call_tree, tool_environment):
     assert "exited normally" in output, output
 
 
+def test_gdb_unwinds_a_dynamic_method(call_tree, tool_environment):
+    output = gdb(tool_environment, ["break CallTree.Outer", "run", "bt"], "--args", "dotnet", call_tree, "dynamic")
+    assert re.findall(r"^#\d+ +(?:0x\w+ in )?(.*?) \(", output, re.M)[:4] == [
+        "CallTree.Outer(int)", "??", "CallTree.ThroughExpression()", "CallTree.Main(string[])"], output
+
+
 def test_gdb_unwinds_jit_code_at_every_instruction(call_tree, tool_environment, tmp_path):
     (tmp_path / "steps.py").write_text("""
 gdb.execute("delete")

@@ -9,6 +9,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from bundles import bundle
 from harness import (CORELIB, DEMO, ROOT, SAMPLES, cached, crossgen2, csharp_compiler, document, framework, only_method,
                      other_tool, run, text, unavailable)
 from pe import Pe
@@ -129,6 +130,14 @@ def test_an_image_compares_with_a_capture_whatever_the_notation(build):
     (clamp,) = (each for each in result["changed"] if each["name"] == CLAMP)
     assert (clamp["base_tier"], clamp["tier"]) == ("", "FullOpts")
     assert "     call  [System.ArgumentException:.ctor(System.String):this]" in clamp["listing"]
+
+
+def test_a_single_file_app_stands_against_the_whole_folder(tmp_path):
+    (tmp_path / "folder").mkdir()
+    shutil.copy(DEMO, tmp_path / "folder")
+    (tmp_path / "folder/Demo").write_bytes(b"the host")
+    (tmp_path / "Demo").write_bytes(bundle([(b"Demo.dll", DEMO.read_bytes(), 0)]))
+    assert compared(tmp_path / "folder", tmp_path / "Demo", status=0)["unchanged"] == 48
 
 
 def with_code(path, *replacements):

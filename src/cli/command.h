@@ -31,6 +31,7 @@ struct Option {
   bool required = false;
 
   std::vector<std::string> spellings() const;
+  bool is_positional() const { return !names.starts_with('-'); }
   bool takes_value() const {
     return !std::holds_alternative<bool*>(target) && !std::holds_alternative<std::function<void(bool)>>(target);
   }

@@ -32,8 +32,7 @@ Candidates methods_of(const std::string& input, std::string_view typed) {
 /// `earlier` are the words between the command's name and the one that is being typed.
 Candidates arguments_of(Command& command, std::span<const std::string> earlier, std::string_view typed) {
   const std::vector<Option> options = command.options();
-  const auto is_positional = [](const Option& option) { return !option.names.starts_with('-'); };
-  auto positional = std::ranges::find_if(options, is_positional);
+  auto positional = std::ranges::find_if(options, &Option::is_positional);
   auto pending = options.end();
   std::string input;
   for (const std::string& word : earlier) {
@@ -46,7 +45,7 @@ Candidates arguments_of(Command& command, std::span<const std::string> earlier, 
     }
     filled = filled == options.end() ? positional : filled;
     if (filled != options.end() && filled == positional) {
-      positional = std::find_if(positional + 1, options.end(), is_positional);
+      positional = std::ranges::find_if(positional + 1, options.end(), &Option::is_positional);
     }
     input = filled != options.end() && filled->is_input() ? word : input;
   }

@@ -80,11 +80,22 @@ private:
   std::span<const std::string> members_;
 };
 
-/// As diff(1) does, a file stands against its namesake in a folder.
+bool is_bundle(const std::string& path) {
+  Diagnostics reported_when_opened;
+  bool found = false;
+  reported_when_opened.attempt(
+      [&] { found = identify(InputFile::open(path).bytes(), reported_when_opened).bundle.has_value(); });
+  return found;
+}
+
+/// As diff(1) does, a file stands against its namesake in a folder. But a bundle is a whole app, and its namesake
+/// among the files of one is only the host.
 std::string namesake_in(const std::string& folder, const std::string& file) {
   const std::filesystem::path namesake = folder / std::filesystem::path(file).filename();
   std::error_code missing;
-  return !is_folder(file) && std::filesystem::is_regular_file(namesake, missing) ? namesake.native() : folder;
+  const bool has_namesake =
+      std::filesystem::is_regular_file(file, missing) && std::filesystem::is_regular_file(namesake, missing);
+  return has_namesake && (!is_bundle(file) || is_bundle(namesake)) ? namesake.native() : folder;
 }
 
 size_t read_count(std::string_view option, const std::string& typed) {

@@ -31,6 +31,9 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
     message << (comma.used() ? "" : " holds RVA ") << comma << rva;
   }
   print_message(message.view());
+  if (images.front().image->capture() != nullptr) {
+    print_message("  a method whose precompiled code stayed in use is not in a capture, unless made with --full-opts");
+  }
   const NoMatch explanation = explain_no_match(images, query);
   for (const std::string& name : explanation.not_precompiled) {
     print_message("  exists but was not precompiled: " + name);

@@ -1,14 +1,14 @@
 #include "base/heap.h"
 #include "base/sudden_end.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "cli/given_files.h"
+#include "cli/help.h"
 #include "cli/messages.h"
 
 #include <CLI/CLI.hpp>
 
+#include <cstdio>
 #include <cstdlib>
-#include <iostream>
 #include <new>
 
 namespace r2rscope::cli {
@@ -28,12 +28,12 @@ struct OptionAdder {
 
   CLI::Option* operator()(std::vector<std::string>* target) const {
     // A named option takes one value each time, or it would swallow the positional arguments after it.
-    return app.add_option(option.names, *target, option.help)->allow_extra_args(!option.names.starts_with('-'));
+    return app.add_option(option.names, *target, option.help)->allow_extra_args(option.is_positional());
   }
 
   template <class Value> CLI::Option* operator()(Value* target) const {
     CLI::Option* added = app.add_option(option.names, *target, option.help);
-    return option.names.starts_with('-') ? added->take_last() : added;
+    return option.is_positional() ? added : added->take_last();
   }
 };
 
@@ -45,64 +45,57 @@ std::string announce_input(const std::string& typed) {
   return path;
 }
 
-void add_command(CLI::App& parent, Command& command, Command*& chosen) {
-  const Command::Help help = command.help();
-  CLI::App* app = parent.add_subcommand(help.name, help.summary);
-  if (help.summary.empty()) {
-    app->group("");
-  }
-  Text examples;
-  examples << "Examples:";
-  for (const std::string& example : help.examples) {
-    examples << "\n  r2rscope " << help.name << ' ' << example;
-  }
-  app->footer(examples.str());
-  app->callback([&] { chosen = &command; });
-  // Options cost more to set up than a small query does, so only the command in use gets its own.
-  app->preparse_callback([app, &command](size_t /*remaining*/) {
-    for (const Option& option : command.options()) {
-      CLI::Option* added = std::visit(OptionAdder{*app, option}, option.target);
-      added->required(option.required)->type_name(option.value_name);
-      if (!option.choices.empty()) {
-        added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
-      }
-      if (option.is_input()) {
-        added->transform(announce_input);
-      }
+/// `arguments` start with the command's name. Returns false if they only ask for help.
+bool parse_arguments(Command& command, std::span<char*> arguments) {
+  CLI::App app;
+  const std::vector<Option> options = command.options();
+  for (const Option& option : options) {
+    CLI::Option* added = std::visit(OptionAdder{app, option}, option.target)->required(option.required);
+    if (!option.choices.empty()) {
+      added->transform(CLI::IsMember(option.choices, CLI::ignore_case));
     }
-  });
-}
-
-Exit run(int argc, char** argv) {
-  const std::vector<std::unique_ptr<Command>> commands = make_commands();
-  Command* chosen = nullptr;
-  CLI::App app("r2rscope shows what .NET's compilers made of your code.", "r2rscope");
-  app.set_version_flag("--version", "r2rscope " R2RSCOPE_VERSION);
-  app.footer("r2rscope COMMAND --help has its options and examples.");
-  app.require_subcommand(0, 1);
-  for (const std::unique_ptr<Command>& command : commands) {
-    if (argc > 1 && command->help().name == argv[1] && command->takes_verbatim({argv + 2, argv + argc})) {
-      return command->run();
+    if (option.is_input()) {
+      added->transform(announce_input);
     }
-    add_command(app, *command, chosen);
   }
   try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return Exit::done;
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+    return true;
+  } catch (const CLI::CallForHelp&) {
+    return false;
   } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> used = app.get_subcommands();
-    print_message(
-        concat(error.what(), "; see r2rscope ", used.empty() ? "" : used.front()->get_name() + " ", "--help"));
+    fail(Problem::usage, error.what(), "; see r2rscope ", arguments.front(), " --help");
+  }
+}
+
+Exit print_text(const std::string& text) {
+  OutputFile("-").write(text);
+  return Exit::done;
+}
+
+Exit run(std::span<char*> arguments) {
+  const std::vector<std::unique_ptr<Command>> commands = make_commands();
+  if (arguments.empty()) {
+    static_cast<void>(std::fputs(program_help(commands).c_str(), stderr));
     return Exit::trouble;
   }
-  if (chosen == nullptr) {
-    std::cerr << app.help();
-    return Exit::trouble;
+  const std::string_view name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    return print_text(program_help(commands));
+  }
+  if (name == "--version") {
+    return print_text("r2rscope " R2RSCOPE_VERSION "\n");
+  }
+  const auto command = std::ranges::find(commands, name, [](const auto& each) { return each->help().name; });
+  if (command == commands.end()) {
+    fail(Problem::usage, "there is no command '", name, "'; a command comes first, as in `r2rscope disasm App.dll`, ",
+         "and r2rscope --help lists them");
+  }
+  if (!(*command)->takes_verbatim(arguments.subspan(1)) && !parse_arguments(**command, arguments)) {
+    return print_text(command_help(**command));
   }
   // What a command has open is left to the system, which frees it far faster.
-  std::exit(static_cast<int>(chosen->run())); // NOLINT(concurrency-mt-unsafe): its threads have ended.
+  std::exit(static_cast<int>((*command)->run())); // NOLINT(concurrency-mt-unsafe): its threads have ended.
 }
 
 } // namespace
@@ -113,7 +106,7 @@ int main(int argc, char** argv) {
   r2rscope::prefer_huge_pages();
   r2rscope::handle_sudden_ends("r2rscope: ", static_cast<int>(Exit::trouble));
   try {
-    return static_cast<int>(run(argc, argv));
+    return static_cast<int>(run({argv + 1, argv + argc}));
   } catch (const std::bad_alloc&) {
     print_message("out of memory");
   } catch (const std::exception& error) {

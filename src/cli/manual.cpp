@@ -2,7 +2,7 @@
 
 #include "base/output_file.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/help.h"
 
 namespace r2rscope::cli {
 namespace {
@@ -58,25 +58,12 @@ Text& operator<<(Text& out, Roff plain) {
     switch (character) {
     case '-': out << "\\-"; break;
     case '\'': out << "\\(aq"; break;
+    case '|': out << "|\\:"; break;
     case '\\': out << "\\e"; break;
     default: out << character;
     }
   }
   return out;
-}
-
-void print_option(Text& out, const Option& option) {
-  Separator comma;
-  out << ".TP\n";
-  for (const std::string& spelling : option.spellings()) {
-    out << comma << "\\fB" << Roff{spelling} << "\\fR";
-  }
-  out << (option.value_name.empty() && option.choices.empty() ? "" : " ") << "\\fI" << option.value_name << "\\fR";
-  Separator bar("|\\:");
-  for (const std::string& choice : option.choices) {
-    out << bar << Roff{choice};
-  }
-  out << '\n' << Roff{option.help} << '\n';
 }
 
 class ManualCommand final : public Command {
@@ -97,7 +84,7 @@ class ManualCommand final : public Command {
       }
       page << ".EE\n";
       for (const Option& option : command->options()) {
-        print_option(page, option);
+        page << ".TP\n\\fB" << Roff{option_synopsis(option)} << "\\fR\n" << Roff{option.help} << '\n';
       }
     }
     OutputFile output(file_);

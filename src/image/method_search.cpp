@@ -364,10 +364,13 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
 void sort_by_name(const Image& image, std::vector<Method>& methods) {
   MethodReader reader(image);
   Diagnostics reported_when_read;
+  const NamePattern everything("*");
+  PathMatcher paths(image, everything);
   std::multimap<std::string, Method> sorted;
   for (const Method& method : methods) {
     Text name;
-    reported_when_read.attempt([&] { reader.print_name(name, method, MethodStyle::reference); });
+    reported_when_read.attempt(
+        [&] { reader.print_name(name << paths.path_of(method) << ' ', method, MethodStyle::reference); });
     sorted.emplace(name.view(), method);
   }
   std::ranges::transform(sorted, methods.begin(), [](const auto& entry) { return entry.second; });

@@ -47,8 +47,10 @@ std::optional<JitMethod> read_jit_method(uint64_t start, uint64_t header, const 
     }
     method.extent = std::max(method.extent, unwind);
   }
-  // The base is the start of a code heap.
-  return (start - method.first_rva) % scan_step == 0 ? std::optional(std::move(method)) : std::nullopt;
+  // The base is the start of a code heap, which in a heap of dynamic methods has a record of two words before it.
+  const uint64_t base_offset = (start - method.first_rva) % scan_step;
+  return base_offset == 0 || base_offset == uint64_t{2} * traits.pointer_size ? std::optional(std::move(method))
+                                                                              : std::nullopt;
 }
 
 std::optional<JitMethod> method_before(uint64_t address, const ArchitectureTraits& traits, const MemoryReader& memory) {

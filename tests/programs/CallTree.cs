@@ -1,9 +1,10 @@
 // A program with a known call tree, for profilers and debuggers to look at.
-// Arguments: "spin" or "mixed" and a number of rounds; or "return", "twice", "wait" or "crash", which call Outer.
+// Arguments: "spin" or "mixed" and a number of rounds; or "return", "twice", "dynamic", "wait" or "crash", which call Outer.
 
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Linq.Expressions;
 using System.Runtime.CompilerServices;
 using System.Text;
 using System.Threading;
@@ -25,9 +26,18 @@ static class CallTree
             "spin" => Root(rounds),
             "mixed" => Mixed(rounds),
             "twice" => Outer(20) + Outer(20),
+            "dynamic" => ThroughExpression(),
             _ => Outer(20),
         };
         Console.WriteLine(total);
+    }
+
+    // The runtime keeps such a method, as ASP.NET makes for each route, in a heap of another kind.
+    [MethodImpl(Precompiled)]
+    static long ThroughExpression()
+    {
+        Expression<Func<long>> twice = () => Outer(20) + Outer(20);
+        return twice.Compile()() + 1;
     }
 
     [MethodImpl(Precompiled)]
