@@ -105,6 +105,7 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         sink.table(methods_key, std::span(columns).subspan(selection.images.front().member.empty() ? 1 : 0));
     for (const MethodSelection::OfImage& part : selection.images) {
       MethodReader reader(*part.image);
+      CalledMethods called(*part.image);
       std::map<ModuleIndex, ReasonFinder> finders;
       Diagnostics of_image;
       Text name;
@@ -117,7 +118,8 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         }
         LikelyReason likely;
         problems.attempt([&] {
-          likely = finders.try_emplace(method.module, *part.image, method.module).first->second.explain(method.token);
+          likely = finders.try_emplace(method.module, *part.image, method.module, called)
+                       .first->second.explain(method.token);
         });
         of_image.absorb(problems, name.view());
         ++counts[likely.reason];

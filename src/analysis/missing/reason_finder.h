@@ -16,7 +16,7 @@ namespace r2rscope {
 class ReasonFinder {
 public:
   /// The module's assembly must be at hand.
-  ReasonFinder(const Image& image, ModuleIndex module);
+  ReasonFinder(const Image& image, ModuleIndex module, CalledMethods& called);
 
   /// Of a MethodDef.
   LikelyReason explain(Token method);

@@ -33,12 +33,39 @@ bool is_marked_trimmable(const Metadata& metadata) {
   return false;
 }
 
+uint64_t method_key(ModuleIndex module, Token method) { return (uint64_t{raw(module)} << 32) | raw(method); }
+
+std::unordered_set<uint64_t> read_called_methods(const Imports& imports) {
+  std::unordered_set<uint64_t> keys;
+  Diagnostics not_asked_about;
+  for (uint32_t section = 0; section < imports.sections().size(); ++section) {
+    for (uint32_t cell = 0; cell < imports.sections()[section].cell_count && !not_asked_about.is_full(); ++cell) {
+      not_asked_about.attempt([&] {
+        // What a generic dictionary holds is not compiled for that reason alone.
+        const Fixup fixup = imports.fixup({section, cell});
+        if (fixup.lookup == nullptr && fixup.kind != nullptr &&
+            (fixup.kind->name.starts_with("MethodEntry") || fixup.kind->payload == FixupPayload::method_and_type)) {
+          keys.insert(method_key(fixup.member.module, fixup.member.token));
+        }
+      });
+    }
+  }
+  return keys;
+}
+
 } // namespace
 
-Roots::Roots(const Image& image, ModuleIndex module)
+bool CalledMethods::contains(ModuleIndex module, Token method) {
+  if (!keys_) {
+    keys_ = read_called_methods(image_.imports());
+  }
+  return keys_->contains(method_key(module, method));
+}
+
+Roots::Roots(const Image& image, ModuleIndex module, CalledMethods& called)
     : image_(image), module_(module), assembly_(*image.modules().find(module)), metadata_(assembly_.metadata()),
-      is_trimmable_(compiler_rules_of(image.header().version).leaves_out_uncalled_methods &&
-                    is_marked_trimmable(metadata_)),
+      called_(called), is_trimmable_(compiler_rules_of(image.header().version).leaves_out_uncalled_methods &&
+                                     is_marked_trimmable(metadata_)),
       has_friends_(
           assembly_.has_attribute(own_assembly, "System.Runtime.CompilerServices.InternalsVisibleToAttribute")) {
   if (is_trimmable_) {
@@ -46,9 +73,7 @@ Roots::Roots(const Image& image, ModuleIndex module)
   }
 }
 
-bool Roots::is_unreached(Token method) {
-  return !is_root(method) && !callees().contains(method);
-}
+bool Roots::is_unreached(Token method) { return !is_root(method) && !called_.contains(module_, method); }
 
 bool Roots::is_root(Token method) const {
   constexpr uint32_t virtual_flag = 0x40;
@@ -69,28 +94,6 @@ bool Roots::is_visible(Token type, unsigned audience) const {
     type = nesting.size() > 0 ? metadata_.token(column::enclosing_class, nesting.first) : Token{};
   }
   return audience != 0;
-}
-
-const std::unordered_set<Token>& Roots::callees() {
-  if (callees_) {
-    return *callees_;
-  }
-  std::unordered_set<Token>& callees = callees_.emplace();
-  const Imports& imports = image_.imports();
-  Diagnostics not_asked_about;
-  for (uint32_t section = 0; section < imports.sections().size(); ++section) {
-    for (uint32_t cell = 0; cell < imports.sections()[section].cell_count && !not_asked_about.is_full(); ++cell) {
-      not_asked_about.attempt([&] {
-        // What a generic dictionary holds is not compiled for that reason alone.
-        const Fixup fixup = imports.fixup({section, cell});
-        if (fixup.lookup == nullptr && fixup.member.module == module_ && fixup.kind != nullptr &&
-            (fixup.kind->name.starts_with("MethodEntry") || fixup.kind->payload == FixupPayload::method_and_type)) {
-          callees.insert(fixup.member.token);
-        }
-      });
-    }
-  }
-  return callees;
 }
 
 void Roots::read_overrides() {

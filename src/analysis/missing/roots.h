@@ -11,11 +11,23 @@
 
 namespace r2rscope {
 
+/// The methods that an image's cells call, read on first use. Not shared between threads.
+class CalledMethods {
+public:
+  explicit CalledMethods(const Image& image) : image_(image) {}
+
+  bool contains(ModuleIndex module, Token method);
+
+private:
+  const Image& image_;
+  std::optional<std::unordered_set<uint64_t>> keys_;
+};
+
 /// For the methods of one assembly. Not shared between threads.
 class Roots {
 public:
   /// The module's assembly must be at hand.
-  Roots(const Image& image, ModuleIndex module);
+  Roots(const Image& image, ModuleIndex module, CalledMethods& called);
 
   /// Whether the compiler had no cause to try this MethodDef.
   bool is_unreached(Token method);
@@ -26,17 +38,15 @@ public:
 
 private:
   bool is_visible(Token type, unsigned audience) const;
-  const std::unordered_set<Token>& callees();
   void read_overrides();
 
   const Image& image_;
   ModuleIndex module_;
   const Assembly& assembly_;
   const Metadata& metadata_;
+  CalledMethods& called_;
   bool is_trimmable_ = false;
   bool has_friends_ = false;
-  /// Those that a cell refers to. Read on first use.
-  std::optional<std::unordered_set<Token>> callees_;
   /// The bodies of explicit overrides, and whether what they override is visible.
   std::unordered_map<Token, bool> overrides_;
   std::optional<std::unordered_set<uint32_t>> inlined_rows_;

@@ -164,10 +164,7 @@ void IlChecks::find_unlisted_inlinees(Definition root) {
   constexpr uint32_t no_inlining = 8;
   const Modules& modules = image_.modules();
   const bool is_open = !il_.lists_inlinees(root.module) || is_non_versionable(*modules.find(root.module), root.token);
-  std::set<ModuleIndex> searched{root.module};
-  for (const Component& component : modules.components()) {
-    searched.insert(component.module);
-  }
+  const bool is_foreign = std::ranges::count(modules.components(), root.module, &Component::module) == 0;
   std::set<Definition> seen(sources_.begin(), sources_.end());
   std::set<uint64_t> followed;
   for (size_t next = 0; next < sources_.size() && sources_.size() < limits::inlinee_search; ++next) {
@@ -175,12 +172,14 @@ void IlChecks::find_unlisted_inlinees(Definition root) {
       if (!followed.insert(use).second) {
         continue;
       }
-      for (const ModuleIndex module : searched) {
-        for (const auto& [same_use, token] : il_.definitions(module, use)) {
-          const Assembly& assembly = *modules.find(module);
-          if ((assembly.metadata().value(column::method_impl_flags, row_of(token)) & no_inlining) == 0 &&
-              (is_open || is_non_versionable(assembly, token)) && seen.insert({module, token}).second) {
-            sources_.push_back({module, token});
+      for (const std::span<const IlUses::Match> matches :
+           {il_.definitions_in_components(use),
+            is_foreign ? il_.definitions(root.module, use) : std::span<const IlUses::Match>()}) {
+        for (const auto& [same_use, method] : matches) {
+          const Assembly& assembly = *modules.find(method.module);
+          if ((assembly.metadata().value(column::method_impl_flags, row_of(method.token)) & no_inlining) == 0 &&
+              (is_open || is_non_versionable(assembly, method.token)) && seen.insert(method).second) {
+            sources_.push_back(method);
           }
         }
       }

@@ -165,23 +165,37 @@ std::span<const Inlinee> IlUses::inlinees_of(Definition inliner) const {
 
 bool IlUses::lists_inlinees(ModuleIndex module) const { return has_table_.at(raw(module)); }
 
-std::span<const std::pair<uint64_t, Token>> IlUses::definitions(ModuleIndex module, uint64_t use) const {
+std::vector<IlUses::Match> IlUses::make_index(std::span<const ModuleIndex> modules) const {
+  std::vector<Match> all;
+  for (const ModuleIndex module : modules) {
+    const Assembly* assembly = image_.modules().find(module);
+    for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
+      const Definition method{module, make_token(Table::method_def, row)};
+      const Use each = use_of_method(*assembly, method.token);
+      all.emplace_back(each.exact, method);
+      all.emplace_back(each.family, method);
+    }
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+std::span<const IlUses::Match> IlUses::definitions(ModuleIndex module, uint64_t use) const {
   const Assembly* assembly = image_.modules().find(module);
   if (assembly == nullptr) {
     return {};
   }
-  const auto& index = of_module(module, *assembly).index.get([&] {
-    std::vector<std::pair<uint64_t, Token>> all;
-    for (uint32_t row = 1; row <= assembly->metadata().rows(Table::method_def); ++row) {
-      const Token token = make_token(Table::method_def, row);
-      const Use each = use_of_method(*assembly, token);
-      all.emplace_back(each.exact, token);
-      all.emplace_back(each.family, token);
-    }
-    std::ranges::sort(all);
-    return all;
+  const std::vector<Match>& index = of_module(module, *assembly).index.get([&] { return make_index({&module, 1}); });
+  return std::ranges::equal_range(index, use, {}, &Match::first);
+}
+
+std::span<const IlUses::Match> IlUses::definitions_in_components(uint64_t use) const {
+  const std::vector<Match>& index = component_index_.get([&] {
+    std::vector<ModuleIndex> modules;
+    std::ranges::transform(image_.modules().components(), std::back_inserter(modules), &Component::module);
+    return make_index(modules);
   });
-  return std::ranges::equal_range(index, use, {}, &std::pair<uint64_t, Token>::first);
+  return std::ranges::equal_range(index, use, {}, &Match::first);
 }
 
 } // namespace r2rscope

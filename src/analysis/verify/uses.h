@@ -55,8 +55,12 @@ public:
   std::span<const Inlinee> inlinees_of(Definition inliner) const;
   /// Whether an inlining table would list what was inlined into this module's methods.
   bool lists_inlinees(ModuleIndex module) const;
-  /// The methods of an assembly whose `exact` or `family` this is.
-  std::span<const std::pair<uint64_t, Token>> definitions(ModuleIndex module, uint64_t use) const;
+
+  using Match = std::pair<uint64_t, Definition>;
+
+  /// The methods whose `exact` or `family` this is, in one assembly or in all those that the image has the code of.
+  std::span<const Match> definitions(ModuleIndex module, uint64_t use) const;
+  std::span<const Match> definitions_in_components(uint64_t use) const;
 
 private:
   struct OfModule {
@@ -68,14 +72,16 @@ private:
     std::vector<Lazy<std::vector<uint64_t>>> bodies;
     std::vector<Lazy<Use>> definitions;
     std::vector<Lazy<Use>> references;
-    Lazy<std::vector<std::pair<uint64_t, Token>>> index;
+    Lazy<std::vector<Match>> index;
   };
 
   const OfModule& of_module(ModuleIndex module, const Assembly& assembly) const;
+  std::vector<Match> make_index(std::span<const ModuleIndex> modules) const;
   void read_inlining(const SectionTable& table, ModuleIndex module);
 
   const Image& image_;
   std::vector<Lazy<std::unique_ptr<OfModule>>> modules_;
+  Lazy<std::vector<Match>> component_index_;
   std::vector<bool> has_table_;
   /// By inliner.
   std::vector<Inlinee> inlinings_;
