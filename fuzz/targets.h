@@ -1,8 +1,8 @@
 #pragma once
 
 // The fuzz targets. Each takes any bytes. An Error is a fine answer; any other exception, a sanitizer's report, a
-// broken promise, or too much time or memory is a finding. tests/fuzz_seeds.py cuts inputs of each target's form from the
-// samples.
+// broken promise, or too much time or memory is a finding. tests/fuzz_seeds.py cuts inputs of each target's form from
+// the samples.
 
 #include "arch/architecture.h"
 #include "base/diagnostics.h"

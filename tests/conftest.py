@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -29,6 +30,16 @@ def call_tree(tmp_path_factory):
 def tool_environment(tmp_path_factory):
     """With a home folder of its own, in which the tests of perf and the debuggers share companions."""
     return private_environment(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def core(call_tree, tool_environment, tmp_path_factory):
+    """The runtime's own dump, of a copy of the app that lies beside it."""
+    folder = shutil.copytree(call_tree.parent, tmp_path_factory.mktemp("core") / "an app")
+    settings = {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpName": str(folder.parent / "core")}
+    subprocess.run(["dotnet", folder / "App.dll", "crash"], env={**tool_environment, **settings}, capture_output=True,
+                   cwd=folder)
+    return folder.parent / "core"
 
 
 @pytest.fixture(scope="session")

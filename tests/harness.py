@@ -1,5 +1,6 @@
 """Runs the built command, and finds the samples and the corpus."""
 
+import fcntl
 import json
 import os
 import re
@@ -112,3 +113,17 @@ def crossgen2(*arguments, version="10.0.12", rid="linux-x64"):
     references = framework(next(name for name in FRAMEWORKS if name.startswith(f"{rid}-{release}.")))
     return other_tool(compiler, "--optimize", "--targetos", {"win": "windows"}.get(system, system), "--targetarch",
                       architecture, "--reference", references / "*.dll", *arguments)
+
+
+def compiled_imagesharp():
+    """The IL, and the image with the compiler's map beside it. That takes half a minute, so it is kept."""
+    il = cached("nuget/sixlabors.imagesharp/2.1.13/lib/netcoreapp3.1/SixLabors.ImageSharp.dll")
+    folder = CACHE / "compiled/imagesharp-2.1.13"
+    with il.open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            partial = folder.with_name("partial")
+            partial.mkdir(parents=True, exist_ok=True)
+            crossgen2(il, "--map", "--out", partial / il.name)
+            partial.rename(folder)
+    return il, folder / il.name

@@ -38,16 +38,6 @@ def assert_inspected(output):
     assert re.findall(r"^\$\d+ = (.*)", output, re.M)[:4] == ["42", "42000", "20", "100"], output
 
 
-@pytest.fixture(scope="module")
-def core(call_tree, tool_environment, tmp_path_factory):
-    """The runtime's own dump, of a copy of the app that lies beside it."""
-    folder = shutil.copytree(call_tree.parent, tmp_path_factory.mktemp("core") / "an app")
-    settings = {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpName": str(folder.parent / "core")}
-    subprocess.run(["dotnet", folder / "App.dll", "crash"], env={**tool_environment, **settings}, capture_output=True,
-                   cwd=folder)
-    return folder.parent / "core"
-
-
 def test_gdb_launches_breaks_and_finishes(call_tree, tool_environment):
     output = gdb(tool_environment,
                  ["break CallTree.Outer", f"break CallTree.cs:{line_of('pause')}", "run", "continue", *INSPECT,

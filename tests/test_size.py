@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from harness import CACHE, DEMO, FRAMEWORKS, SAMPLES, cached, crossgen2, document, framework, run, text
+from harness import DEMO, FRAMEWORKS, SAMPLES, cached, compiled_imagesharp, crossgen2, document, framework, run, text
 from pe import Pe
 
 IL = SAMPLES / "il/Demo.dll"
@@ -97,14 +97,8 @@ def test_scanning_for_constants_finds_all_that_decoding_every_method_does(name):
     assert parts_of(document("size", image)) == parts_of(document("size", image, "--by", "part"))
 
 
-def test_generics_explain_imagesharp(tmp_path):
-    il = cached("nuget/sixlabors.imagesharp/2.1.13/lib/netcoreapp3.1/SixLabors.ImageSharp.dll")
-    image = CACHE / "compiled/imagesharp-2.1.13" / il.name
-    if not image.exists():  # It takes over half a minute.
-        crossgen2(il, "--map", "--out", tmp_path / il.name)
-        image.parent.mkdir(parents=True, exist_ok=True)
-        for made in (image.with_suffix(".map"), image):
-            shutil.move(tmp_path / made.name, made)
+def test_generics_explain_imagesharp():
+    il, image = compiled_imagesharp()
     assert_agrees_with_map(image)
 
     result = document("size", image, "--by", "generic", "--base", il)

@@ -281,4 +281,4 @@ def test_the_example_measures_what_scaling_stack_offsets_would_save():
     figures = dict(line.split(": ") for line in report.splitlines())
     # The runtime's authors estimated 0.08%.
     assert 0.02 < float(figures["Share of the file"].rstrip("%")) < 0.2
-    assert report in (ROOT / "docs/verify.md").read_text()
+    assert report in (ROOT / "docs/library.md").read_text()

@@ -114,7 +114,7 @@ class DiffCommand final : public Command {
             "What changed between two images, captures or folders",
             {"old/App.dll new/App.dll", "old/App.dll new/App.dll Bag.Count --debug-info",
              "old/publish new/publish --max-growth 2% --format markdown",
-             "App.dll run.capture --format html -o diff.html"}};
+             "App.dll app.capture --format html -o diff.html"}};
   }
 
   std::vector<Option> options() override {

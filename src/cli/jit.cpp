@@ -24,8 +24,8 @@ class JitCommand final : public Command {
   Help help() const override {
     return {"jit",
             "Runs a .NET program and saves its JIT-compiled code",
-            {"-o app.capture -- dotnet App.dll", "-o app.capture --full-opts --methods 'Demo.*' -- ./App input.txt",
-             "-o service.capture --duration 60 -- dotnet Service.dll"}};
+            {"-o app.capture -- dotnet App.dll", "-o app.capture --full-opts --methods 'Demo.*' -- dotnet App.dll",
+             "-o app.capture --duration 60 -- dotnet App.dll"}};
   }
 
   std::vector<Option> options() override {

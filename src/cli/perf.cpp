@@ -53,7 +53,7 @@ class PerfCommand final : public Command {
   Help help() const override {
     return {"perf",
             "A perf recording in which precompiled code has names, lines and unwind tables",
-            {"-o named.data", "-i container.data -o named.data --root /proc/1234/root"}};
+            {"-o named.data", "-i perf.data -o named.data --root /proc/1234/root"}};
   }
 
   std::vector<Option> options() override {
