@@ -64,8 +64,8 @@ def main() -> None:
         subprocess.check_call(convert)
         print(f"{os.path.getsize('perf.data') / 2**20:.0f} MiB\n\n| Command | Time | Processor time |\n|---|--:|--:|")
         cold = timed(convert, options.runs, lambda: shutil.rmtree(".debug/r2rscope"))
-        print(f"| `r2rscope perf`, exporting every image | {cold} |")
-        print(f"| `r2rscope perf`, reusing them | {timed(convert, options.runs)} |")
+        print(f"| Converting, exporting every image | {cold} |")
+        print(f"| Converting, reusing them | {timed(convert, options.runs)} |")
         for name in ("perf.data", "named.data"):
             report = timed(("perf", "report", "--stdio", "-i", name), options.runs)
             print(f"| `perf report --stdio -i {name}` | {report} |")

@@ -96,7 +96,8 @@ def print_targets(scratch: Path, rounds: int) -> None:
         ratio, memory = times[peer] / times[run], run.mebibytes()
         print_row(work, milliseconds(times[run]),
                   f"{memory:.0f} MiB" + f" (at most {verdict('64', memory <= 64)})" * (run in (disasm, dump)),
-                  f"{peer_name}, {milliseconds(times[peer])}", f"{ratio:.1f}", verdict(f"{target:.3g}", ratio >= target))
+                  f"{peer_name}, {milliseconds(times[peer])}", f"{ratio:.1f}",
+                  verdict(f"{target:.3g}", ratio >= target))
 
 
 def print_scaling(scratch: Path, rounds: int) -> None:

@@ -40,7 +40,8 @@ def assert_examples_work(folder):
     for image in (DEMO, ARM):
         method = only_method("disasm", image, "Bag.Count")
         printed = other_tool(folder / "list_calls", image, "Bag.Count")
-        assert printed.startswith(method["name"] + "\n") and re.search(r"^  label is in (rsi|x1) from 0$", printed, re.M)
+        assert printed.startswith(method["name"] + "\n")
+        assert re.search(r"^  label is in (rsi|x1) from 0$", printed, re.M)
         assert re.findall(r"^  uses (.*)", printed, re.M) == [each["target"] for each in method["instructions"]
                                                               if each["target"]]
     refused = subprocess.run([folder / "list_calls", SAMPLES / "il/Demo.dll", "*"], capture_output=True, text=True)

@@ -20,7 +20,7 @@ def shown_commands(page):
     """Each with the lines of its output, if it follows a prompt."""
     content = page.read_text()
     for fenced, row in re.findall(r"^```\w*\n(.*?)^```|(^\|.*?$)", content, re.M | re.S):
-        for command in re.findall(r"`(r2rscope [^`]*)`", row) + re.findall(rf"^{COMMAND}.*", fenced, re.M):
+        for command in re.findall(r"`((?:r2rscope|perf record) [^`]*)`", row) + re.findall(rf"^{COMMAND}.*", fenced, re.M):
             yield command, []
         for command, output in re.findall(rf"^\$ ({COMMAND}.*)\n((?:(?!\$ ).*\n)*)", fenced, re.M):
             yield command, [line for line in output.splitlines() if line not in ("", "...")]
@@ -41,8 +41,8 @@ def files(tmp_path_factory):
     shutil.copy(il / "App.pdb", app)
     for place in ["", "old", "new", "old/publish", "new/publish", "bin/Release/publish", "symbols"]:
         shutil.copytree(app, folder / place, dirs_exist_ok=True)
-    for name in ["Demo.dll", "Demo.pdb"]:
-        shutil.copy(SAMPLES / "pdb" / name, folder)
+    for name in ["pdb/Demo.dll", "pdb/Demo.pdb", "src/Demo.cs"]:
+        shutil.copy(SAMPLES / name, folder)
     (folder / "tests").symlink_to(ROOT / "tests")
     (folder / "addresses.txt").write_text("10f11\n")
     other_tool(TOOL, "jit", "-o", "app.capture", "--full-opts", "--", "dotnet", "App.dll", cwd=folder)
@@ -64,13 +64,15 @@ def check(files, tmp_path, tool_environment, call_tree, request):
                 if "ImageSharp" in command and not (folder / "SixLabors.ImageSharp.dll").exists():
                     for image, place in zip(compiled_imagesharp(), [folder / "il", folder]):
                         (place / image.name).symlink_to(image)
-                done = subprocess.run(["bash", "-o", "pipefail", "-c", re.sub(r"\b1234\b", str(process.pid), typed)],
-                                      cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
-                                      text=True, timeout=200)
+                # perf would take a pipe for its recording.
+                with (tmp_path / "output").open("w") as output:
+                    done = subprocess.run(["bash", "-o", "pipefail", "-c", typed.replace(" 1234", f" {process.pid}")],
+                                          cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output,
+                                          stderr=subprocess.PIPE, text=True, timeout=200)
                 has_differences = " diff " in command and (done.returncode, done.stderr) == (1, "")
                 assert done.returncode == 0 or has_differences, (command, done.stderr)
-                printed = iter(done.stdout.splitlines())
-                assert [line for line in lines if line not in printed] == [], (command, done.stdout[:3000])
+                printed = iter((tmp_path / "output").read_text().splitlines())
+                assert [line for line in lines if line not in printed] == [], command
 
     return check_all
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from harness import DEMO, FRAMEWORKS, SAMPLES, cached, compiled_imagesharp, crossgen2, document, framework, run, text
+from harness import DEMO, FRAMEWORKS, SAMPLES, compiled_imagesharp, crossgen2, document, framework, run, text
 from pe import Pe
 
 IL = SAMPLES / "il/Demo.dll"
