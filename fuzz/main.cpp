@@ -48,7 +48,7 @@ void choose_target(std::span<char*> arguments) {
   for (const NamedTarget& target : targets) {
     std::cerr << "--target=" << target.name << '\n';
   }
-  std::exit(2);
+  std::exit(2); // NOLINT(concurrency-mt-unsafe): there is one thread.
 }
 
 } // namespace
@@ -86,7 +86,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   choose_target({*argv, static_cast<size_t>(*argc)});
   fs::create_directory(scratch_folder());
   // What is installed must not change what an input does.
-  ::setenv("DOTNET_ROOT", scratch_folder().c_str(), 1);
+  ::setenv("DOTNET_ROOT", scratch_folder().c_str(), 1); // NOLINT(concurrency-mt-unsafe): there is one thread.
   return std::atexit([] { fs::remove_all(scratch_folder()); });
 }
 

@@ -16,7 +16,8 @@ const CONTEXT = 4;
 const ROWS_AT_ONCE = 200;
 
 const data = pageData();
-const methods = ["changed", "added", "removed"].flatMap(status => (data[status] ?? []).map(each => ({...each, status})));
+const methods = ["changed", "added", "removed"]
+  .flatMap(status => (data[status] ?? []).map(each => ({...each, status})));
 const view = {metric: data.metric, order: "change", words: [], file: null, chosen: null};
 
 const count = number => number.toLocaleString("en-US");
@@ -96,7 +97,8 @@ function markedAgainst(line, other) {
   }
   const part = (from, to) => own.slice(from, to).join("");
   const isAlike = /\w/.test(part(0, start));
-  return isAlike ? [part(0, start), element("mark", {}, part(start, own.length - end)), part(own.length - end)] : [line];
+  const stop = own.length - end;
+  return isAlike ? [part(0, start), element("mark", {}, part(start, stop)), part(stop)] : [line];
 }
 
 function lineCell(line, other, kind) {
@@ -139,7 +141,8 @@ function sideBySide(listing) {
     appendUnchanged(body, take(" "), isFirst, next === listing.length);
     const [olds, news] = [take("-"), take("+")];
     for (let row = 0; row < Math.max(olds.length, news.length); row++) {
-      body.append(element("tr", {}, lineCell(olds[row], news[row], "removed"), lineCell(news[row], olds[row], "added")));
+      const cells = [lineCell(olds[row], news[row], "removed"), lineCell(news[row], olds[row], "added")];
+      body.append(element("tr", {}, ...cells));
     }
   }
   const head = element("thead", {}, element("tr", {}, element("th", {}, "Base"), element("th", {}, "New")));

@@ -20,7 +20,8 @@ def shown_commands(page):
     """Each with the lines of its output, if it follows a prompt."""
     content = page.read_text()
     for fenced, row in re.findall(r"^```\w*\n(.*?)^```|(^\|.*?$)", content, re.M | re.S):
-        for command in re.findall(r"`((?:r2rscope|perf record) [^`]*)`", row) + re.findall(rf"^{COMMAND}.*", fenced, re.M):
+        in_row = re.findall(r"`((?:r2rscope|perf record) [^`]*)`", row)
+        for command in in_row + re.findall(rf"^{COMMAND}.*", fenced, re.M):
             yield command, []
         for command, output in re.findall(rf"^\$ ({COMMAND}.*)\n((?:(?!\$ ).*\n)*)", fenced, re.M):
             yield command, [line for line in output.splitlines() if line not in ("", "...")]

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from bundles import bundle
 from harness import DEMO, SAMPLES, TOOL, cached, document, run, text
 from pe import Pe
 
@@ -98,3 +99,48 @@ def test_no_output_holds_a_control_character_or_invalid_utf8(tmp_path):
         assert "u001b" in outputs[-1] or command == "verify" or "-o" in options
     outputs.append(next(tmp_path.glob("*.il")).read_bytes().decode())
     assert all(line.isprintable() for output in outputs for line in output.split("\n"))
+
+
+@pytest.mark.parametrize("command, victim", [
+    ("size pdb", "pdb/Demo.dll"), ("info pdb", "pdb/Demo.pdb"), ("diff pdb pdb", "pdb/Lines.dll"),
+    ("disasm pdb/Demo.dll", "pdb/Demo.pdb"), ("dump composite/Shop.dll", "composite/Shop.r2r.dll"),
+    ("export composite/Shop.r2r.dll", "composite/Stock.dll"), ("symbolize pdb/Demo.dll", "addresses"),
+    ("disasm pdb/Demo.dll Bag.Count --source-map src", "src/Demo.cs"),
+])
+def test_what_is_read_without_being_named_is_not_overwritten(tmp_path, command, victim):
+    for name in ["pdb", "composite", "src"]:
+        shutil.copytree(SAMPLES / name, tmp_path / name)
+    (tmp_path / "addresses").write_text("10f11\n")
+    before = (tmp_path / victim).read_bytes()
+    with (tmp_path / "addresses").open() as addresses:
+        process = run(*command.split(), "-o", victim, cwd=tmp_path, stdin=addresses, status=2)
+    assert "will not be overwritten" in process.stderr and (tmp_path / victim).read_bytes() == before
+
+
+def test_a_report_can_be_written_again_into_the_folder_that_it_is_about(tmp_path):
+    shutil.copy(DEMO, tmp_path)
+    for command in ["size", "info", "info"]:
+        run(command, tmp_path, "-o", tmp_path / "report")
+    assert ".r2rscope" not in (tmp_path / "report").read_text()
+
+
+@pytest.mark.parametrize("contents", [b"", b"M", bytes(5000)])
+@pytest.mark.parametrize("name", ["Shop.r2r.dll", "Demo.dll"])
+def test_a_ruined_assembly_in_a_folder_is_never_silent(tmp_path, name, contents):
+    for side in ["old", "new"]:
+        shutil.copytree(SAMPLES / "composite", tmp_path / side)
+        shutil.copy(DEMO, tmp_path / side)
+    (tmp_path / "new" / name).write_bytes(contents)
+    for command in ["diff old new --max-growth 0", "verify new", "size new", "export new -o symbols"]:
+        assert f"new/{name}: is named as an assembly" in run(*command.split(), cwd=tmp_path, status=2).stderr
+
+
+def test_member_applies_to_whichever_input_is_a_bundle(tmp_path):
+    (tmp_path / "app").mkdir()
+    members = [(b"Demo.dll", DEMO.read_bytes(), 0), (b"Lines.dll", (SAMPLES / "pdb/Lines.dll").read_bytes(), 0)]
+    (tmp_path / "app/App").write_bytes(bundle(members))
+    for base, new in [(DEMO, tmp_path / "app/App"), (tmp_path / "app", tmp_path / "app")]:
+        assert document("diff", base, new, "--member", "Demo")["unchanged"] == 48
+        sizes = document("size", new, "--base", base, "--member", "Demo")
+        assert sizes["file_size"] == sizes["base_file_size"] == DEMO.stat().st_size
+    assert "not a single-file bundle" in run("diff", DEMO.parent, DEMO.parent, "--member", "Demo", status=2).stderr

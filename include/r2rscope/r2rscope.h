@@ -36,7 +36,8 @@ struct Method {
   std::string name;
   uint32_t token = 0;
   Rva rva{};
-  /// Its place among the image's methods, by which a Reader finds it.
+  /// By these a Reader finds it.
+  const void* image = nullptr;
   size_t index = 0;
 };
 

@@ -71,7 +71,7 @@ TEST(Api, NamesWhatIsWrong) {
   EXPECT_THAT(test::error_of([&] { image.export_elf(image.path()); }), HasSubstr("will not be overwritten"));
   const Image capture = open_sample("captures/Shelf-1.capture");
   EXPECT_THAT(test::error_of([&] { capture.export_perf_map("map"); }), HasSubstr("cannot be exported"));
-  EXPECT_THAT(test::error_of([&] { Reader(capture).listing(image.find_methods().back()); }),
+  EXPECT_THAT(test::error_of([&] { Reader(open_sample("win-x64/Demo.dll")).listing(image.find_methods().back()); }),
               HasSubstr("another image"));
 }
 

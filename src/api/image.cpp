@@ -2,6 +2,7 @@
 #include "api/image_state.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
+#include "image/identity.h"
 #include "image/method_reader.h"
 #include "image/method_search.h"
 
@@ -18,6 +19,7 @@ std::vector<Method> named_methods(const r2rscope::Image& image, const MethodQuer
     const std::span<const r2rscope::Method> sharers = image.methods().owners_of(found.function);
     const auto stored = std::ranges::find(sharers, found);
     Method& method = methods.emplace_back();
+    method.image = &image;
     method.token = raw(found.token);
     method.index = static_cast<size_t>(std::to_address(stored) - image.methods().all().data());
     name.clear();
@@ -38,9 +40,7 @@ template <class Print> std::string printed(const Print& print) {
 
 void require_exportable(const r2rscope::Image& image, const std::filesystem::path& file) {
   require_precompiled(image);
-  if (std::error_code missing; std::filesystem::equivalent(image.file().path(), file, missing)) {
-    fail(Problem::usage, file.native(), " is an input, and will not be overwritten");
-  }
+  protect_if_dotnet_file(file);
 }
 
 } // namespace

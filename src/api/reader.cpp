@@ -38,7 +38,7 @@ struct Reader::State {
   /// The limit on a pass's work is for images that expand. How often a program asks is its own affair.
   const r2rscope::Method& start(const Method& method) {
     const std::span<const r2rscope::Method> all = image.methods().all();
-    if (method.index >= all.size() || raw(all[method.index].token) != method.token) {
+    if (method.image != &image || method.index >= all.size()) {
       fail(Problem::usage, method.name, " is a method of another image");
     }
     reader.forget_work();

@@ -6,9 +6,39 @@
 #include <fcntl.h>
 
 #include <cstdio>
+#include <mutex>
 #include <random>
+#include <set>
 
 namespace r2rscope {
+namespace {
+
+class ProtectedFiles {
+public:
+  static ProtectedFiles& all() {
+    static ProtectedFiles files;
+    return files;
+  }
+
+  void add(const std::filesystem::path& path) {
+    std::error_code missing;
+    const std::scoped_lock lock(mutex_);
+    paths_.insert(std::filesystem::canonical(path, missing));
+  }
+
+  bool contains(const std::filesystem::path& canonical) {
+    const std::scoped_lock lock(mutex_);
+    return paths_.contains(canonical);
+  }
+
+private:
+  std::mutex mutex_;
+  std::set<std::filesystem::path> paths_;
+};
+
+} // namespace
+
+void protect_input(const std::filesystem::path& path) { ProtectedFiles::all().add(path == "-" ? "/dev/stdin" : path); }
 
 void Output::write_at(uint64_t /*offset*/, std::string_view /*bytes*/) {
   fail(Problem::output, "a stream can only be written in order");
@@ -35,6 +65,7 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::filesystem::perms
   }
   // Resolving links keeps them pointing at the new contents.
   destination_ = fs::exists(existing) ? fs::canonical(path, error) : path;
+  require_unprotected();
   temporary_ = std::make_unique<TemporaryName>(destination_.parent_path() /
                                                concat(".r2rscope-", HexDigits{std::random_device()(), 8}));
   const auto mode = static_cast<mode_t>(fs::exists(existing) ? existing.permissions() : permissions);
@@ -67,7 +98,14 @@ void OutputFile::reserve(uint64_t offset, uint64_t size) {
   ::fallocate(descriptor_->number(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset), static_cast<off_t>(size));
 }
 
+void OutputFile::require_unprotected() const {
+  if (!destination_.empty() && ProtectedFiles::all().contains(destination_)) {
+    fail(Problem::usage, destination_.native(), " is an input, and will not be overwritten");
+  }
+}
+
 void OutputFile::commit() {
+  require_unprotected();
   if (temporary_ != nullptr && std::rename(temporary_->c_str(), destination_.c_str()) != 0) {
     fail_system_call(Problem::output, writing_);
   }

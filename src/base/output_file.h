@@ -41,6 +41,9 @@ private:
   std::string contents_;
 };
 
+/// From now on no OutputFile replaces this file, whatever path leads to it. `-` is what standard input reads.
+void protect_input(const std::filesystem::path& path);
+
 /// Standard output, or a file that is replaced whole on `commit` or not at all.
 class OutputFile final : public Output {
 public:
@@ -61,6 +64,8 @@ public:
   bool is_terminal() const;
 
 private:
+  void require_unprotected() const;
+
   std::string writing_;
   std::filesystem::path destination_;
   /// Null when writing in place, as to a device or a pipe.

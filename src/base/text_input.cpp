@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/limits.h"
+#include "base/output_file.h"
 
 #include <utf8/checked.h>
 
@@ -70,6 +71,7 @@ std::string decode_text(Bytes bytes) {
 
 void for_each_input_line(const std::function<void(std::string_view)>& visit,
                          const std::function<void()>& before_waiting) {
+  protect_input("-");
   std::string buffer;
   while (read_more_input(buffer)) {
     // UTF-16 comes from files, so nobody waits for an answer.

@@ -1,7 +1,10 @@
 #include "cli/command.h"
 
+#include "base/error.h"
+
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace r2rscope::cli {
 
@@ -19,7 +22,22 @@ std::vector<std::string> Option::spellings() const {
 
 bool Option::is_input() const {
   constexpr auto inputs = std::to_array<std::string_view>({"INPUT", "PATH", "BASE", "NEW"});
-  return std::ranges::count(inputs, spellings().front()) > 0;
+  return std::ranges::count(inputs, spellings().front()) > 0 || value_name == "INPUT";
+}
+
+size_t read_count(std::string_view option, const std::string& typed) {
+  uint32_t count = UINT32_MAX;
+  const char* end = typed.data() + typed.size();
+  if (const auto read = std::from_chars(typed.data(), end, count);
+      typed != "all" && (read.ptr != end || read.ec != std::errc())) {
+    fail(Problem::usage, option, " takes a number or 'all', not '", typed, '\'');
+  }
+  return count;
+}
+
+size_t read_top(const std::string& typed) {
+  const size_t count = read_count("--top", typed);
+  return count == 0 ? UINT32_MAX : count;
 }
 
 std::vector<std::unique_ptr<Command>> make_commands() {

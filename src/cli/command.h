@@ -35,9 +35,14 @@ struct Option {
   bool takes_value() const {
     return !std::holds_alternative<bool*>(target) && !std::holds_alternative<std::function<void(bool)>>(target);
   }
-  /// Whether it names images to read, as INPUT, PATH, BASE and NEW do.
+  /// Whether it names images to read, as INPUT, PATH, BASE and NEW do, and an option whose value is an INPUT.
   bool is_input() const;
 };
+
+/// A number, or `all`. Throws, naming the option, for anything else.
+size_t read_count(std::string_view option, const std::string& typed);
+/// For `--top`, where 0 means all too.
+size_t read_top(const std::string& typed);
 
 class Command {
 public:

@@ -1,7 +1,5 @@
 #include "base/escape.h"
-#include "base/folders.h"
 #include "cli/image_command.h"
-#include "image/identity.h"
 #include "report/diff/diff_report.h"
 #include "report/diff/summary.h"
 
@@ -9,7 +7,6 @@
 #include <embedded/diff_js.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 namespace r2rscope::cli {
@@ -22,17 +19,18 @@ public:
       : options_(std::move(options)), members_(members) {}
 
   /// Throws if the side has no image.
-  void add_side(const std::filesystem::path& path, bool is_new, Diagnostics& diagnostics) {
+  void add_side(const std::string& path, std::span<const GivenFile> files, bool is_new, Diagnostics& diagnostics) {
     const size_t earlier = opened.size();
-    for (const GivenFile& file : files_given(path)) {
-      if (file.is_found) {
-        diagnostics.attempt([&] { add_file(file.path, concat(Escaped{file.relative.native()}), is_new, diagnostics); });
-      } else {
-        add_file(path, "", is_new, diagnostics);
+    for (const GivenFile& file : files) {
+      Diagnostics of_file;
+      const bool is_sound = of_file.attempt([&] { add_file(file, is_new, of_file); });
+      diagnostics.absorb(of_file, file.path.native());
+      if (!is_sound && !file.is_found) {
+        fail(diagnostics.list().back().problem, diagnostics.list().back().message);
       }
     }
     if (opened.size() == earlier) {
-      fail(Problem::wrong_input, path.native(), ": the folder has no ReadyToRun image or capture");
+      fail(Problem::wrong_input, path, ": ", no_image_in_folder);
     }
   }
 
@@ -40,38 +38,13 @@ public:
   std::vector<ComparedImage> images;
 
 private:
-  /// A component is left to the composite beside it, which holds its code.
-  static bool is_compared_in_folder(const InputFile& file) {
-    Diagnostics reported_when_opened;
-    const Identity identity = identify(file.bytes(), reported_when_opened);
-    if (identity.header && identity.header->table.find(SectionId::owner_composite)) {
-      std::error_code missing;
-      return !std::filesystem::exists(file.path().parent_path() / identity.header->owner_composite(), missing);
-    }
-    return identity.header || identity.bundle;
-  }
-
-  /// `name` is the file's within a folder, and empty for one that was named itself.
-  void add_file(const std::filesystem::path& path, const std::string& name, bool is_new, Diagnostics& diagnostics) {
-    Diagnostics of_file;
-    std::vector<InputImage> found;
-    try {
-      const InputFile file = InputFile::open(path);
-      if (name.empty() || is_compared_in_folder(file)) {
-        found = open_input(file, options_, name.empty() ? members_ : std::span<const std::string>(), of_file);
-      }
-    } catch (const Error& error) {
-      if (name.empty() || error.problem() != Problem::wrong_input) {
-        diagnostics.absorb(of_file, path.native());
-        fail(error.problem(), path.native(), ": ", error.what());
-      }
-    }
-    diagnostics.absorb(of_file, path.native());
-    for (InputImage& each : found) {
+  void add_file(const GivenFile& given, bool is_new, Diagnostics& diagnostics) {
+    const std::string name = concat(Escaped{given.relative.native()});
+    for (InputImage& each : open_given(given, options_, members_, diagnostics)) {
       const bool is_member = !each.member.empty();
-      const std::string file = concat(name, is_member && !name.empty() ? "/" : "", each.member);
-      images.push_back({each.image.get(), file.empty() ? concat(Escaped{path.filename().native()}) : file,
-                        concat(path.native(), is_member ? ": " : "", each.member), is_new});
+      const std::string member = given.is_found ? concat(name, '/', each.member) : each.member;
+      images.push_back({each.image.get(), is_member ? member : name,
+                        concat(given.path.native(), is_member ? ": " : "", each.member), is_new});
       opened.push_back(std::move(each));
     }
   }
@@ -79,14 +52,6 @@ private:
   OpenOptions options_;
   std::span<const std::string> members_;
 };
-
-bool is_bundle(const std::string& path) {
-  Diagnostics reported_when_opened;
-  bool found = false;
-  reported_when_opened.attempt(
-      [&] { found = identify(InputFile::open(path).bytes(), reported_when_opened).bundle.has_value(); });
-  return found;
-}
 
 /// As diff(1) does, a file stands against its namesake in a folder. But a bundle is a whole app, and its namesake
 /// among the files of one is only the host.
@@ -96,16 +61,6 @@ std::string namesake_in(const std::string& folder, const std::string& file) {
   const bool has_namesake =
       std::filesystem::is_regular_file(file, missing) && std::filesystem::is_regular_file(namesake, missing);
   return has_namesake && (!is_bundle(file) || is_bundle(namesake)) ? namesake.native() : folder;
-}
-
-size_t read_count(std::string_view option, const std::string& typed) {
-  uint32_t count = UINT32_MAX;
-  const char* end = typed.data() + typed.size();
-  if (const auto read = std::from_chars(typed.data(), end, count);
-      typed != "all" && (read.ptr != end || read.ec != std::errc())) {
-    fail(Problem::usage, option, " takes a number or 'all', not '", typed, '\'');
-  }
-  return count;
 }
 
 class DiffCommand final : public Command {
@@ -161,13 +116,17 @@ class DiffCommand final : public Command {
       request_.query.addresses = parse_addresses("--rva", addresses_);
       const std::optional<Budget> budget =
           max_growth_.empty() ? std::nullopt : std::optional<Budget>(max_growth_.back());
-      const size_t top = read_count("--top", top_.empty() ? default_top() : top_);
+      const size_t top = read_top(top_.empty() ? default_top() : top_);
       const size_t listings = read_count("--listings", listings_.empty() ? "0" : listings_);
       const size_t context = read_count("--context", context_);
 
       DiffInputs inputs({references_.paths(), {.enabled = false}}, members_);
-      inputs.add_side(paths[0], false, diagnostics);
-      inputs.add_side(paths[1], true, diagnostics);
+      std::vector<GivenFile> files = files_given(paths[0]);
+      const size_t base_count = files.size();
+      std::ranges::copy(files_given(paths[1]), std::back_inserter(files));
+      require_bundle_for(members_, files);
+      inputs.add_side(paths[0], std::span(files).first(base_count), false, diagnostics);
+      inputs.add_side(paths[1], std::span(files).subspan(base_count), true, diagnostics);
       complete_request(inputs.images);
       ProgressLine progress;
       request_.progress = std::ref(progress);

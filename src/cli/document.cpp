@@ -2,9 +2,10 @@
 
 #include "base/environment.h"
 #include "base/output_file.h"
+#include "image/identity.h"
 #include "report/image_report.h"
 
-#include <filesystem>
+#include <algorithm>
 
 namespace r2rscope::cli {
 namespace {
@@ -28,11 +29,8 @@ void DocumentArguments::add_options(std::vector<Option>& options) {
 
 Exit write_document(DocumentArguments& arguments, std::span<const std::string> inputs,
                     const std::function<Exit(Sink&, Diagnostics&)>& describe) {
-  for (const std::string& input : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(input, arguments.output, missing)) {
-      fail(Problem::usage, arguments.output, " is an input, and will not be overwritten");
-    }
-  }
+  std::ranges::for_each(inputs, protect_input);
+  protect_if_dotnet_file(arguments.output);
   OutputFile file(arguments.output);
   TerminalOutput terminal(file);
   Output& output = file.is_terminal() ? static_cast<Output&>(terminal) : file;

@@ -71,7 +71,7 @@ class ExportCommand final : public Command {
         diagnostics.absorb(problems, files[index].path.native());
       }
     });
-    if (exported_ == 0 && diagnostics.empty()) {
+    if (exported_.empty() && diagnostics.empty()) {
       diagnostics.add(Problem::wrong_input,
                       concat(paths_.front(), paths_.size() > 1 ? " and the rest: " : ": ", no_image_in_folder));
     }
@@ -86,17 +86,15 @@ class ExportCommand final : public Command {
     for (const GivenFile& given : files) {
       // A folder can hold the output of an earlier run.
       if (!given.is_found || !is_our_name(given.path)) {
-        inputs_.insert(resolved(given.path));
+        protect_input(given.path);
       }
     }
-    for (const std::vector<fs::path>& paths : {open_.pdbs.paths, open_.references}) {
-      for (const fs::path& path : paths) {
-        if (std::error_code error; !fs::exists(path, error)) {
-          fail(Problem::usage, path.native(), ": there is no such file or folder");
-        }
-        inputs_.insert(resolved(path));
+    for (const std::string& path : pdbs_) {
+      if (std::error_code error; !fs::exists(path, error)) {
+        fail(Problem::usage, path, ": there is no such file or folder");
       }
     }
+    require_bundle_for(members_, files);
     return files;
   }
 
@@ -105,16 +103,7 @@ class ExportCommand final : public Command {
   }
 
   void export_file(const GivenFile& given, Diagnostics& diagnostics) {
-    const InputFile file = InputFile::open(given.path);
-    if (given.is_found) {
-      Diagnostics reported_when_opened;
-      const Identity identity = identify(file.bytes(), reported_when_opened);
-      // A component's code is in its composite.
-      if (identity.header ? identity.header->table.has_flag(header_flag::component) : !identity.bundle) {
-        return;
-      }
-    }
-    const std::vector<InputImage> images = open_input(file, open_, members_, diagnostics);
+    const std::vector<InputImage> images = open_given(given, open_, members_, diagnostics);
     to_folder_ = to_folder_ || images.size() > 1;
     for (const InputImage& each : images) {
       Diagnostics problems;
@@ -146,31 +135,19 @@ class ExportCommand final : public Command {
 
   /// Returns the path, if it is free to write.
   fs::path claim(const fs::path& path) {
-    if (path != "-" && inputs_.contains(resolved(path))) {
-      fail(Problem::usage, path.native(), " is an input, and will not be overwritten");
-    }
+    protect_if_dotnet_file(path);
     if (!outputs_.insert(resolved(path)).second) {
       fail(Problem::usage, path.native(), " would be written twice");
     }
     return path;
   }
 
-  /// An image also reads its composite, its components and their PDBs.
-  void protect_files_of(const Image& image) {
-    inputs_.insert(resolved(image.file().path()));
-    for (const Component& component : image.modules().components()) {
-      if (const fs::path& path = image.modules().file(component.module).path(); !path.empty()) {
-        inputs_.insert(resolved(path));
-      }
-      if (const PortablePdb* pdb = image.sources().pdb(component.module)) {
-        inputs_.insert(resolved(pdb->file().path()));
-      }
-    }
-  }
-
   void export_image(const Image& image, const fs::path& folder, Diagnostics& diagnostics) {
     require_precompiled(image);
-    protect_files_of(image);
+    // A composite can be reached through each of its components too.
+    if (!exported_.insert(resolved(image.file().path())).second && image.header().is_composite()) {
+      return;
+    }
     const fs::path path = destination(image, folder);
     OutputFile output(claim(path));
     if (kind_ == "r2rmap") {
@@ -179,7 +156,6 @@ class ExportCommand final : public Command {
       export_companion(image, path, output, diagnostics);
     }
     output.commit();
-    ++exported_;
     image.modules().report_missing(diagnostics);
     image.sources().report_unused(diagnostics);
   }
@@ -214,9 +190,8 @@ class ExportCommand final : public Command {
   bool writes_listing_ = true;
 
   bool to_folder_ = false;
-  std::set<fs::path> inputs_;
   std::set<fs::path> outputs_;
-  size_t exported_ = 0;
+  std::set<fs::path> exported_;
 };
 
 } // namespace

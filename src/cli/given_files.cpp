@@ -1,7 +1,10 @@
 #include "cli/given_files.h"
 
+#include "base/ascii.h"
 #include "base/folders.h"
-#include "image/file_finder.h"
+#include "image/identity.h"
+
+#include <algorithm>
 
 namespace r2rscope::cli {
 
@@ -24,6 +27,61 @@ std::vector<GivenFile> files_given(const std::filesystem::path& path) {
     files.push_back({std::move(file), std::move(relative), true});
   }
   return files;
+}
+
+void require_not_ruined(const InputFile& found) {
+  const std::string extension = lower_case(found.path().extension().native());
+  if (extension != ".dll" && extension != ".exe") {
+    return;
+  }
+  Diagnostics reported_when_opened;
+  if (const Identity identity = identify(found.bytes(), reported_when_opened); identity.kind == FileKind::other) {
+    fail(Problem::damaged, "is named as an assembly, but is ", identity.description, "; copy or build it again");
+  }
+}
+
+std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& options,
+                                   std::span<const std::string> members, Diagnostics& diagnostics) {
+  const InputFile file = InputFile::open(given.path);
+  const Identity identity = identify(file.bytes(), diagnostics);
+  if (given.is_found) {
+    require_not_ruined(file);
+    std::error_code missing;
+    if (identity.is_component()
+            ? std::filesystem::exists(given.path.parent_path() / identity.header->owner_composite(), missing)
+            : !identity.header && !identity.bundle) {
+      return {};
+    }
+  }
+  try {
+    return open_input(file, options, members.first(identity.bundle ? members.size() : 0), diagnostics);
+  } catch (const Error& error) {
+    if (given.is_found && members.empty() && error.problem() == Problem::wrong_input) {
+      return {};
+    }
+    throw;
+  }
+}
+
+bool is_bundle(const std::filesystem::path& path) {
+  Diagnostics reported_when_opened;
+  bool found = false;
+  // What is read from a pipe is gone.
+  if (std::error_code missing; std::filesystem::is_regular_file(path, missing)) {
+    reported_when_opened.attempt(
+        [&] { found = identify(InputFile::open(path).bytes(), reported_when_opened).bundle.has_value(); });
+  }
+  return found;
+}
+
+void require_bundle_for(std::span<const std::string> members, std::span<const GivenFile> files) {
+  const auto may_be_bundle = [](const GivenFile& file) {
+    std::error_code missing;
+    return is_bundle(file.path) || !std::filesystem::is_regular_file(file.path, missing);
+  };
+  if (!members.empty() && std::ranges::none_of(files, may_be_bundle)) {
+    fail(Problem::usage, "--member: an input that is not a single-file bundle has no members");
+  }
 }
 
 std::vector<std::filesystem::path> ReferencesOption::paths() const {

@@ -3,8 +3,10 @@
 // The files that the arguments of a command stand for.
 
 #include "cli/command.h"
+#include "image/input.h"
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,19 @@ struct GivenFile {
 
 /// The file, or those below the folder.
 std::vector<GivenFile> files_given(const std::filesystem::path& path);
+
+/// Throws for a file in a folder that is named as an assembly is, but is empty or starts as no kind of file does.
+void require_not_ruined(const InputFile& found);
+
+/// The images of a file. One that was only found may have none: it is of another kind, or a component whose composite
+/// lies beside it. `members` applies if it is a bundle.
+std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& options,
+                                   std::span<const std::string> members, Diagnostics& diagnostics);
+
+/// False too if it cannot be read.
+bool is_bundle(const std::filesystem::path& path);
+/// Throws if `--member` was given and none of the files is a bundle.
+void require_bundle_for(std::span<const std::string> members, std::span<const GivenFile> files);
 
 /// The `--reference` option.
 class ReferencesOption {

@@ -68,7 +68,7 @@ std::vector<Option> ImageCommand::options() {
          &query_.pattern},
         {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
         {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
-        {"-k,--keyword", "In place of PATTERN, any part of the signature, in any letter case", &keyword_, "TEXT"},
+        {"-k,--keyword", "In place of PATTERN, any part of the signature, in any letter case", &keywords_, "TEXT"},
         {"-f,--runtimefunction", "Select the method that has the runtime function with this index or address",
          &functions_, "NUMBER"},
         {"-n,--normalize", "List methods by name, not by address", &sorts_by_name_},
@@ -95,11 +95,11 @@ std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std:
 void ImageCommand::read_arguments() {
   query_.addresses = parse_addresses("--rva", addresses_);
   std::ranges::copy(selected_addresses(), std::back_inserter(query_.addresses));
-  if (!keyword_.empty()) {
-    if (!query_.pattern.empty() || query_.is_regex) {
-      fail(Problem::usage, "--keyword takes the place of PATTERN and --regex; give one or the other");
+  if (!keywords_.empty()) {
+    if (!query_.pattern.empty() || query_.is_regex || keywords_.size() > 1) {
+      fail(Problem::usage, "give one --keyword or one PATTERN; --regex 'A|B' selects either of two");
     }
-    query_.pattern = keyword_;
+    query_.pattern = keywords_.front();
     query_.is_keyword = true;
   }
   open_ = {references_.paths(), {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};

@@ -62,7 +62,7 @@ private:
   std::vector<InputImage> images_;
   MethodQuery query_;
   std::vector<std::string> addresses_;
-  std::string keyword_;
+  std::vector<std::string> keywords_;
   std::vector<std::string> functions_;
   bool sorts_by_name_ = false;
   std::vector<std::string> members_;

@@ -24,17 +24,20 @@ class InfoCommand final : public Command {
   }
 
   Exit run() override {
+    // Before the output is begun, which may be in one of the folders.
+    std::vector<std::vector<GivenFile>> given;
+    std::ranges::transform(paths_, std::back_inserter(given), files_given);
     return write_document(document_, paths_, [&](Sink& sink, Diagnostics& diagnostics) {
       const Sink::Scope files = begin_files(sink, !long_ && std::ranges::any_of(paths_, is_folder));
-      for (const std::string& path : paths_) {
-        const std::vector<GivenFile> found = files_given(path);
+      for (size_t argument = 0; argument < paths_.size(); ++argument) {
+        const std::vector<GivenFile>& found = given[argument];
         ProgressLine progress;
         for (size_t index = 0; index < found.size(); ++index) {
           progress("reading", index, found.size());
           describe_file(sink, found[index].path, diagnostics);
         }
         if (found.empty()) {
-          print_message(path + ": the folder has no files");
+          print_message(paths_[argument] + ": the folder has no files");
         }
       }
       return Exit::done;

@@ -7,7 +7,6 @@
 #include "size/file_sizes.h"
 
 #include <algorithm>
-#include <climits>
 #include <filesystem>
 #include <set>
 
@@ -46,8 +45,8 @@ class SizeCommand final : public Command {
     std::vector<Option> options{
         {"PATH", "Images, assemblies, single-file bundles, JIT captures and folders", &paths_, "", {}, true},
         {"--by", "Group by file, assembly, namespace, type, method, generic or part; nest with commas", &by_, "LEVELS"},
-        {"--top", "Groups to show at each level; 0 for all (default in text: 20, and 3 within each)", &top_, "N"},
-        {"--base", "Show growth since this file or folder", &bases_, "PATH"},
+        {"--top", "Groups to show at each level, or all (default in text: 20, and 3 within each)", &top_, "N"},
+        {"--base", "Show growth since this file or folder", &bases_, "INPUT"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
         {"--member", "Of a single-file bundle, measure only this member, unpacked", &measure_.members, "NAME"},
         references_.option(),
@@ -65,9 +64,16 @@ class SizeCommand final : public Command {
                          paths_.size() > 1 ? " and others" : ""));
     // Before the output is begun, which may be in one of the folders. Names that are the same in two builds pair files.
     Diagnostics of_folders;
-    const std::vector<GivenFile> base_files = files_of(bases_, true, of_folders);
+    std::vector<GivenFile> base_files = files_of(bases_, true, of_folders);
     const std::vector<GivenFile> files = files_of(paths_, paths_.size() == 1 || !bases_.empty(), of_folders);
+    if (files.size() == 1 && base_files.size() == 1) {
+      base_files.front().relative = files.front().relative;
+    }
     return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
+      const SizeTree::Order chosen_order = order();
+      std::vector<GivenFile> all = files;
+      all.insert(all.end(), base_files.begin(), base_files.end());
+      require_bundle_for(measure_.members, all);
       SizeTree tree(levels());
       diagnostics.absorb(of_folders);
       measure_.open = {references_.paths(), {.enabled = has_listings()}};
@@ -84,7 +90,7 @@ class SizeCommand final : public Command {
         measure_files(files, false, tree, diagnostics,
                       [&](const FileSizes& file, Diagnostics& problems) { add_file(sink, file, problems); });
       }
-      tree.sort(order());
+      tree.sort(chosen_order);
       describe(sink, tree);
       note_composites();
       return Exit::done;
@@ -109,9 +115,10 @@ class SizeCommand final : public Command {
   }
 
   SizeTree::Order order() const {
-    const bool is_brief = top_ == unset && is("text");
-    const size_t top = top_ == unset || top_ == 0 ? SIZE_MAX : top_;
-    return {!bases_.empty(), is_brief ? 20 : top, is_brief ? 3 : top, !bases_.empty() && is("text") && top_ != 0};
+    const bool is_brief = top_.empty() && is("text");
+    const size_t top = read_top(top_.empty() ? "all" : top_);
+    return {!bases_.empty(), is_brief ? 20 : top, is_brief ? 3 : top,
+            !bases_.empty() && is("text") && (is_brief || top != UINT32_MAX)};
   }
 
   void describe(Sink& sink, const SizeTree& tree) const {
@@ -140,7 +147,11 @@ class SizeCommand final : public Command {
         has_any = true;
       };
       Diagnostics of_file;
-      of_file.attempt([&] { measure_file(InputFile::open(given.path), given.is_found, measure_, of_file, add); });
+      of_file.attempt([&] {
+        const InputFile file = InputFile::open(given.path);
+        measure_file(file, given.is_found, measure_, of_file, add);
+        require_not_ruined(file);
+      });
       diagnostics.absorb(of_file, given.path.native());
     }
     if (const std::vector<Diagnostic> causes = diagnostics.list(); !has_any && !causes.empty()) {
@@ -169,13 +180,11 @@ class SizeCommand final : public Command {
     }
   }
 
-  static constexpr unsigned unset = UINT_MAX;
-
   std::vector<std::string> paths_;
   std::vector<std::string> by_;
   std::vector<std::string> bases_;
   ReferencesOption references_;
-  unsigned top_ = unset;
+  std::string top_;
   bool omits_listings_ = false;
   MeasureOptions measure_;
   DocumentArguments document_;

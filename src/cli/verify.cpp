@@ -48,27 +48,20 @@ class VerifyCommand final : public Command {
     bool has_image = false;
     for (size_t index = 0; index < files.size(); ++index) {
       progress("verifying", index, files.size());
-      has_image = verify_file(sink, files[index].path, files[index].is_found, diagnostics) || has_image;
+      has_image = verify_file(sink, files[index], diagnostics) || has_image;
     }
     if (!has_image) {
       diagnostics.add(Problem::wrong_input, concat(path, ": ", no_image_in_folder));
     }
   }
 
-  /// Returns false for a file of another kind, which is no fault if it was only `found` in a folder.
-  bool verify_file(Sink& sink, const std::filesystem::path& path, bool found, Diagnostics& diagnostics) {
+  /// Returns false for a file of another kind, which is no fault if it was only found in a folder.
+  bool verify_file(Sink& sink, const GivenFile& given, Diagnostics& diagnostics) {
     Diagnostics of_file;
     std::vector<InputImage> images;
-    try {
-      images = open_input(InputFile::open(path), open_, {}, of_file);
-    } catch (const Error& error) {
-      if (found && error.problem() == Problem::wrong_input) {
-        return false;
-      }
-      of_file.add(error);
-    }
+    const bool is_sound = of_file.attempt([&] { images = open_given(given, open_, {}, of_file); });
     for (const auto& [member, image] : images) {
-      // A composite is reached through each of its components too.
+      // A composite can be reached through each of its components too.
       const std::filesystem::path& own = image->file().path();
       if (std::error_code ignored;
           verified_.insert(std::filesystem::absolute(own, ignored).lexically_normal()).second) {
@@ -76,8 +69,8 @@ class VerifyCommand final : public Command {
         image->modules().report_missing(of_file);
       }
     }
-    diagnostics.absorb(of_file, path.native());
-    return true;
+    diagnostics.absorb(of_file, given.path.native());
+    return !is_sound || !images.empty();
   }
 
   std::vector<std::string> paths_;

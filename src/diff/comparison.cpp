@@ -97,6 +97,7 @@ bool Comparison::differs(const MethodPair& pair) const {
 void Comparison::add_up(std::span<const MethodPair> pairs) {
   FileDifference only_file;
   std::vector<FileDifference*> file_of_image;
+  file_of_image.reserve(images_.size());
   for (const ComparedImage& each : images_) {
     file_of_image.push_back(files_.empty() ? &only_file
                                            : &*std::ranges::lower_bound(files_, each.file, {}, &FileDifference::name));

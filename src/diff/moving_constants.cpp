@@ -83,7 +83,8 @@ void find_stack_cookie(const Listing& listing, size_t call, MovingConstants& fou
       continue;
     }
     // Back to the check of the epilog before this one, or else to the prolog's store.
-    for (size_t index = check + 1; index-- > 0 && !is_cookie(index);) {
+    for (size_t end = check + 1; end > 0 && !is_cookie(end - 1); --end) {
+      const size_t index = end - 1;
       const std::optional<TextSpan> constant = constant_in(listing, listing.lines[index]);
       if (constant && listing.text.view(*constant) == listing.text.view(*cookie)) {
         found[index] = {*constant, "#cookie"};

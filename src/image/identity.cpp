@@ -1,5 +1,6 @@
 #include "image/identity.h"
 
+#include "base/output_file.h"
 #include "image/captured_code.h"
 #include "metadata/assembly.h"
 #include "native/elf_file.h"
@@ -60,6 +61,10 @@ Identity identify_il(const PeFile& pe, const CliHeader& cli) {
                              "System.Runtime.CompilerServices.ReferenceAssemblyAttribute")) {
     return {FileKind::reference_assembly, "a reference assembly",
             "it has no code, so use the assembly of that name that the app or the runtime ships"};
+  }
+  if (assembly.metadata().rows(Table::method_def) == 0 && assembly.metadata().rows(Table::exported_type) > 0) {
+    return {FileKind::il_only, "an IL-only assembly",
+            "it only forwards its types to others; in the framework, try System.Private.CoreLib"};
   }
   return {FileKind::il_only, "an IL-only assembly",
           "it has no native code until it is published with -p:PublishReadyToRun=true"};
@@ -180,6 +185,22 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   }
   return file.empty() ? Identity{FileKind::other, "empty", "copy or build it again"}
                       : Identity{FileKind::other, "not an executable"};
+}
+
+void protect_if_dotnet_file(const std::filesystem::path& path) {
+  Diagnostics not_ours_to_report;
+  if (std::error_code missing; path == "-" || !std::filesystem::is_regular_file(path, missing)) {
+    return;
+  }
+  not_ours_to_report.attempt([&] {
+    const InputFile file = InputFile::open(path);
+    // An assembly counts even if it is too damaged to identify.
+    const bool is_pe = PeFile::has_signature(file.bytes());
+    const Identity identity = is_pe ? Identity() : identify(file.bytes(), not_ours_to_report);
+    if (is_pe || identity.header || identity.bundle || identity.description.ends_with("PDB")) {
+      protect_input(path);
+    }
+  });
 }
 
 } // namespace r2rscope

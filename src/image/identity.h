@@ -7,8 +7,8 @@
 #include "image/image_header.h"
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
-
 #include <string_view>
 
 namespace r2rscope {
@@ -44,9 +44,17 @@ struct Identity {
   /// For a ReadyToRun image or a capture.
   std::optional<ImageHeader> header;
   std::optional<BundleManifest> bundle;
+
+  /// A component's code is in its composite.
+  bool is_component() const { return header && header->table.find(SectionId::owner_composite); }
+  bool has_own_code() const { return header && !is_component(); }
 };
 
 /// Throws if the headers are damaged. Reports a file that is cut short, and a version that we do not know.
 Identity identify(Bytes file, Diagnostics& diagnostics);
+
+/// Protects a file that is about to be replaced, if it is an assembly, a capture or a PDB. It may well be one that
+/// the work will read, and nothing that we write is meant to take the place of one.
+void protect_if_dotnet_file(const std::filesystem::path& path);
 
 } // namespace r2rscope

@@ -9,11 +9,10 @@
 namespace r2rscope {
 namespace {
 
-/// A component's code is in its composite, which is a member too.
+/// The composite of a component is a member too.
 bool has_own_code(const InputFile& member) {
   Diagnostics reported_when_opened;
-  const Identity identity = identify(member.bytes(), reported_when_opened);
-  return identity.header && !identity.header->table.find(SectionId::owner_composite);
+  return identify(member.bytes(), reported_when_opened).has_own_code();
 }
 
 } // namespace

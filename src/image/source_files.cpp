@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/escape.h"
 #include "base/limits.h"
+#include "base/output_file.h"
 #include "base/text_input.h"
 
 #include <algorithm>
@@ -52,6 +53,7 @@ std::string read_checked_source(const Document& document, const fs::path& path) 
   if (!has_checksum(document, file.bytes().span()) && !was_compiled_in_another_form(document, text)) {
     fail(Problem::reference, "has another checksum than the file that was compiled");
   }
+  protect_input(path);
   return text;
 }
 

@@ -53,6 +53,7 @@ TEST(CodePositions, PrologsAndEpilogsTakeTheirNeighboursLinesWithinAFunclet) {
   std::vector<std::string> shown;
   std::vector<CodePosition> positions;
   find_code_positions(body, positions);
+  shown.reserve(positions.size());
   for (const CodePosition& each : positions) {
     shown.push_back(concat(each.native, ' ', each.nearest_il, ' ', each.point.line));
   }

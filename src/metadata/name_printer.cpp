@@ -205,7 +205,8 @@ private:
   }
 
   [[gnu::cold]] void count_long_name(size_t length) {
-    if ((printer_.assemblies_->long_name_bytes_ += length - std::exchange(counted_, length)) > limits::long_names) {
+    const size_t total = printer_.assemblies_->long_name_bytes_ += length - std::exchange(counted_, length);
+    if (total > limits::long_names) {
       fail(Problem::limit, "the names of more than ", limits::long_name >> 10, " KiB add up to more than the limit of ",
            limits::long_names >> 20, " MiB");
     }

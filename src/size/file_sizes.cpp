@@ -57,7 +57,7 @@ public:
       claim_envelope(ledger, diagnostics);
     }
     std::unique_ptr<const Image> image;
-    if (identity.header && !identity.header->table.find(SectionId::owner_composite)) {
+    if (identity.has_own_code()) {
       diagnostics.attempt([&] { image = Image::open(file, options_.open, diagnostics); });
     }
     image != nullptr ? measure_image(*image, ledger, sizes, diagnostics)
@@ -172,9 +172,6 @@ void measure_file(const InputFile& file, bool found, const MeasureOptions& optio
                   const FileSizesVisitor& visit) {
   Identity identity = found ? Measurer::identify_or_report(file, diagnostics) : identify(file.bytes(), diagnostics);
   if (!identity.bundle) {
-    if (!found && !options.members.empty()) {
-      fail(Problem::wrong_input, "is ", identity.description, ", not a single-file bundle, so it has no members");
-    }
     if (!found && !is_measurable(identity.kind)) {
       fail(Problem::wrong_input, "is ", identity.description, ", not an assembly or a ReadyToRun image",
            identity.advice.empty() ? "" : "; ", identity.advice);

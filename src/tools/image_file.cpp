@@ -16,9 +16,7 @@ constexpr std::array<uint64_t, 3> page_sizes{0x1000, 0x4000, 0x10000};
 /// A section is stored, and mapped, with padding up to a multiple of this.
 constexpr size_t file_alignment = 0x200;
 
-bool holds_own_code(const Identity& identity) {
-  return identity.bundle || (identity.header && !identity.header->table.find(SectionId::owner_composite));
-}
+bool holds_own_code(const Identity& identity) { return identity.bundle || identity.has_own_code(); }
 
 } // namespace
 

@@ -178,6 +178,7 @@ void MappedFiles::resolve(const Recording& recording, const fs::path& root, cons
     examiner.add_folder_of(key.first);
   }
   std::vector<decltype(files_)::pointer> files;
+  files.reserve(files_.size());
   for (auto& entry : files_) {
     files.push_back(&entry);
   }

@@ -166,22 +166,22 @@ void IlChecks::find_unlisted_inlinees(Definition root) {
   const bool is_open = !il_.lists_inlinees(root.module) || is_non_versionable(*modules.find(root.module), root.token);
   const bool is_foreign = std::ranges::count(modules.components(), root.module, &Component::module) == 0;
   std::set<Definition> seen(sources_.begin(), sources_.end());
+  const auto consider = [&](Definition method) {
+    const Assembly& assembly = *modules.find(method.module);
+    if ((assembly.metadata().value(column::method_impl_flags, row_of(method.token)) & no_inlining) == 0 &&
+        (is_open || is_non_versionable(assembly, method.token)) && seen.insert(method).second) {
+      sources_.push_back(method);
+    }
+  };
   std::set<uint64_t> followed;
   for (size_t next = 0; next < sources_.size() && sources_.size() < limits::inlinee_search; ++next) {
     for (const uint64_t use : il_.of(sources_[next])) {
       if (!followed.insert(use).second) {
         continue;
       }
-      for (const std::span<const IlUses::Match> matches :
-           {il_.definitions_in_components(use),
-            is_foreign ? il_.definitions(root.module, use) : std::span<const IlUses::Match>()}) {
-        for (const auto& [same_use, method] : matches) {
-          const Assembly& assembly = *modules.find(method.module);
-          if ((assembly.metadata().value(column::method_impl_flags, row_of(method.token)) & no_inlining) == 0 &&
-              (is_open || is_non_versionable(assembly, method.token)) && seen.insert(method).second) {
-            sources_.push_back(method);
-          }
-        }
+      std::ranges::for_each(il_.definitions_in_components(use), consider, &IlUses::Match::second);
+      if (is_foreign) {
+        std::ranges::for_each(il_.definitions(root.module, use), consider, &IlUses::Match::second);
       }
     }
   }
