@@ -41,7 +41,7 @@ def build(tmp_path_factory):
     @cache
     def il(symbols):
         program = root / f"il-{symbols}/Edited.dll"
-        program.parent.mkdir()
+        program.parent.mkdir(exist_ok=True)
         csharp_compiler(f"-define:{symbols}", f"-out:{program}", ROOT / "tests/programs/Edited.cs",
                         references="linux-x64-8.0.31")
         return program
@@ -49,7 +49,7 @@ def build(tmp_path_factory):
     @cache
     def built(symbols, target):
         output = root / f"{target}-{symbols}/Edited.dll"
-        output.parent.mkdir()
+        output.parent.mkdir(exist_ok=True)
         if target in TARGETS:
             crossgen2(il(symbols), "--out", output, rid=target, version=TARGETS[target])
             return output

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import DEMO, ROOT, SAMPLES, document, only_method, run, text
+from harness import DEMO, ROOT, SAMPLES, document, framework, only_method, run, text
 from pe import Pe
 
 
@@ -37,21 +37,24 @@ def test_normalize_sorts_by_name():
     assert paths == sorted(paths)
 
 
-def test_dump_adds_the_header_signatures_profile_and_bytes():
+def test_dump_adds_the_header_signatures_and_bytes():
     assert "ImageBase" in text("dump", DEMO, "Bag.Count", "--header") and "ImageBase" not in text("dump", DEMO, "Count")
     result = document("dump", DEMO, "--sb", "--sc")
     (imports,) = (each["entries"] for each in result["sections"] if each["id"] == 101)
     fixups = [fixup for method in result["methods"] for fixup in method["fixups"]]
     assert fixups and all(each["signature"] == imports[each["section"]]["cells"][each["cell"]]["signature"]
                           for each in fixups)
-    profiled = document("dump", "System.Linq", "Enumerable.Sum", "--pgo")
-    assert [each["id"] for each in profiled["sections"]] == [117] and profiled["methods"]
 
     pe = Pe(DEMO)
     (found,) = document("dump", DEMO, "--dump-rva", "0x10ca0:21")["ranges"]
     assert bytes.fromhex(found["raw"]) == pe.data[pe.offset(0x10CA0):][:0x21]
     assert "has 0 bytes at 0x7000000, not 4" in run("dump", DEMO, "--dump-rva", "7000000:4", status=2).stderr
     assert "as in 10ca0:20" in run("dump", DEMO, "--dump-rva", "10ca0", status=2).stderr
+
+
+def test_dump_adds_the_profile():
+    profiled = document("dump", framework("linux-x64-10.0.12") / "System.Linq.dll", "Enumerable.Sum", "--pgo")
+    assert [each["id"] for each in profiled["sections"]] == [117] and profiled["methods"]
 
 
 def test_the_manuals_table_names_only_options_that_exist():
