@@ -175,7 +175,8 @@ class Integration:
         if self.load_hook or self.is_busy or not any(each.visible for each in gdb.breakpoints()):
             return
         with suppress(gdb.error):
-            run("info address mmap")  # Fails until the C library is loaded.
+            # Fails until the C library is loaded. If a command failed here, gdb would no longer wait for the process.
+            gdb.decode_line("mmap")
             self.is_busy = True
             self.load_hook = LoadHook(self)
             self.is_busy = False

@@ -11,6 +11,8 @@ from native_tools import line_of, require, running
 
 # Two frames of JIT code lie between Inner and Outer.
 FRAMES = ["CallTree.Inner(int)", "??", "??", "CallTree.Outer(int)", "CallTree.Main(string[])"]
+# As on a machine without the C library's debug package.
+NO_DEBUG_FILES = ["set debug-file-directory /nowhere"]
 
 
 def gdb(env, commands, *arguments, program=(TOOL, "gdb")):
@@ -53,7 +55,8 @@ def test_gdb_launches_breaks_and_finishes(call_tree, tool_environment):
 
 
 def test_gdb_unwinds_a_dynamic_method(call_tree, tool_environment):
-    output = gdb(tool_environment, ["break CallTree.Outer", "run", "bt"], "--args", "dotnet", call_tree, "dynamic")
+    output = gdb(tool_environment, [*NO_DEBUG_FILES, "break CallTree.Outer", "run", "bt"],
+                 "--args", "dotnet", call_tree, "dynamic")
     assert re.findall(r"^#\d+ +(?:0x\w+ in )?(.*?) \(", output, re.M)[:4] == [
         "CallTree.Outer(int)", "??", "CallTree.ThroughExpression()", "CallTree.Main(string[])"], output
 
@@ -98,8 +101,9 @@ def test_gdb_reads_a_core_with_the_script_in_a_gdbinit(core, tool_environment, t
     assert_inspected(gdb(env, INSPECT, shutil.which("dotnet"), core, program=["gdb"]))
 
 
-def test_gdb_is_as_ever_on_other_programs(tool_environment):
-    output = gdb(tool_environment, ["break exit", "run", "bt", "continue"], "--args", "true")
+@pytest.mark.parametrize("settings", [[], NO_DEBUG_FILES])
+def test_gdb_is_as_ever_on_other_programs(tool_environment, settings):
+    output = gdb(tool_environment, [*settings, "break exit", "run", "bt", "continue"], "--args", "true")
     assert re.search(r"#0 .*exit", output) and "exited normally" in output and "r2rscope:" not in output, output
 
 
