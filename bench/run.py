@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -20,6 +21,15 @@ CORELIB = corelib("linux-x64-10.0.12")
 class Run(NamedTuple):
     command: Command
     standard_input: Path = Path(os.devnull)
+    # Emptied before each run, since freeing the last run's files is no part of the work.
+    output_folder: Path | None = None
+
+    def milliseconds(self) -> float:
+        if self.output_folder:
+            shutil.rmtree(self.output_folder, ignore_errors=True)
+        start = time.perf_counter()
+        self.call()
+        return (time.perf_counter() - start) * 1000
 
     def call(self, *wrapper: str) -> bytes:
         """Returns standard error. Output is discarded."""
@@ -39,15 +49,22 @@ def ours(*arguments: str | Path) -> Run:
     return Run((TOOL, *arguments))
 
 
-def measure(runs: Iterable[Run], rounds: int) -> dict[Run, float]:
-    """Median milliseconds, after a round to warm up. They take turns, so that a slow spell falls on all alike."""
+def export(image: Path, scratch: Path) -> Run:
+    return Run((TOOL, "export", image, "-o", f"{scratch}/exported/"), output_folder=scratch / "exported")
+
+
+def measure(runs: Iterable[Run], rounds: int, turn_seconds: float = 0) -> dict[Run, float]:
+    """Median milliseconds, after one run to warm up. They take turns, so that a slow spell falls on all alike."""
     times: dict[Run, list[float]] = {run: [] for run in runs}
-    for _ in range(rounds + 1):
+    for run in times:
+        run.call()
+    for _ in range(rounds):
         for run, measured in times.items():
-            start = time.perf_counter()
-            run.call()
-            measured.append((time.perf_counter() - start) * 1000)
-    return {run: statistics.median(measured[1:]) for run, measured in times.items()}
+            turn_end = time.perf_counter() + turn_seconds
+            measured.append(run.milliseconds())
+            while time.perf_counter() < turn_end:
+                measured.append(run.milliseconds())
+    return {run: statistics.median(measured) for run, measured in times.items()}
 
 
 def print_row(*cells: str) -> None:
@@ -79,7 +96,7 @@ def print_targets(scratch: Path, rounds: int) -> None:
         ("`dump`", dump, *yardstick, 14),
         ("`dump --format json`", ours("dump", CORELIB, "--format", "json"), "`dump`", dump, 1 / 1.5),
         ("`disasm` of one method by name", ours("disasm", CORELIB, "System.Version.CompareTo"), *yardstick, 190),
-        ("`export`, with its IL listing", ours("export", CORELIB, "-o", scratch / "timed.debug"), *yardstick, 10),
+        ("`export`, with its IL listing", export(CORELIB, scratch), *yardstick, 10),
         ("`verify`", ours("verify", CORELIB), *yardstick, 5),
         ("`diff` of two patch releases", ours("diff", patch / CORELIB.name, CORELIB), *yardstick, 5),
         ("`diff` of two major releases", ours("diff", corelib("linux-x64-9.0.20"), CORELIB), *yardstick, 5),
@@ -90,7 +107,7 @@ def print_targets(scratch: Path, rounds: int) -> None:
         ("`disasm` of x86", ours("disasm", x86), "objdump", Run(inputs.objdump(x86, "i386")), 10),
         ("`disasm` of Arm64", ours("disasm", arm64), "llvm-objdump", Run(inputs.llvm_objdump(arm64)), 10),
     ]
-    times = measure((run for row in rows for run in (row[1], row[3])), rounds)
+    times = measure((run for row in rows for run in (row[1], row[3])), rounds, turn_seconds=0.7)
     print_heading("Work", "Time", "Peak memory", "Peer", "Times faster", "Target")
     for work, run, peer_name, peer, target in rows:
         ratio, memory = times[peer] / times[run], run.mebibytes()
@@ -131,11 +148,9 @@ def print_survey(scratch: Path, rounds: int) -> None:
         command, *options = work.split()
         if command.startswith("Reader::"):
             return Run((BUILD / "library_bench", command.removeprefix("Reader::"), path))
-        more: Command = ()
-        if command == "cfg":
-            more = ("--rva", f"{inputs.code_range(path).start:x}")
-        elif command == "export":
-            more = ("-o", scratch / f"exported-{path.name}")
+        if command == "export":
+            return export(path, scratch)
+        more = ["--rva", f"{inputs.code_range(path).start:x}"] if command == "cfg" else []
         return ours(command, *[path] * (2 if command == "diff" else 1), *options, *more)
 
     print_heading("Milliseconds", *images, "SDK")
@@ -147,10 +162,10 @@ def print_survey(scratch: Path, rounds: int) -> None:
 
 
 def main() -> None:
-    tables = {"targets": (print_targets, 9), "scaling": (print_scaling, 3), "survey": (print_survey, 1)}
+    tables = {"targets": (print_targets, 6), "scaling": (print_scaling, 3), "survey": (print_survey, 1)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, help="print one table")
-    parser.add_argument("--runs", type=int, help="of each command (default: 9, 3 and 1 for the three tables)")
+    parser.add_argument("--runs", type=int, help="turns of each command (default: 6, 3 and 1 for the three tables)")
     options = parser.parse_args()
     for name, (print_table, rounds) in tables.items():
         if options.only in (None, name):
