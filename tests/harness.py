@@ -119,11 +119,12 @@ def compiled_imagesharp():
     """The IL, and the image with the compiler's map beside it. That takes half a minute, so it is kept."""
     il = cached("nuget/sixlabors.imagesharp/2.1.13/lib/netcoreapp3.1/SixLabors.ImageSharp.dll")
     folder = CACHE / "compiled/imagesharp-2.1.13"
-    with il.open("rb") as lock:
+    folder.parent.mkdir(exist_ok=True)
+    with (folder.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             partial = folder.with_name("partial")
-            partial.mkdir(parents=True, exist_ok=True)
+            partial.mkdir(exist_ok=True)
             crossgen2(il, "--map", "--out", partial / il.name)
             partial.rename(folder)
     return il, folder / il.name

@@ -41,8 +41,10 @@ def assert_inspected(output):
 
 
 def test_gdb_launches_breaks_and_finishes(call_tree, tool_environment):
+    # With libthread_db, gdb fails on a thread that starts just as the process exits.
     output = gdb(tool_environment,
-                 ["break CallTree.Outer", f"break CallTree.cs:{line_of('pause')}", "run", "continue", *INSPECT,
+                 ["set libthread-db-search-path /nowhere",
+                  "break CallTree.Outer", f"break CallTree.cs:{line_of('pause')}", "run", "continue", *INSPECT,
                   "frame 0", "next", "finish", "tbreak System.Console.WriteLine", "continue",
                   "bt 2", "delete 2", "run", "continue"],
                  "--args", "dotnet", call_tree, "return")

@@ -65,9 +65,10 @@ def check(files, tmp_path, tool_environment, call_tree, request):
                 if "ImageSharp" in command and not (folder / "SixLabors.ImageSharp.dll").exists():
                     for image, place in zip(compiled_imagesharp(), [folder / "il", folder]):
                         (place / image.name).symlink_to(image)
+                typed = re.sub(r"(?<=[ /])1234\b", str(process.pid), typed)
                 # perf would take a pipe for its recording.
                 with (tmp_path / "output").open("w") as output:
-                    done = subprocess.run(["bash", "-o", "pipefail", "-c", typed.replace(" 1234", f" {process.pid}")],
+                    done = subprocess.run(["bash", "-o", "pipefail", "-c", typed],
                                           cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output,
                                           stderr=subprocess.PIPE, text=True, timeout=200)
                 has_differences = " diff " in command and (done.returncode, done.stderr) == (1, "")
