@@ -47,9 +47,10 @@ std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& op
   if (given.is_found) {
     require_not_ruined(file);
     std::error_code missing;
-    if (identity.is_component()
-            ? std::filesystem::exists(given.path.parent_path() / identity.header->owner_composite(), missing)
-            : !identity.header && !identity.bundle) {
+    const bool has_composite_beside =
+        identity.header && identity.is_component() &&
+        std::filesystem::exists(given.path.parent_path() / identity.header->owner_composite(), missing);
+    if (has_composite_beside || (!identity.header && !identity.bundle)) {
       return {};
     }
   }
