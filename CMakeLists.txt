@@ -53,9 +53,8 @@ foreach(layer IN LISTS layers)
     target_sources(r2rscope_shared PRIVATE $<TARGET_OBJECTS:r2rscope_${layer}>)
   endif()
 endforeach()
-# dtl has a member that nothing uses and that cannot compile, which Clang would check all the same.
-target_compile_options(r2rscope_diff PRIVATE
-  $<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing -Wno-delayed-template-parsing-in-cxx20 -Wno-unknown-warning-option>)
+# It holds all of Boost.JSON, which an edit of its neighbours need not compile again.
+set_source_files_properties(src/base/json.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(cmake/Llvm.cmake)
 include(cmake/Embedded.cmake)
 include(cmake/D3Hierarchy.cmake)

@@ -14,7 +14,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("R2RSCOPE_BUILD", ROOT / "build/release"))
 TOOL = BUILD / "r2rscope"
-CACHE = Path(os.environ.get("R2RSCOPE_CACHE", ROOT / ".cache"))
+CACHE = ROOT / ".cache"
 CORPUS = CACHE / "corpus"
 
 Command = tuple[str | Path, ...]
@@ -33,7 +33,7 @@ def sdk_folder() -> Path:
 def csharp_compiler() -> Command:
     """The newest SDK's, set to make a library against .NET 10."""
     return ("dotnet", "exec", sdk_folder() / "Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
-            "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-10.0.12/System*.dll")))
+            "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-11.0.0/System*.dll")))
 
 
 def composite() -> Path:

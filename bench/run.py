@@ -15,7 +15,7 @@ from typing import NamedTuple
 import inputs
 from inputs import BUILD, TOOL, Command, corelib
 
-CORELIB = corelib("linux-x64-10.0.12")
+CORELIB = corelib("linux-x64-11.0.0")
 
 
 class Run(NamedTuple):
@@ -85,7 +85,7 @@ def verdict(target: str, is_met: bool) -> str:
 
 
 def print_targets(scratch: Path, rounds: int) -> None:
-    x86, arm64, sdk = corelib("win-x86-10.0.12"), corelib("win-arm64-10.0.12"), inputs.sdk_folder()
+    x86, arm64, sdk = corelib("win-x86-11.0.0"), corelib("win-arm64-11.0.0"), inputs.sdk_folder()
     addresses = inputs.random_addresses(CORELIB, scratch)
     patch = inputs.CACHE / "nuget/microsoft.netcore.app.runtime.linux-x64/10.0.11/runtimes/linux-x64/lib/net10.0"
     yardstick = "Y", Run(inputs.objdump(CORELIB, "i386:x86-64"))
@@ -136,8 +136,8 @@ def print_scaling(scratch: Path, rounds: int) -> None:
 def print_survey(scratch: Path, rounds: int) -> None:
     sdk = inputs.sdk_folder()
     images = {"System.Linq": CORELIB.with_name("System.Linq.dll"), "CoreLib": CORELIB,
-              "Arm64": corelib("linux-arm64-10.0.12"), "Arm32": corelib("linux-arm-8.0.6"),
-              "x86": corelib("win-x86-10.0.12"), "C#": sdk / "Roslyn/bincore/Microsoft.CodeAnalysis.CSharp.dll",
+              "Arm64": corelib("linux-arm64-11.0.0"), "Arm32": corelib("linux-arm-8.0.6"),
+              "x86": corelib("win-x86-11.0.0"), "C#": sdk / "Roslyn/bincore/Microsoft.CodeAnalysis.CSharp.dll",
               "F#": sdk / "FSharp/FSharp.Compiler.Service.dll", "Composite": inputs.composite()}
     works = ["info", "methods", "methods --missing", "disasm", "disasm --format json", "disasm --format html",
              "disasm ToString", "dump", "dump --format json", "cfg", "verify", "export", "size",

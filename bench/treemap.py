@@ -34,7 +34,7 @@ def main() -> None:
     sys.path.append(str(ROOT / "tests"))
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "CoreLib.html")
-        subprocess.check_call([TOOL, "size", corelib("linux-x64-10.0.12"), "--format", "html", "-o", page])
+        subprocess.check_call([TOOL, "size", corelib("linux-x64-11.0.0"), "--format", "html", "-o", page])
         print(f"The page: {page.stat().st_size / 1e6:.1f} MB")
         browser = importlib.import_module("browser").Browser(Path(scratch, "profile"))
         times: dict[str, list[float]] = {step: [] for step in STEPS}

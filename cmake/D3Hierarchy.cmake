@@ -1,11 +1,21 @@
-# d3-hierarchy lays out the treemap. Each page carries it with its licence, as that asks.
+# d3-hierarchy lays out the treemap. It is fetched when the command is built, so the library alone needs no Node.js.
 
-set(d3_folders /usr/share/nodejs/d3-hierarchy /usr/share/doc/node-d3-hierarchy)
-find_file(D3_HIERARCHY_SCRIPT dist/d3-hierarchy.min.js PATHS ${D3_HIERARCHY_DIR} ${d3_folders} NO_DEFAULT_PATH REQUIRED)
-find_file(D3_HIERARCHY_LICENSE NAMES LICENSE copyright PATHS ${D3_HIERARCHY_DIR} ${d3_folders} NO_DEFAULT_PATH REQUIRED)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${D3_HIERARCHY_SCRIPT} ${D3_HIERARCHY_LICENSE})
-file(READ ${D3_HIERARCHY_SCRIPT} d3_script)
-file(READ ${D3_HIERARCHY_LICENSE} d3_license)
-string(REPLACE "\n" "\n// " d3_license "${d3_license}")
-file(CONFIGURE OUTPUT generated/d3-hierarchy.js CONTENT "// @d3_license@\n@d3_script@" @ONLY)
-embed_files(r2rscope_report ${PROJECT_BINARY_DIR}/generated/d3-hierarchy.js pages/treemap.css pages/treemap.js)
+set(D3_HIERARCHY_DIR "" CACHE PATH "An unpacked copy of the npm package d3-hierarchy, for a build without npm")
+set(d3_folder ${D3_HIERARCHY_DIR})
+set(d3_install "")
+if(NOT D3_HIERARCHY_DIR)
+  set(npm_folder ${PROJECT_BINARY_DIR}/npm)
+  set(d3_folder ${npm_folder}/node_modules/d3-hierarchy)
+  foreach(file package.json package-lock.json .npmrc)
+    configure_file(${file} ${npm_folder}/${file} COPYONLY)
+  endforeach()
+  set(d3_install COMMAND npm ci --prefix ${npm_folder} --omit=dev --prefer-offline --loglevel=error)
+endif()
+
+set(d3_header ${PROJECT_BINARY_DIR}/generated/embedded/d3_hierarchy_js.h)
+add_custom_command(OUTPUT ${d3_header} ${d3_install}
+  COMMAND ${CMAKE_COMMAND} -Dfolder=${d3_folder} -Dheader=${d3_header} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedD3.cmake
+  DEPENDS package-lock.json cmake/EmbedD3.cmake COMMENT "Embedding d3-hierarchy, which npm of Node.js 26 fetches" VERBATIM)
+add_custom_target(r2rscope_d3 DEPENDS ${d3_header})
+add_dependencies(r2rscope_report r2rscope_d3)
+embed_files(r2rscope_report pages/treemap.css pages/treemap.js)

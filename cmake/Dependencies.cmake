@@ -9,14 +9,12 @@ pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
+find_path(BOOST_JSON_INCLUDE_DIR boost/json/src.hpp REQUIRED)
 find_path(UTF8CPP_INCLUDE_DIR utf8/core.h PATH_SUFFIXES utf8cpp REQUIRED)
-find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 # Zydis hands its formatter hooks Zycore's strings.
 find_library(ZYCORE_LIBRARY Zycore REQUIRED)
 
 add_library(r2rscope_dependencies INTERFACE)
-target_include_directories(r2rscope_dependencies SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR} ${UTF8CPP_INCLUDE_DIR}
-  ${DTL_INCLUDE_DIR})
+target_include_directories(r2rscope_dependencies SYSTEM INTERFACE ${BOOST_JSON_INCLUDE_DIR} ${UTF8CPP_INCLUDE_DIR})
 target_link_libraries(r2rscope_dependencies INTERFACE Threads::Threads Zydis::Zydis ${ZYCORE_LIBRARY} PkgConfig::RE2
   PkgConfig::DEFLATE PkgConfig::ZSTD PkgConfig::MD PkgConfig::XXHASH)

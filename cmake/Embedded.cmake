@@ -1,5 +1,7 @@
 # Text files that are built into the command, so that a copy of the command alone works.
 
+include(cmake/EmbedText.cmake)
+
 # embed_files(TARGET FILE...): for pages/page.css, TARGET can include <embedded/page_css.h>, which defines the
 # std::string_view embedded::page_css. A path is absolute, or starts at the project's root.
 function(embed_files target)
@@ -9,13 +11,7 @@ function(embed_files target)
     string(MAKE_C_IDENTIFIER ${name} name)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
     file(READ ${path} text)
-    file(CONFIGURE OUTPUT generated/embedded/${name}.h @ONLY CONTENT [[
-#pragma once
-#include <string_view>
-namespace r2rscope::embedded {
-inline constexpr std::string_view @name@ = R"embedded(@text@)embedded";
-}
-]])
+    embed_text(generated/embedded/${name}.h "${text}")
   endforeach()
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()

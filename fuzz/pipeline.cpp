@@ -18,7 +18,7 @@
 #include "report/verify_report.h"
 #include "targets.h"
 
-#include <rapidjson/reader.h>
+#include <boost/json/parse.hpp>
 #include <utf8/core.h>
 
 #include <array>
@@ -32,9 +32,9 @@ void require_plain_text(std::string_view text) {
 }
 
 void require_json(const std::string& text) {
-  rapidjson::StringStream stream(text.c_str());
-  rapidjson::BaseReaderHandler<> ignore;
-  require(!rapidjson::Reader().Parse(stream, ignore).IsError(), "JSON is valid");
+  boost::system::error_code error;
+  boost::json::parse(text, error);
+  require(!error, "JSON is valid");
 }
 
 /// An image, with the steps that make up each command.

@@ -1,7 +1,7 @@
 // The treemap of `size`. Only cells large enough to see are laid out, so the cost of a view does not grow with the
 // input. The address holds the view, as #FOCUS or #FOCUS/METHOD, which makes links and the browser's history work.
 
-/* global DecompressionStream, d3, element, pageData */
+/* global d3, element, pageData */
 "use strict";
 
 const deepestCell = 3;

@@ -13,7 +13,10 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("R2RSCOPE_BUILD", ROOT / "build/release"))
 TOOL = BUILD / "r2rscope"
-CACHE = Path(os.environ.get("R2RSCOPE_CACHE", ROOT / ".cache"))
+CACHE = Path(os.environ.get("R2RSCOPE_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache",
+                                                      "r2rscope"))
+# Debian gives LLVM's programs their plain names here.
+os.environ["PATH"] = "/usr/lib/llvm-22/bin:" + os.environ["PATH"]
 SAMPLES = ROOT / "tests/samples"
 DEMO = SAMPLES / "linux-x64/Demo.dll"
 CORELIB = "System.Private.CoreLib.dll"
@@ -106,7 +109,7 @@ def cached(relative_path):
     return found[0]
 
 
-def crossgen2(*arguments, version="10.0.12", rid="linux-x64"):
+def crossgen2(*arguments, version="11.0.0", rid="linux-x64"):
     system, architecture = rid.split("-")
     compiler = cached(f"nuget/microsoft.netcore.app.crossgen2.linux-x64/{version}/tools/crossgen2")
     release = version.split(".")[0]

@@ -21,10 +21,10 @@ def build_call_tree(folder):
     """Returns the precompiled App.dll, which has its PDB beside it. The IL is in the subfolder `il`."""
     il = folder / "il/App.dll"
     il.parent.mkdir()
-    csharp_compiler(f"-out:{il}", SOURCE, references="linux-x64-10.0.12")
+    csharp_compiler(f"-out:{il}", SOURCE, references="linux-x64-11.0.0")
     crossgen2(il, "--out", folder / "App.dll")
     shutil.copy(il.with_suffix(".pdb"), folder)
-    options = {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"},
+    options = {"framework": {"name": "Microsoft.NETCore.App", "version": "11.0.0"},
                "configProperties": {"System.Globalization.Invariant": True}}
     (folder / "App.runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
     return folder / "App.dll"

@@ -36,7 +36,7 @@ def test_the_samples_go_through_the_whole_pipeline():
     replay("pipeline", *SAMPLES.glob("*/*.dll"), *SAMPLES.glob("*/*.capture"))
 
 
-@pytest.mark.parametrize("name", ["linux-x64-10.0.12", "linux-arm64-8.0.31", "win-x86-3.1.32"])
+@pytest.mark.parametrize("name", ["linux-x64-11.0.0", "linux-arm64-8.0.31", "win-x86-3.1.32"])
 @pytest.mark.parametrize("command", ["methods", "disasm --il", "dump --format json", "verify --round-trip", "size",
                                      "export"])
 def test_threads(command, name, tmp_path):

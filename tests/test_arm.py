@@ -113,7 +113,7 @@ def extreme_il(tmp_path_factory):
 
 
 @pytest.mark.parametrize("rid, version, longest",
-                         [("linux-arm64", "10.0.12", 1 << 20), ("linux-arm", "8.0.31", 1 << 19)])
+                         [("linux-arm64", "11.0.0", 1 << 20), ("linux-arm", "8.0.31", 1 << 19)])
 def test_fragments(extreme_il, rid, version, longest, tmp_path):
     image = tmp_path / "Extreme.dll"
     crossgen2("--out", image, extreme_il, rid=rid, version=version)
@@ -159,7 +159,7 @@ def test_unwind_info_equals_llvm_readobj(name, tmp_path):
 
 
 def test_extended_headers_equal_llvm_readobj(tmp_path):
-    functions = compare_with_readobj(framework("win-arm64-10.0.12") / "System.Linq.Expressions.dll", tmp_path)
+    functions = compare_with_readobj(framework("win-arm64-11.0.0") / "System.Linq.Expressions.dll", tmp_path)
     assert any(each["unwind"]["extended"] and len(each["unwind"]["epilogs"]) > 31 for each in functions.values())
 
 
@@ -188,7 +188,7 @@ def compare_with_readobj(image, tmp_path):
 
 
 @pytest.mark.parametrize("name, output, options, nop", [
-    ("linux-arm64-10.0.12", "elf64-littleaarch64", ["--mattr=+v8.4a"], "1f2003d5"),
+    ("linux-arm64-11.0.0", "elf64-littleaarch64", ["--mattr=+v8.4a"], "1f2003d5"),
     ("linux-arm-8.0.6", "elf32-littlearm", ["--triple=thumbv8a", "--mattr=+neon,+fp-armv8"], "00bf00bf"),
 ], ids=["arm64", "arm32"])
 def test_instructions_equal_llvm_objdump(name, output, options, nop, tmp_path):

@@ -74,7 +74,7 @@ def test_text_numbers_the_blocks_that_edges_refer_to():
 
 
 def test_embedded_pgo_counts_are_shown():
-    image = framework("linux-x64-10.0.12") / CORELIB
+    image = framework("linux-x64-11.0.0") / CORELIB
     (section,) = document("dump", image, "--section", "pgo")["sections"]
     (profile,) = (entry for entry in section["entries"] if "System.String.Trim(char[] " in entry["method"])
     stored = sorted(each["values"][0] for each in profile["records"] if each["kind"].startswith("Edge"))

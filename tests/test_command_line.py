@@ -20,7 +20,7 @@ def test_output_is_the_same_for_any_number_of_jobs(arguments):
 
 
 def test_a_closed_pipe_ends_the_run_quietly():
-    image = framework("linux-x64-10.0.12") / CORELIB
+    image = framework("linux-x64-11.0.0") / CORELIB
     process = subprocess.run(f"trap '' PIPE; '{TOOL}' disasm '{image}' | head -n 1", shell=True, capture_output=True)
     assert (process.stdout.count(b"\n"), process.stderr) == (1, b"")
 
@@ -84,7 +84,7 @@ def test_the_wrong_kind_of_file_gets_one_line_and_whole_json(path, cause):
 def test_info_gives_target_version_and_compiler():
     files = {os.path.relpath(file["path"], SAMPLES): file for file in document("info", SAMPLES)["files"]}
     assert [(files[name]["os"], files[name]["architecture"], files[name]["r2r_version"], files[name]["compiler"][:12])
-            for name in ("linux-x64/Demo.dll", "win-x64/Demo.dll", "osx-x64/Demo.dll", "net11/Demo.dll")] == [
+            for name in ("linux-x64/Demo.dll", "win-x64/Demo.dll", "osx-x64/Demo.dll", "net10/Demo.dll")] == [
         ("linux", "x64", "16.0", "Crossgen2 10"), ("windows", "x64", "16.0", "Crossgen2 10"),
         ("osx", "x64", "16.0", "Crossgen2 10"), ("linux", "x64", "26.1", "Crossgen2 11")]
     assert (files["il/Demo.dll"]["kind"], files["src/Demo.cs"]["kind"]) == ("il", "other")
@@ -93,8 +93,8 @@ def test_info_gives_target_version_and_compiler():
 
 
 def test_info_knows_the_other_kinds_of_dll():
-    paths = [framework("linux-x64-2.1.30") / CORELIB, framework("win-x64-10.0.12") / "coreclr.dll",
-             cached("nuget/microsoft.netcore.app.ref/10.0.12/ref/*/System.Linq.dll")]
+    paths = [framework("linux-x64-2.1.30") / CORELIB, framework("win-x64-11.0.0") / "coreclr.dll",
+             cached("nuget/microsoft.netcore.app.ref/11.0.0/ref/*/System.Linq.dll")]
     assert [file["kind"] for file in document("info", *paths)["files"]] == ["ngen", "native", "reference"]
 
 
@@ -133,7 +133,7 @@ def test_a_framework_assembly_can_be_named_alone(tmp_path):
 
 @pytest.mark.parametrize("command", ["verify", "diff"])
 def test_long_work_shows_progress_on_a_terminal_and_then_erases_it(command):
-    arguments = [command, framework("linux-x64-10.0.12"), framework("linux-x64-9.0.20"), "--jobs=1"]
+    arguments = [command, framework("linux-x64-11.0.0"), framework("linux-x64-9.0.20"), "--jobs=1"]
     shown = pexpect.run(shlex.join(map(str, [TOOL, *arguments, "--color=never"])), timeout=120, encoding="utf-8",
                         env={**os.environ, "TERM": "xterm"})
     results, count = re.subn(r"(\rr2rscope: \w+: \d+%\x1b\[K)+\r\x1b\[K", "", shown)

@@ -109,7 +109,7 @@ def test_a_composite_with_embedded_il_needs_no_other_file(tmp_path):
     assert text("disasm", pe.save(tmp_path / "Alone.dll")) == text("disasm", COMPOSITE)
 
 
-@pytest.mark.parametrize("version", ["6.0.13", "10.0.12"])
+@pytest.mark.parametrize("version", ["6.0.13", "11.0.0"])
 @pytest.mark.parametrize("kind", ["composite", "bubble"])
 def test_large_composites_and_bubbles_agree_with_the_compilers_map(version, kind, tmp_path):
     folder = cached("tools/.store/**/Microsoft.FileFormats.dll").parent
@@ -178,7 +178,7 @@ def test_webcil_native_aot_and_app_hosts_are_named(tmp_path):
 
 
 def host(rid):
-    return cached(f"nuget/microsoft.netcore.app.host.{rid}/10.0.12/runtimes/{rid}/native/apphost*")
+    return cached(f"nuget/microsoft.netcore.app.host.{rid}/11.0.0/runtimes/{rid}/native/apphost*")
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from harness import (CORELIB, DEMO, ROOT, SAMPLES, cached, crossgen2, csharp_com
 from pe import Pe
 from runtimes import make_host
 
-TARGETS = {"linux-x64": "10.0.12", "linux-arm64": "10.0.12", "win-x86": "10.0.12", "linux-arm": "8.0.31"}
+TARGETS = {"linux-x64": "11.0.0", "linux-arm64": "11.0.0", "win-x86": "11.0.0", "linux-arm": "8.0.31"}
 CLAMP = "int Edited.Clamp(int value)"
 HOSTILE = "<b>`|@x\\|</code>"
 
@@ -53,7 +53,7 @@ def build(tmp_path_factory):
         if target in TARGETS:
             crossgen2(il(symbols), "--out", output, rid=target, version=TARGETS[target])
             return output
-        options = {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}
+        options = {"framework": {"name": "Microsoft.NETCore.App", "version": "11.0.0"}}
         il(symbols).with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
         run("jit", "-o", output.with_suffix(".capture"), "--", "env", "DOTNET_TieredCompilation=0", host(), il(symbols))
         return output.with_suffix(".capture")

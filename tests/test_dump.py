@@ -52,7 +52,7 @@ def test_gc_ref_maps_follow_from_the_callees_signatures():
 
 def test_the_metadata_indexes_agree_with_the_source():
     assert {"Demo.Bag", "Demo.Pair<TKey, TValue>"} <= {each["name"] for each in section(DEMO, "types")}
-    image = framework("linux-x64-10.0.12") / "System.Linq.dll"
+    image = framework("linux-x64-11.0.0") / "System.Linq.dll"
     generic_methods = [each["name"] for each in section(image, "MethodIsGenericMap")]
     assert len(generic_methods) > 100
     assert all(">(" in name for name in generic_methods)

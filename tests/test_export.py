@@ -10,7 +10,7 @@ import pytest
 import stack_follower
 from harness import CORELIB, DEMO, SAMPLES, crossgen2, document, framework, other_tool, run
 
-CORELIBS = ["linux-x64-10.0.12", "linux-arm64-10.0.12", "win-x86-10.0.12", "linux-arm-8.0.6"]
+CORELIBS = ["linux-x64-11.0.0", "linux-arm64-11.0.0", "win-x86-11.0.0", "linux-arm-8.0.6"]
 WITH_PDB = SAMPLES / "pdb/Demo.dll"
 
 
@@ -65,9 +65,9 @@ def test_readers_accept_other_forms(image, options, tmp_path):
 
 
 @pytest.mark.parametrize("name, assembly", [
-    ("linux-x64-10.0.12", CORELIB),
-    ("linux-arm64-10.0.12", CORELIB),
-    ("win-x86-10.0.12", "System.Linq.dll"),
+    ("linux-x64-11.0.0", CORELIB),
+    ("linux-arm64-11.0.0", CORELIB),
+    ("win-x86-11.0.0", "System.Linq.dll"),
     ("linux-arm-8.0.6", "System.Linq.dll"),
     ("linux-x64-3.1.32", "System.Linq.dll"),
 ])
@@ -123,7 +123,7 @@ def test_variables_have_types_and_places(tmp_path):
 
 
 @pytest.mark.parametrize("name, first_on_stack, offset", [
-    ("linux-arm64-10.0.12", "h", 0), ("win-x64-10.0.12", "d", 32), ("win-x86-10.0.12", "k", 0)])
+    ("linux-arm64-11.0.0", "h", 0), ("win-x64-11.0.0", "d", 32), ("win-x86-11.0.0", "k", 0)])
 def test_stack_arguments_are_where_the_calling_convention_puts_them(name, first_on_stack, offset, tmp_path):
     companion = export(framework(name) / CORELIB, tmp_path, "--no-il-listing")
     constructor = "System.Guid..ctor(int, short, short" + ", byte" * 8 + ")"
@@ -171,7 +171,7 @@ def test_perf_map_agrees_with_crossgen2(rid, options, tmp_path):
 
 
 def test_output_is_the_same_for_any_jobs_and_place(tmp_path):
-    image = framework("linux-x64-10.0.12") / "System.Linq.dll"
+    image = framework("linux-x64-11.0.0") / "System.Linq.dll"
     (tmp_path / "other").mkdir()
     one = export(image, tmp_path, "--jobs", 1)
     many = export(shutil.copy(image, tmp_path / "other"), tmp_path / "other", "--jobs", 5, name="x")
@@ -239,7 +239,7 @@ def code_addresses(companion):
 
 
 def test_other_symbolizers_agree_on_random_addresses_of_corelib(tmp_path):
-    image = framework("linux-x64-10.0.12") / CORELIB
+    image = framework("linux-x64-11.0.0") / CORELIB
     companion = export(image, tmp_path)
     addresses = sorted(random.Random(1).sample(code_addresses(companion), 100_000))
     ours = symbolize(image, addresses)

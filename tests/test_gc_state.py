@@ -6,7 +6,7 @@ import pytest
 
 from harness import SAMPLES, only_method, run, text
 
-TARGETS = ["linux-x64", "win-x64", "net11", "win-x86", "win-x86-net9", "linux-arm64", "linux-arm"]
+TARGETS = ["linux-x64", "win-x64", "net10", "win-x86", "win-x86-net9", "linux-arm64", "linux-arm"]
 
 
 def states(image, addresses):

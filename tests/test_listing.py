@@ -73,7 +73,7 @@ def test_regions_nest_and_name_what_they_catch():
         "end catch (EH#1)", "fault (EH#2)", "end fault (EH#2)"]
 
 
-@pytest.mark.parametrize("sample", ["linux-x64", "win-x64", "net11"])
+@pytest.mark.parametrize("sample", ["linux-x64", "win-x64", "net10"])
 def test_each_unwind_code_stands_on_the_instruction_that_it_describes(sample):
     image = SAMPLES / sample / "Demo.dll"
     placed = re.findall(r"(\w+) +(\S[^;\n]*?) +; (UWOP_\w+) (\w+)", text("disasm", image, "--naked"))

@@ -19,7 +19,7 @@ def marked(tmp_path_factory):
     """With markup in a method's name, in strings, in the source text and in the names of its files."""
     folder = tmp_path_factory.mktemp("marked")
     source = shutil.copy(ROOT / "tests/programs/Marked.cs", folder / "<i>&lt;.cs")
-    csharp_compiler("-target:library", f"-out:{folder}/Marked.dll", source, references="linux-x64-10.0.12")
+    csharp_compiler("-target:library", f"-out:{folder}/Marked.dll", source, references="linux-x64-11.0.0")
     crossgen2("--out", folder / "out.dll", folder / "Marked.dll")
     return Pe(folder / "out.dll").replace(PLAIN_NAME.encode(), MARKUP_NAME.encode()).save(folder / f"{MARKUP_FILE}.dll")
 
@@ -181,7 +181,7 @@ def test_a_capture_links_inlinees_to_their_lines_and_calls_to_their_bodies(brows
 
 
 def test_a_whole_assembly_can_be_searched_and_scrolled(browser, show):
-    image = framework("linux-x64-10.0.12") / "System.Linq.dll"
+    image = framework("linux-x64-11.0.0") / "System.Linq.dll"
     names = [method["name"] for method in document("methods", image)["methods"]]
     show(image)
     assert browser.texts("#count") == [f"{len(names)} methods"] and len(browser.find_all("#methods a")) < 200

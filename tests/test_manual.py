@@ -37,7 +37,7 @@ def files(tmp_path_factory):
     shutil.copy(compile_program("Shelf", folder).with_suffix(".runtimeconfig.json"), app / "App.runtimeconfig.json")
     for name, source, kind, home in [("App", SAMPLES / "src/Demo.cs", "exe", app),
                                      ("Missing", ROOT / "tests/programs/Missing.cs", "library", folder)]:
-        csharp_compiler("-unsafe", f"-target:{kind}", f"-out:{il}/{name}.dll", source, references="linux-x64-10.0.12")
+        csharp_compiler("-unsafe", f"-target:{kind}", f"-out:{il}/{name}.dll", source, references="linux-x64-11.0.0")
         crossgen2(il / f"{name}.dll", "--out", home / f"{name}.dll")
     shutil.copy(il / "App.pdb", app)
     for place in ["", "old", "new", "old/publish", "new/publish", "bin/Release/publish", "symbols"]:

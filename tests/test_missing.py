@@ -97,7 +97,7 @@ def test_a_composite_and_its_components_have_what_the_assemblies_have_alone(il, 
 
 
 def test_text_has_the_methods_and_their_count_by_reason():
-    image = framework("linux-x64-10.0.12") / CORELIB
+    image = framework("linux-x64-11.0.0") / CORELIB
     report = document("methods", image, "--missing")
     counts = Counter(method["likely_reason"] for method in report["methods"])
     assert {row["likely_reason"]: row["count"] for row in report["reasons"]} == counts
@@ -147,7 +147,7 @@ def test_the_runtime_rejects_the_methods_whose_conditions_fail(tmp_path):
     pair = compile_il("app/Pair.dll", "-target:library", "-define:PAIR")
     program, app = compile_il("App.dll", f"-reference:{pair}"), tmp_path / "app/App.dll"
     app.with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {
-        "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}, "rollForward": "Major",
+        "framework": {"name": "Microsoft.NETCore.App", "version": "11.0.0"}, "rollForward": "Major",
         "configProperties": {"System.Globalization.Invariant": True}}}))
 
     crossgen2("--reference", pair, "--instruction-set", "x86-64-v2,aes", "--out", app, program)
@@ -167,7 +167,7 @@ def test_the_runtime_rejects_the_methods_whose_conditions_fail(tmp_path):
 
 
 def test_inlining_across_assemblies_is_conditional_on_their_il_or_their_build():
-    image = [SAMPLES / "cross-module/Shop.dll", "-r", SAMPLES / "il", "-r", framework("linux-x64-10.0.12")]
+    image = [SAMPLES / "cross-module/Shop.dll", "-r", SAMPLES / "il", "-r", framework("linux-x64-11.0.0")]
     report = document("methods", *image, "--conditional")
     fixups = {method["name"]: {fixup["name"] for fixup in method["fixups"] if fixup["name"].startswith("check ")}
               for method in document("dump", *image, "--bare", "--fixups")["methods"]}

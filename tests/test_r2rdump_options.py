@@ -53,7 +53,7 @@ def test_dump_adds_the_header_signatures_and_bytes():
 
 
 def test_dump_adds_the_profile():
-    profiled = document("dump", framework("linux-x64-10.0.12") / "System.Linq.dll", "Enumerable.Sum", "--pgo")
+    profiled = document("dump", framework("linux-x64-11.0.0") / "System.Linq.dll", "Enumerable.Sum", "--pgo")
     assert [each["id"] for each in profiled["sections"]] == [117] and profiled["methods"]
 
 

@@ -84,7 +84,7 @@ def test_every_file_of_every_framework_is_explained(name):
         assert file["path"] not in images or parts["other"] == 0 < parts["metadata"]
 
 
-@pytest.mark.parametrize("rid, version", [("linux-x64", "8.0.31"), ("win-x86", "10.0.12"), ("linux-arm64", "10.0.12")])
+@pytest.mark.parametrize("rid, version", [("linux-x64", "8.0.31"), ("win-x86", "11.0.0"), ("linux-arm64", "11.0.0")])
 def test_the_parts_are_those_of_the_compilers_map(rid, version, tmp_path):
     crossgen2(IL, "--map", "--out", tmp_path / "Demo.dll", rid=rid, version=version)
     assert_agrees_with_map(tmp_path / "Demo.dll")
@@ -145,7 +145,7 @@ def test_groups_add_up_for_every_kind_of_input(levels):
 
 
 def test_a_shared_blob_is_split_evenly_and_output_is_the_same_for_any_number_of_threads():
-    image = framework("linux-x64-10.0.12") / "System.Text.RegularExpressions.dll"
+    image = framework("linux-x64-11.0.0") / "System.Text.RegularExpressions.dll"
     assert text("size", image, "--by=generic,method", "--top=0", "-j1") == text(
         "size", image, "--by=generic,method", "--top=0", "-j3")
     groups = named(document("size", image, "--by", "method,part"))

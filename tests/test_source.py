@@ -65,7 +65,7 @@ def check_source(methods, expected):
 
 # The oracle is built once, so one test does all that needs it.
 def test_il_and_pdbs_agree_with_system_reflection_metadata(oracle):
-    library = framework("linux-x64-10.0.12") / "System.Runtime.Numerics.dll"
+    library = framework("linux-x64-11.0.0") / "System.Runtime.Numerics.dll"
     check_il(document("disasm", library, "--bare", "--il")["methods"], oracle(library))
 
     composite = SAMPLES / "pdb-composite"

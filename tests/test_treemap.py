@@ -68,7 +68,7 @@ def test_zooming_to_a_method_opens_its_listing_and_going_back_undoes_it(browser,
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_searching_a_large_image_finds_a_method_in_a_late_chunk(browser, open_treemap, theme):
-    image = framework("linux-x64-10.0.12") / "System.Text.Json.dll"
+    image = framework("linux-x64-11.0.0") / "System.Text.Json.dll"
     open_treemap(image, theme=theme)
     browser.screenshot(f"treemap-{theme}")
     lightness = browser.script("return [document.body, document.querySelector('.cell')].map("

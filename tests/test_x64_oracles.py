@@ -13,7 +13,7 @@ from pe import Pe
 
 
 @pytest.mark.parametrize("name, file", [
-    ("linux-x64-10.0.12", CORELIB),
+    ("linux-x64-11.0.0", CORELIB),
     ("linux-x64-2.1.30", "System.Linq.dll"),
     ("osx-x64-6.0.36", "System.Text.Json.dll"),
     ("win-x64-11.0.0", "System.Runtime.Numerics.dll"),
@@ -125,7 +125,7 @@ def assert_agrees_with_map(image, least_methods):
 
 
 @pytest.mark.parametrize("sample, least_methods", [
-    ("linux-x64/Demo.dll", 40), ("win-x64/Demo.dll", 40), ("net11/Demo.dll", 40), ("net11/Eleven.dll", 6)])
+    ("linux-x64/Demo.dll", 40), ("win-x64/Demo.dll", 40), ("net10/Demo.dll", 40), ("net11/Eleven.dll", 6)])
 def test_names_and_addresses_agree_with_the_compilers_map(mapped_samples, sample, least_methods):
     assert_agrees_with_map(mapped_samples / sample, least_methods)
 
@@ -203,7 +203,7 @@ def test_gc_liveness_equals_the_runtimes_own_decoder(tmp_path):
         assert our_liveness(method["gc"]) == sos_liveness(report), method["name"]
 
 
-@pytest.mark.parametrize("sample", ["linux-x64", "win-x64", "osx-x64", "net11"])
+@pytest.mark.parametrize("sample", ["linux-x64", "win-x64", "osx-x64", "net10"])
 def test_liveness_follows_from_the_source(sample):
     image = SAMPLES / sample / "Demo.dll"
     gc = only_method("dump", image, "Liveness.Dwindling")["gc"]
@@ -213,7 +213,7 @@ def test_liveness_follows_from_the_source(sample):
     assert [slot.get("pinned") for slot in only_method("dump", image, "Liveness.Pinned")["gc"]["slots"]] == [True]
 
 
-@pytest.mark.parametrize("name", ["linux-x64-3.1.32", "linux-x64-6.0.36", "linux-x64-9.0.20", "linux-x64-10.0.12",
+@pytest.mark.parametrize("name", ["linux-x64-3.1.32", "linux-x64-6.0.36", "linux-x64-9.0.20", "linux-x64-11.0.0",
                                   "linux-x64-11.0.0"])
 def test_floating_point_arguments_arrive_where_the_calling_convention_says(name):
     method = only_method("dump", framework(name) / CORELIB, "System.Math.IEEERemainder")

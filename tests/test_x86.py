@@ -11,7 +11,7 @@ from pe import Pe
 
 WITH_FUNCLETS = SAMPLES / "win-x86/Demo.dll"
 WITHOUT_FUNCLETS = SAMPLES / "win-x86-net9/Demo.dll"
-both_samples = pytest.mark.parametrize("image", [WITH_FUNCLETS, WITHOUT_FUNCLETS], ids=["net10", "net9"])
+both_samples = pytest.mark.parametrize("image", [WITH_FUNCLETS, WITHOUT_FUNCLETS], ids=["net11", "net9"])
 
 
 @pytest.fixture(scope="module", params=[

@@ -13,7 +13,7 @@ Image open_sample(std::string_view name) {
 }
 
 TEST(Api, EncodesEachTableToItsStoredBytes) {
-  for (const char* name : {"linux-x64/Demo.dll", "linux-arm64/Demo.dll", "linux-arm/Demo.dll", "net11/Demo.dll"}) {
+  for (const char* name : {"linux-x64/Demo.dll", "linux-arm64/Demo.dll", "linux-arm/Demo.dll", "net10/Demo.dll"}) {
     const Image image = open_sample(name);
     Reader reader(image);
     const std::vector<Method> methods = image.find_methods();

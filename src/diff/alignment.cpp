@@ -1,14 +1,12 @@
 #include "diff/alignment.h"
 
-#include <dtl/dtl.hpp>
-
 #include <algorithm>
 #include <unordered_map>
 
 namespace r2rscope {
 namespace {
 
-/// dtl's time and memory for unrelated inputs go with the product of their lengths.
+/// The time and memory of an exact alignment go with the product of the two lengths.
 constexpr size_t most_exact_steps = size_t{1} << 20;
 /// Items of each side in one piece of a stretch that is too long and has no landmarks.
 constexpr size_t piece_length = 256;
@@ -55,15 +53,24 @@ private:
     }
     const std::span<const uint64_t> olds = before_.subspan(stretch.start.before, stretch.before_size());
     const std::span<const uint64_t> news = after_.subspan(stretch.start.after, stretch.after_size());
-    dtl::Diff<uint64_t> diff({olds.begin(), olds.end()}, {news.begin(), news.end()});
-    diff.compose();
-    AlignedPair at = stretch.start;
-    for (const auto& [item, edit] : diff.getSes().getSequence()) {
-      if (edit.type == dtl::SES_COMMON) {
-        pairs.push_back(at);
+    // The length of the longest common subsequence of each pair of tails.
+    std::vector<uint16_t> lengths((olds.size() + 1) * (news.size() + 1));
+    const auto common = [&](size_t before, size_t after) -> uint16_t& {
+      return lengths[(before * (news.size() + 1)) + after];
+    };
+    for (size_t before = olds.size(); before-- > 0;) {
+      for (size_t after = news.size(); after-- > 0;) {
+        common(before, after) = olds[before] == news[after]
+                                    ? static_cast<uint16_t>(common(before + 1, after + 1) + 1)
+                                    : std::max(common(before + 1, after), common(before, after + 1));
       }
-      at.before += edit.type != dtl::SES_ADD ? 1 : 0;
-      at.after += edit.type != dtl::SES_DELETE ? 1 : 0;
+    }
+    for (AlignedPair at; common(at.before, at.after) > 0;) {
+      if (olds[at.before] == news[at.after]) {
+        pairs.push_back({stretch.start.before + at.before++, stretch.start.after + at.after++});
+      } else {
+        ++(common(at.before + 1, at.after) >= common(at.before, at.after + 1) ? at.before : at.after);
+      }
     }
   }
 

@@ -1,39 +1,13 @@
 #include "metadata/source_link.h"
 
 #include "base/ascii.h"
+#include "base/json.h"
 #include "base/text_input.h"
-
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
 
 #include <algorithm>
 
 namespace r2rscope {
 namespace {
-
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON's concept.
-struct SourceLinkHandler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SourceLinkHandler> {
-  bool StartObject() { return ++depth > 0; }
-  bool EndObject(rapidjson::SizeType /*members*/) { return depth-- > 0; }
-
-  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    (depth == 1 ? section : key).assign(text, size);
-    return true;
-  }
-
-  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    if (depth == 2 && section == "documents") {
-      urls.emplace(lower_case(key), std::string(text, size));
-    }
-    return true;
-  }
-
-  unsigned depth = 0;
-  std::string section;
-  std::string key;
-  std::map<std::string, std::string> urls;
-};
-// NOLINTEND(readability-identifier-naming)
 
 void append_url_path(Text& out, std::string_view path) {
   constexpr std::string_view unreserved = "abcdefghijklmnopqrstuvwxyz0123456789-._~/";
@@ -54,17 +28,13 @@ SourceLink::SourceLink(Bytes json) {
   if (json.empty()) {
     return;
   }
-  constexpr unsigned flags =
-      rapidjson::kParseIterativeFlag | rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag;
-  const std::string text = decode_text(json);
-  rapidjson::StringStream stream(text.c_str());
-  SourceLinkHandler handler;
-  if (const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, handler); result.IsError()) {
-    damage_ = json.error(Problem::damaged, result.Offset(),
-                         concat("is not JSON: ", rapidjson::GetParseError_En(result.Code())))
-                  .what();
+  const JsonStrings documents = read_json_strings(decode_text(json), "documents");
+  if (!documents.error.empty()) {
+    damage_ = json.error(Problem::damaged, documents.error_offset, concat("is not JSON: ", documents.error)).what();
   }
-  urls_ = std::move(handler.urls);
+  for (const auto& [path, url] : documents.members) {
+    urls_.emplace(lower_case(path), url);
+  }
 }
 
 std::string SourceLink::url_of(std::string_view path) const {

@@ -1,8 +1,7 @@
 #include "output/json_sink.h"
 
 #include "base/escape.h"
-
-#include <rapidjson/writer.h>
+#include "base/json.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,16 +9,6 @@
 
 namespace r2rscope {
 namespace {
-
-/// Lets RapidJSON write to a Text.
-struct TextStream {
-  using Ch = char;
-
-  void Put(char character) const { *out << character; } // NOLINT(readability-identifier-naming): RapidJSON's concept.
-  void Flush() const {}                                 // NOLINT(readability-identifier-naming)
-
-  Text* out;
-};
 
 /// Punctuation is appended directly, since a writer cannot be split between threads.
 class JsonSink final : public Sink {
@@ -156,8 +145,7 @@ private:
       out_ << '"' << text << '"';
       return;
     }
-    TextStream stream{&out_};
-    rapidjson::Writer<TextStream>(stream).String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
+    append_json_string(out_, text);
   }
 
   void write_notes(const Listing& listing, std::span<const Line> notes, Separator& comma) {

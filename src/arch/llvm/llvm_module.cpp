@@ -24,9 +24,9 @@ namespace {
 class McDecoder final : public LlvmDecoder {
 public:
   McDecoder(const llvm::Target& llvm_target, const LlvmTarget& target)
-      : triple_(target.triple), registers_(llvm_target.createMCRegInfo(target.triple)),
-        assembler_(llvm_target.createMCAsmInfo(*registers_, target.triple, options_)),
-        subtarget_(llvm_target.createMCSubtargetInfo(target.triple, "", target.features)),
+      : triple_(target.triple), registers_(llvm_target.createMCRegInfo(triple_)),
+        assembler_(llvm_target.createMCAsmInfo(*registers_, triple_, options_)),
+        subtarget_(llvm_target.createMCSubtargetInfo(triple_, "", target.features)),
         opcodes_(llvm_target.createMCInstrInfo()),
         context_(triple_, assembler_.get(), registers_.get(), subtarget_.get()),
         disassembler_(llvm_target.createMCDisassembler(*subtarget_, context_)),
@@ -102,7 +102,7 @@ void r2rscope_make_llvm_decoder(const LlvmTarget& target, std::unique_ptr<LlvmDe
     LLVMInitializeARMDisassembler();
   });
   std::string unused_reason;
-  if (const llvm::Target* found = llvm::TargetRegistry::lookupTarget(target.triple, unused_reason)) {
+  if (const llvm::Target* found = llvm::TargetRegistry::lookupTarget(llvm::Triple(target.triple), unused_reason)) {
     decoder = std::make_unique<McDecoder>(*found, target);
   }
 }

@@ -1,0 +1,27 @@
+#pragma once
+
+// What r2rscope needs of a JSON library, which only json.cpp includes.
+
+#include "base/text.h"
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace r2rscope {
+
+/// With its quotes.
+void append_json_string(Text& out, std::string_view text);
+
+struct JsonStrings {
+  std::vector<std::pair<std::string, std::string>> members;
+  /// Empty if the text is JSON.
+  std::string error;
+  size_t error_offset = 0;
+};
+
+/// The members that are strings, of the object `name` in the outermost one. Comments and trailing commas are allowed.
+JsonStrings read_json_strings(std::string_view text, std::string_view name);
+
+} // namespace r2rscope
