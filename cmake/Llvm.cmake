@@ -20,7 +20,7 @@ endif()
 execute_process(COMMAND ${LLVM_CONFIG} --includedir
   OUTPUT_VARIABLE llvm_includes OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles --system-libs
-  aarch64disassembler armdisassembler x86disassembler
+  aarch64disassembler armdisassembler x86disassembler x86desc
   OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "llvm-[0-9]+" llvm_package ${llvm_includes})
 separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")

@@ -62,11 +62,31 @@ struct Variable {
   bool operator==(const Variable&) const = default;
 };
 
+/// A variable that a runtime-async method keeps in its continuation object while it is suspended.
+struct KeptVariable {
+  /// As in Variable.
+  int32_t number = 0;
+  /// From the start of the object.
+  uint32_t offset = 0;
+
+  bool operator==(const KeptVariable&) const = default;
+};
+
+/// An `await` at which a runtime-async method can be suspended. Its index is the continuation's state.
+struct SuspensionPoint {
+  uint32_t native = 0;
+  std::vector<KeptVariable> variables;
+
+  bool operator==(const SuspensionPoint&) const = default;
+};
+
 struct DebugInfo {
   /// In stored order. Offsets of both kinds repeat, and IL offsets go backwards.
   std::vector<Bound> bounds;
   /// Ranges may be empty or overlap.
   std::vector<Variable> variables;
+  /// From .NET 11 on.
+  std::vector<SuspensionPoint> suspension_points;
   /// Bytes in the blob.
   size_t size = 0;
   /// Zero bytes after the last bound. The compiler of .NET 10 writes 32 when a bound ends inside a pending byte.
@@ -78,7 +98,7 @@ struct DebugInfo {
   void clear();
   /// The size is not a value.
   bool operator==(const DebugInfo& other) const {
-    return bounds == other.bounds && variables == other.variables && bounds_padding == other.bounds_padding &&
+    return bounds == other.bounds && variables == other.variables && suspension_points == other.suspension_points && bounds_padding == other.bounds_padding &&
            divides_unsigned == other.divides_unsigned;
   }
 };

@@ -43,6 +43,12 @@ void LineNotes::start(const MethodBody& body, std::span<const uint32_t> empty_sa
     depths_ = body.gc.stack_depths;
   }
   interruptible_edges_passed_ = 0;
+  all_suspensions_.clear();
+  for (size_t state = 0; options_.variables && state < body.kept_names.size(); ++state) {
+    all_suspensions_.emplace_back(body.debug.suspension_points[state].native, state);
+  }
+  std::ranges::sort(all_suspensions_);
+  suspensions_ = all_suspensions_;
   find_region_edges();
   find_next_offset();
 }
@@ -86,7 +92,7 @@ void LineNotes::find_next_offset() {
   next_offset_ = std::min(
       {edges_.empty() ? never : edges_.front().offset, changes_.empty() ? never : changes_.front().offset,
        bounds_.empty() ? never : bounds_.front().native, chains_.empty() ? never : chains_.front().bound.native,
-       depths_.empty() ? never : depths_.front().offset, interruptible_edge(interruptible_edges_passed_)});
+       depths_.empty() ? never : depths_.front().offset, suspensions_.empty() ? never : suspensions_.front().first, interruptible_edge(interruptible_edges_passed_)});
 }
 
 void LineNotes::summarise(std::span<const Property> properties, Separator& comma) {
@@ -173,6 +179,9 @@ void LineNotes::note_beginnings(uint32_t offset) {
   for (const RegionEdge& edge : take_while(edges_, [&](const RegionEdge& each) { return each.offset <= offset; })) {
     note_region_edge(edge);
   }
+  if (!suspensions_.empty()) {
+    note_suspensions(offset);
+  }
   note_positions(offset);
   find_next_offset();
 }
@@ -248,6 +257,21 @@ void LineNotes::note_stack_depth(uint32_t offset) {
     const uint32_t before = std::exchange(depth_, depth.bytes);
     listing_.note(LineKind::gc, depth_ > before ? std::string_view("args push ") : "args pop ",
                   std::max(depth_, before) - std::min(depth_, before), ", depth ", depth_);
+  }
+}
+
+void LineNotes::note_suspensions(uint32_t offset) {
+  Text& text = listing_.text;
+  for (const auto& [native, state] : take_while(suspensions_, [&](const auto& each) { return each.first <= offset; })) {
+    const size_t start = text.size();
+    text << "await " << state;
+    std::string_view before = " keeps ";
+    const std::vector<KeptVariable>& variables = body_->debug.suspension_points[state].variables;
+    for (size_t index = 0; index < variables.size(); ++index) {
+      text << std::exchange(before, ", ") << body_->texts.view(body_->kept_names[state][index]) << " at +"
+           << Hex{variables[index].offset};
+    }
+    listing_.add_note(LineKind::variables, start);
   }
 }
 

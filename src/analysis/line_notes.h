@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace r2rscope {
@@ -42,6 +43,7 @@ private:
   void note_gc_changes(std::span<const GcTransition> changes);
   void note_stack_depth(uint32_t offset);
   void note_positions(uint32_t offset);
+  void note_suspensions(uint32_t offset);
   void summarise(std::span<const Property> properties, Separator& comma);
   uint32_t interruptible_edge(size_t index) const;
   void find_next_offset();
@@ -53,7 +55,10 @@ private:
   const MethodBody* body_ = nullptr;
   std::vector<RegionEdge> all_edges_;
   std::vector<GcTransition> all_changes_;
+  /// A suspension point's native offset and its index.
+  std::vector<std::pair<uint32_t, size_t>> all_suspensions_;
   /// What is still to be noted.
+  std::span<const std::pair<uint32_t, size_t>> suspensions_;
   std::span<const RegionEdge> edges_;
   std::span<const GcTransition> changes_;
   std::span<const Bound> bounds_;

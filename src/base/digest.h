@@ -1,12 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace r2rscope {
 
-std::array<uint8_t, 20> sha1(std::span<const uint8_t> bytes);
-std::array<uint8_t, 32> sha256(std::span<const uint8_t> bytes);
+enum class DigestKind : uint8_t { sha1, sha256, sha384, sha512 };
+
+std::vector<uint8_t> digest_of(DigestKind kind, std::span<const uint8_t> bytes);
 
 } // namespace r2rscope

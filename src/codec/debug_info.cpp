@@ -136,9 +136,35 @@ void decode_location(NibbleReader& reader, int32_t stack_offset_unit, Location& 
   }
 }
 
+void decode_suspension_points(Bytes bytes, const DebugFormat& format, std::vector<SuspensionPoint>& points) {
+  NibbleReader reader(bytes);
+  points.resize(reader.count(8));
+  uint32_t variables_left = reader.count(8);
+  uint32_t native = 0;
+  for (SuspensionPoint& point : points) {
+    point.native = native += static_cast<uint32_t>(reader.signed_number());
+    const uint32_t count = reader.number();
+    if (count > variables_left) {
+      reader.fail("has more variables at its suspension points than in all");
+    }
+    variables_left -= count;
+    point.variables.resize(count);
+  }
+  for (SuspensionPoint& point : points) {
+    for (KeptVariable& variable : point.variables) {
+      variable.number = static_cast<int32_t>(reader.number() - format.variable_bias);
+      variable.offset = reader.number();
+    }
+  }
+  if (variables_left != 0 || reader.bytes_used() != bytes.size()) {
+    reader.fail("goes on after its last variable");
+  }
+}
+
 struct DebugParts {
   Bytes bounds;
   Bytes variables;
+  Bytes async;
   size_t size = 0;
 };
 
@@ -151,15 +177,17 @@ DebugParts split_debug_info(Bytes blob, const DebugFormat& format) {
   }
   const uint32_t variables_size = header.number();
   uint64_t other_parts_size = 0;
-  for (int part = 0; fat && part < further_parts; ++part) {
+  for (int part = 0; fat && part < runtime_parts; ++part) {
     other_parts_size += header.number();
   }
+  const uint32_t async_size = fat ? header.number() : 0;
 
   ByteReader parts(blob.as("debug info"), header.bytes_used());
   const Bytes bounds = parts.take(bounds_size).as("debug bounds");
   const Bytes variables = parts.take(variables_size).as("debug variables");
   parts.take(other_parts_size);
-  return {bounds, variables, parts.position()};
+  const Bytes async = parts.take(async_size).as("async debug info");
+  return {bounds, variables, async, parts.position()};
 }
 
 } // namespace
@@ -210,6 +238,7 @@ bool is_call_result(int32_t number, const DebugFormat& format) {
 void DebugInfo::clear() {
   bounds.clear();
   variables.clear();
+  suspension_points.clear();
   size = 0;
   bounds_padding = 0;
   divides_unsigned = false;
@@ -228,7 +257,7 @@ size_t debug_info_size(Bytes blob, const DebugFormat& format) { return split_deb
 
 void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info) {
   info.clear();
-  const auto [bounds, variables, size] = split_debug_info(blob, format);
+  const auto [bounds, variables, async, size] = split_debug_info(blob, format);
   info.size = size;
   if (!bounds.empty() && format.packed_flag_bits > 0) {
     info.bounds_padding = decode_packed_bounds(bounds, format.packed_flag_bits, info.bounds);
@@ -237,6 +266,9 @@ void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offs
   }
   if (!variables.empty()) {
     decode_variables(variables, format, stack_offset_unit, info);
+  }
+  if (!async.empty()) {
+    decode_suspension_points(async, format, info.suspension_points);
   }
 }
 

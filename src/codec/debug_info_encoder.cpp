@@ -98,6 +98,29 @@ void write_variables(NibbleWriter& writer, const DebugInfo& info, const DebugFor
   }
 }
 
+void write_suspension_points(NibbleWriter& writer, const std::vector<SuspensionPoint>& points, const DebugFormat& format) {
+  if (!format.fat_header) {
+    fail(Problem::usage, "this version of debug info cannot hold suspension points");
+  }
+  uint32_t variables = 0;
+  for (const SuspensionPoint& point : points) {
+    variables += static_cast<uint32_t>(point.variables.size());
+  }
+  writer.number(static_cast<uint32_t>(points.size()));
+  writer.number(variables);
+  uint32_t native = 0;
+  for (const SuspensionPoint& point : points) {
+    writer.signed_number(static_cast<int32_t>(point.native - std::exchange(native, point.native)));
+    writer.number(static_cast<uint32_t>(point.variables.size()));
+  }
+  for (const SuspensionPoint& point : points) {
+    for (const KeptVariable& variable : point.variables) {
+      writer.number(static_cast<uint32_t>(variable.number) + format.variable_bias);
+      writer.number(variable.offset);
+    }
+  }
+}
+
 } // namespace
 
 std::vector<uint8_t> encode_debug_info(const DebugInfo& info, const DebugFormat& format, int32_t stack_offset_unit) {
@@ -112,22 +135,30 @@ std::vector<uint8_t> encode_debug_info(const DebugInfo& info, const DebugFormat&
   if (!info.variables.empty()) {
     write_variables(variables, info, format, stack_offset_unit);
   }
+  NibbleWriter async;
+  if (!info.suspension_points.empty()) {
+    write_suspension_points(async, info.suspension_points, format);
+  }
 
   // Where a first size of 0 announces the fat header, only that header can say that there are no bounds.
-  const bool fat = format.fat_header && info.bounds.empty();
+  const bool fat = format.fat_header && (info.bounds.empty() || !info.suspension_points.empty());
   NibbleWriter header;
   if (fat) {
     header.number(0);
   }
   header.number(static_cast<uint32_t>(bounds.size()));
   header.number(static_cast<uint32_t>(variables.bytes().size()));
-  for (int part = 0; fat && part < debug_layout::further_parts; ++part) {
+  for (int part = 0; fat && part < debug_layout::runtime_parts; ++part) {
     header.number(0);
+  }
+  if (fat) {
+    header.number(static_cast<uint32_t>(async.bytes().size()));
   }
   ByteWriter blob;
   blob.append(header.bytes());
   blob.append(bounds.bytes());
   blob.append(variables.bytes());
+  blob.append(async.bytes());
   return blob.take();
 }
 

@@ -134,8 +134,7 @@ std::optional<Element> TypeEntries::enum_element(const TypeNode& type) const {
   if (row_of(base) == 0 || table_of(base) == Table::type_spec || assembly->type_name(base).text != "System.Enum") {
     return std::nullopt;
   }
-  const RowRange fields = metadata.list(column::type_def_fields, row_of(type.token()));
-  for (uint32_t row = fields.first; row < fields.end; ++row) {
+  for (const uint32_t row : metadata.list(column::type_def_fields, row_of(type.token()))) {
     if ((metadata.value(column::field_flags, row) & static_field) == 0) {
       const auto element = metadata.blob(column::field_signature, row).read<Element>(1);
       return primitive_of(element) ? std::optional(element) : std::nullopt;

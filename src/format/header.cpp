@@ -71,6 +71,7 @@ std::span<const OperatingSystem> operating_systems() {
       {"linux", 0x7b79},
       {"osx", 0x4644},
       {"freebsd", 0xadc4},
+      {"openbsd", 0xadc5},
       {"netbsd", 0x1993},
       {"sunos", 0x1992},
   });

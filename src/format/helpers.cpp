@@ -124,7 +124,7 @@ constexpr auto helpers = std::to_array<NamedValue>({
 /// What two numbers meant before they were reused.
 constexpr auto former_helpers = std::to_array<NamedValue>({{0x40, "MemSet"}, {0x5d, "NewMultiDimArr_NonVarArg"}});
 
-/// From 53 on, each is named for the --instruction-set option with which crossgen2 asks for it.
+/// Where crossgen2 stores one number for a whole group, it is named for the group, as --instruction-set has it.
 constexpr auto instruction_set_names = std::to_array<NamedValue>({
     {1, "Sse"},
     {2, "Sse2"},
@@ -170,6 +170,7 @@ constexpr auto instruction_set_names = std::to_array<NamedValue>({
     {42, "Rcpc2"},
     {43, "Sve"},
     {44, "Avx10v1"},
+    {45, "Avx10v1_V256"},
     {46, "Avx10v1_V512"},
     {47, "EVEX"},
     {48, "Apx"},
@@ -180,18 +181,46 @@ constexpr auto instruction_set_names = std::to_array<NamedValue>({
     {53, "Gfni"},
     {54, "Gfni_V256"},
     {55, "Gfni_V512"},
+    {56, "RiscV64Base"},
+    {57, "Zba"},
+    {58, "Zbb"},
+    {59, "Sve2"},
     {60, "AvxVnniInt"},
     {61, "AvxVnniInt_V512"},
+    {62, "AvxVnniInt16"},
+    {63, "AvxVnniInt16_V512"},
     {64, "Aes_V256"},
     {65, "Aes_V512"},
     {66, "AvxIfma"},
+    {67, "F16C"},
     {68, "Sha"},
     {69, "WaitPkg"},
     {70, "Avx512v3"},
+    {71, "Avx512Bitalg_VL"},
     {72, "Avx10v1"},
+    {73, "Avx512Bf16_VL"},
+    {74, "Avx512Fp16"},
+    {75, "Avx512Fp16_VL"},
     {76, "Avx512v2"},
+    {77, "Avx512Vbmi2"},
+    {78, "Avx512Vbmi2_VL"},
+    {79, "Avx512Vnni"},
     {80, "Avx512Vp2intersect"},
+    {81, "Avx512Vp2intersect_VL"},
+    {82, "Avx512Vpopcntdq"},
+    {83, "Avx512Vpopcntdq_VL"},
+    {84, "Zbs"},
     {85, "Avx512Bmm"},
+    {86, "Sha3"},
+    {87, "Sm4"},
+    {88, "SveAes"},
+    {89, "SveSha3"},
+    {90, "SveSm4"},
+    {91, "WasmBase"},
+    {92, "PackedSimd"},
+    {93, "Cssc"},
+    {94, "Zicond"},
+    {95, "Fp16"},
 });
 
 } // namespace

@@ -71,7 +71,7 @@ Features features_of(Version version) {
   return features;
 }
 
-Version newest_known_version() { return {26, 1}; }
+Version newest_known_version() { return {27, 0}; }
 
 bool is_known(Version version) { return version.major <= newest_known_version().major; }
 

@@ -91,6 +91,8 @@ struct MethodBody {
   std::vector<TextSpan> argument_names;
   /// For each of the debug info's variables, its name in `texts`.
   std::vector<TextSpan> variable_names;
+  /// The same for the variables of each suspension point.
+  std::vector<std::vector<TextSpan>> kept_names;
   /// Read with the debug info.
   MethodSource source;
 

@@ -106,9 +106,11 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
                              : image_.sources().read_source(method, body_.source);
       });
   body_.variable_names.clear();
+  body_.kept_names.clear();
   body_.argument_names.clear();
   if (has_code && parts.debug && parts.variable_names && !problems_.attempt([&] { name_variables(method); })) {
     body_.debug.variables.clear();
+    body_.debug.suspension_points.clear();
   }
   read_part(
       has_code && parts.gc,
@@ -313,18 +315,27 @@ bool MethodReader::name_arguments(const Method& method) {
 void MethodReader::name_variables(const Method& method) {
   bool knows_arguments = false;
   problems_.attempt([&] { knows_arguments = name_arguments(method); });
+  const auto name_of = [&](int32_t stored, uint32_t native) {
+    const auto number = static_cast<size_t>(stored);
+    if (stored < 0) {
+      return keep(special_variable_name(stored, image_.target().features.debug));
+    }
+    if (number < body_.argument_names.size()) {
+      return body_.argument_names[number];
+    }
+    if (!knows_arguments) {
+      return keep("var", number);
+    }
+    const LocalVariable* local = named_local(number - body_.argument_names.size(), native);
+    return local != nullptr ? keep(Escaped{local->name}) : keep("loc", number - body_.argument_names.size());
+  };
   for (const Variable& variable : body_.debug.variables) {
-    const auto number = static_cast<size_t>(variable.number);
-    if (variable.number < 0) {
-      body_.variable_names.push_back(keep(special_variable_name(variable.number, image_.target().features.debug)));
-    } else if (number < body_.argument_names.size()) {
-      body_.variable_names.push_back(body_.argument_names[number]);
-    } else if (const LocalVariable* local =
-                   knows_arguments ? named_local(number - body_.argument_names.size(), variable.start) : nullptr) {
-      body_.variable_names.push_back(keep(Escaped{local->name}));
-    } else {
-      body_.variable_names.push_back(knows_arguments ? keep("loc", number - body_.argument_names.size())
-                                                     : keep("var", number));
+    body_.variable_names.push_back(name_of(variable.number, variable.start));
+  }
+  for (const SuspensionPoint& point : body_.debug.suspension_points) {
+    std::vector<TextSpan>& names = body_.kept_names.emplace_back();
+    for (const KeptVariable& variable : point.variables) {
+      names.push_back(name_of(variable.number, point.native));
     }
   }
 }

@@ -92,8 +92,7 @@ private:
             missing_words.push_back(&has_word[index]);
           }
         }
-        const RowRange methods = metadata.list(column::type_def_methods, type_row);
-        for (uint32_t row = methods.first; row < methods.end; ++row) {
+        for (const uint32_t row : metadata.list(column::type_def_methods, type_row)) {
           const uint32_t name = metadata.value(column::method_name, row);
           const bool is_likely = std::ranges::all_of(missing_words, [&](const std::vector<bool>* offsets) {
             return name < offsets->size() && (*offsets)[name];

@@ -17,8 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_checksum(const Document& document, std::span<const uint8_t> contents) {
-  return document.hash == Document::Hash::sha1 ? std::ranges::equal(sha1(contents), document.checksum.span())
-                                               : std::ranges::equal(sha256(contents), document.checksum.span());
+  return document.hash && std::ranges::equal(digest_of(*document.hash, contents), document.checksum.span());
 }
 
 /// Version control and editors change line endings and marks, and leave the text as it was.
@@ -124,7 +123,7 @@ std::string SourceFiles::read(const PortablePdb& pdb, const Document& document) 
   if (const std::optional<std::vector<uint8_t>> embedded = pdb.embedded_source(document)) {
     return decode_text(Bytes(*embedded));
   }
-  if (document.hash == Document::Hash::unknown) {
+  if (!document.hash) {
     fail(Problem::reference, "the PDB has no SHA-1 or SHA-256 checksum to know it by");
   }
   std::string rejected;

@@ -98,12 +98,14 @@ Token Assembly::owner_of(Token member) const {
   if (table_of(member) == Table::member_ref) {
     return metadata_.token(column::member_ref_parent, row_of(member));
   }
-  if (table_of(member) == Table::method_def && row_of(member) <= metadata_.rows(Table::method_def)) {
-    const auto& owners = method_owners_.get([&] { return metadata_.list_owners(column::type_def_methods); });
-    return make_token(Table::type_def, owners[row_of(member)]);
+  const bool is_field = table_of(member) == Table::field;
+  const std::vector<uint32_t>& owners = (is_field ? field_owners_ : method_owners_).get([&] {
+    return metadata_.list_owners(is_field ? column::type_def_fields : column::type_def_methods);
+  });
+  if (row_of(member) >= owners.size()) {
+    metadata_.fail_token(member, "member");
   }
-  const Column list = table_of(member) == Table::field ? column::type_def_fields : column::type_def_methods;
-  return make_token(Table::type_def, metadata_.list_owner(list, row_of(member)));
+  return make_token(Table::type_def, owners[row_of(member)]);
 }
 
 std::string_view Assembly::member_name(Token member) const {
@@ -130,8 +132,7 @@ Parameter Assembly::parameter(Token method, uint32_t index) const {
   }
   // Rows are in order of sequence, any may be absent, and sequence 0 is the result's: so search back from the last
   // row that the parameter could have.
-  const RowRange rows = metadata_.list(column::method_params, row_of(method));
-  for (uint32_t row = rows.first + std::min(rows.size(), index + 2); row-- > rows.first;) {
+  for (const uint32_t row : metadata_.list(column::method_params, row_of(method)) | std::views::take(index + 2) | std::views::reverse) {
     const uint32_t sequence = metadata_.value(column::param_sequence, row);
     if (sequence == index + 1) {
       const uint32_t flags = metadata_.value(column::param_flags, row);
@@ -151,8 +152,7 @@ void Assembly::prefetch_method(Token method) const {
   }
   metadata_.prefetch_string(column::method_name, row_of(method));
   metadata_.prefetch_blob(column::method_signature, row_of(method));
-  const RowRange rows = metadata_.list(column::method_params, row_of(method));
-  for (uint32_t row = rows.first; row < std::min(rows.end, rows.first + most_parameters); ++row) {
+  for (const uint32_t row : metadata_.list(column::method_params, row_of(method)) | std::views::take(most_parameters)) {
     metadata_.prefetch_string(column::param_name, row);
   }
 }
@@ -172,8 +172,7 @@ std::optional<Token> Assembly::interface_method(Token type, uint32_t slot) const
       (metadata_.value(column::type_def_flags, row_of(type)) & interface_flag) == 0) {
     return std::nullopt;
   }
-  const RowRange methods = metadata_.list(column::type_def_methods, row_of(type));
-  for (uint32_t row = methods.first; row < methods.end; ++row) {
+  for (const uint32_t row : metadata_.list(column::type_def_methods, row_of(type))) {
     if ((metadata_.value(column::method_flags, row) & virtual_flag) != 0 && slot-- == 0) {
       return make_token(Table::method_def, row);
     }

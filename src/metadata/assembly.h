@@ -69,8 +69,9 @@ private:
   Metadata metadata_;
   /// TypeDef rows, then TypeRef rows, then ExportedType rows.
   std::vector<Lazy<TypeName>> type_names_;
-  /// By MethodDef row: its TypeDef row.
+  /// By a member's row: its TypeDef row.
   Lazy<std::vector<uint32_t>> method_owners_;
+  Lazy<std::vector<uint32_t>> field_owners_;
 };
 
 /// Finds the assemblies that a signature's module indices stand for.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace r2rscope {
 namespace {
@@ -24,6 +25,11 @@ constexpr uint8_t wide_guids = 2;
 constexpr uint8_t wide_blobs = 4;
 // Not in ECMA-335, but the runtime honours it and obfuscators use it.
 constexpr uint8_t extra_word = 0x40;
+
+/// The keys of the tables that we search, and whose rows nothing that we read refers to. A `#-` stream need not have
+/// them in order.
+constexpr std::array lookup_columns{column::attribute_parent, column::nested_class, column::class_layout_type,
+                                    Column{Table::impl_map, 1}, Column{Table::interface_impl, 0}, column::generic_param_owner};
 
 std::span<const Table> targets_of(Column column) { return schema_of(column.table).columns.at(column.index).targets; }
 
@@ -94,19 +100,47 @@ void Metadata::lay_out_tables(Bytes stream) {
     }
     for (size_t each = 0; each < max_columns; ++each) {
       table.offsets[each + 1] =
-          static_cast<uint8_t>(table.offsets[each] + column_size(schema.columns[each], header.heap_flags));
+          static_cast<uint8_t>(table.offsets[each] + column_size({static_cast<Table>(index), static_cast<uint8_t>(each)}, header.heap_flags));
     }
     table.bytes = stream.as(schema.name).slice(reader.position(), uint64_t{table.rows} * table.offsets.back());
     reader.take(table.bytes.size());
   }
-  for (const Table indirect : {Table::field_ptr, Table::method_ptr, Table::param_ptr}) {
-    if (rows(indirect) > 0) {
-      throw layout(indirect).bytes.error(Problem::unsupported, 0, "is used only by edit-and-continue metadata");
+  for (const Column key : lookup_columns) {
+    if (((header.sorted >> static_cast<unsigned>(key.table)) & 1) == 0 && rows(key.table) > 1) {
+      sort_table(key);
     }
   }
 }
 
-unsigned Metadata::column_size(const ColumnType& type, uint8_t heap_flags) const {
+void Metadata::sort_table(Column key) {
+  TableLayout& table = tables_[static_cast<size_t>(key.table)];
+  std::vector<uint32_t> order(table.rows);
+  std::iota(order.begin(), order.end(), 1);
+  const auto key_of = [&](uint32_t row) { return value(key, row); };
+  if (std::ranges::is_sorted(order, {}, key_of)) {
+    return;
+  }
+  std::ranges::stable_sort(order, {}, key_of);
+  std::vector<uint8_t> sorted;
+  for (const uint32_t row : order) {
+    const Bytes stored = table.bytes.slice(size_t{row - 1} * table.offsets.back(), table.offsets.back());
+    sorted.insert(sorted.end(), stored.span().begin(), stored.span().end());
+  }
+  sorted_tables_.push_back(std::make_shared<const std::vector<uint8_t>>(std::move(sorted)));
+  table.bytes = Bytes(*sorted_tables_.back()).as(schema_of(key.table).name);
+}
+
+Table Metadata::listed_table(Column column) const {
+  const Table target = targets_of(column).front();
+  // Each table of pointers comes just before the table that it points into.
+  const auto pointers = static_cast<Table>(static_cast<uint8_t>(target) - 1);
+  const bool is_list = (column.table == Table::type_def && (target == Table::field || target == Table::method_def)) ||
+                       (column.table == Table::method_def && target == Table::param);
+  return is_list && rows(pointers) > 0 ? pointers : target;
+}
+
+unsigned Metadata::column_size(Column column, uint8_t heap_flags) const {
+  const ColumnType& type = schema_of(column.table).columns.at(column.index);
   const auto size = [](bool wide) { return wide ? 4U : 2U; };
   switch (type.kind) {
   case ColumnType::Kind::absent: return 0;
@@ -118,7 +152,7 @@ unsigned Metadata::column_size(const ColumnType& type, uint8_t heap_flags) const
   case ColumnType::Kind::index: break;
   }
   return size(std::ranges::any_of(type.targets, [&](Table target) {
-    return std::max(rows(target), layout(target).assembly_rows) >> (16 - tag_bits(type.targets)) != 0;
+    return std::max({rows(target), layout(target).assembly_rows, rows(listed_table(column))}) >> (16 - tag_bits(type.targets)) != 0;
   }));
 }
 
@@ -150,23 +184,30 @@ Bytes Metadata::user_string(uint32_t offset) const {
   return stored.slice(0, stored.size() & ~size_t{1}); // An odd last byte is a flag.
 }
 
-RowRange Metadata::list(Column column, uint32_t row) const {
-  const uint32_t past_last = rows(targets_of(column).front()) + 1;
+RowRange Metadata::list_places(Column column, uint32_t row) const {
+  const uint32_t past_last = rows(listed_table(column)) + 1;
   const uint32_t first = std::clamp(value(column, row), 1U, past_last);
   return {first, row == rows(column.table) ? past_last : std::clamp(value(column, row + 1), first, past_last)};
 }
 
-uint32_t Metadata::list_owner(Column column, uint32_t member) const {
-  return lower_bound(column, uint64_t{member} + 1) - 1;
-}
-
 std::vector<uint32_t> Metadata::list_owners(Column column) const {
-  std::vector<uint32_t> owners;
-  owners.reserve(size_t{rows(targets_of(column).front())} + 1);
+  const Table members = targets_of(column).front();
+  const Table listed = listed_table(column);
+  std::vector<uint32_t> by_place;
+  by_place.reserve(size_t{rows(listed)} + 1);
   for (uint32_t row = 1; row <= rows(column.table); ++row) {
-    owners.resize(std::max<size_t>(owners.size(), list(column, row).first), row - 1);
+    by_place.resize(std::max<size_t>(by_place.size(), list_places(column, row).first), row - 1);
   }
-  owners.resize(size_t{rows(targets_of(column).front())} + 1, rows(column.table));
+  by_place.resize(size_t{rows(listed)} + 1, rows(column.table));
+  if (listed == members) {
+    return by_place;
+  }
+  std::vector<uint32_t> owners(size_t{rows(members)} + 1);
+  for (uint32_t place = 1; place <= rows(listed); ++place) {
+    if (const uint32_t member = value({listed, 0}, place); member < owners.size()) {
+      owners[member] = by_place[place];
+    }
+  }
   return owners;
 }
 

@@ -9,6 +9,8 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <ranges>
 #include <string_view>
 #include <vector>
 
@@ -79,11 +81,19 @@ public:
   /// UTF-16.
   Bytes user_string(uint32_t offset) const;
 
-  /// The run of rows that a list column such as TypeDef.MethodList starts.
-  RowRange list(Column column, uint32_t row) const;
-  /// The row whose list holds `member`.
-  uint32_t list_owner(Column column, uint32_t member) const;
-  /// The same for every member, by its row.
+  /// The rows that a list column such as TypeDef.MethodList starts. They are adjacent unless the metadata has been
+  /// edited in place, which leaves a table of pointers to them.
+  auto list(Column column, uint32_t row) const {
+    const RowRange places = list_places(column, row);
+    const Column pointers{listed_table(column), 0};
+    const bool is_indirect = pointers.table != schema_of(column.table).columns.at(column.index).targets.front();
+    return std::views::iota(places.first, places.end) | std::views::transform([=, this](uint32_t place) {
+             return is_indirect ? value(pointers, place) : place;
+           });
+  }
+  /// The same as rows of the table of pointers, if there is one.
+  RowRange list_places(Column column, uint32_t row) const;
+  /// For each member, by its row: the row whose list holds it.
   std::vector<uint32_t> list_owners(Column column) const;
   /// The rows that point at `key`, in a table that is sorted by `column`.
   RowRange find_rows(Column column, Token key) const;
@@ -116,7 +126,10 @@ private:
   const TableLayout& layout(Table table) const { return tables_[static_cast<size_t>(table) % table_slots]; }
   void read_assembly_rows();
   void lay_out_tables(Bytes stream);
-  unsigned column_size(const ColumnType& type, uint8_t heap_flags) const;
+  void sort_table(Column key);
+  /// The table whose rows a column counts: its target, or the pointers to that.
+  Table listed_table(Column column) const;
+  unsigned column_size(Column column, uint8_t heap_flags) const;
   /// The first row whose value is at least `bound`.
   uint32_t lower_bound(Column column, uint64_t bound) const;
 
@@ -126,6 +139,8 @@ private:
   Bytes guids_;
   Bytes pdb_;
   std::array<TableLayout, table_slots> tables_;
+  /// Sorted copies of the tables that were stored out of order.
+  std::vector<std::shared_ptr<const std::vector<uint8_t>>> sorted_tables_;
 };
 
 } // namespace r2rscope

@@ -22,8 +22,10 @@ constexpr Guid make_guid(uint32_t first, uint16_t second, uint16_t third, uint64
   return guid;
 }
 
-constexpr Guid sha1_guid = make_guid(0xff1816ec, 0xaa5e, 0x4d10, 0x87f7'6f4963833460);
-constexpr Guid sha256_guid = make_guid(0x8829d00f, 0x11b8, 0x4213, 0x878b'770e8597ac16);
+/// In the order of DigestKind.
+constexpr std::array checksum_guids{
+    make_guid(0xff1816ec, 0xaa5e, 0x4d10, 0x87f7'6f4963833460), make_guid(0x8829d00f, 0x11b8, 0x4213, 0x878b'770e8597ac16),
+    make_guid(0xd99cfeb1, 0x8c43, 0x444a, 0x8a6c'b61269d2a0bf), make_guid(0xef2d1afc, 0x6550, 0x46d6, 0xb14b'd70afe9a5566)};
 constexpr Guid embedded_source_guid = make_guid(0x0e8a571b, 0x6926, 0x466e, 0xb4ad'8ab04611f5fe);
 constexpr Guid source_link_guid = make_guid(0xcc110556, 0xa091, 0x4d38, 0x9fec'25ab9a351a6a);
 
@@ -97,10 +99,9 @@ const Document& PortablePdb::document(uint32_t row) const {
 
 Document PortablePdb::make_document(uint32_t row) const {
   Document document{.row = row, .checksum = metadata_.blob(column::document_checksum, row)};
-  if (const Guid hash = metadata_.guid(column::document_hash, row); hash == sha1_guid) {
-    document.hash = Document::Hash::sha1;
-  } else if (hash == sha256_guid) {
-    document.hash = Document::Hash::sha256;
+  if (const auto* known = std::ranges::find(checksum_guids, metadata_.guid(column::document_hash, row));
+      known != checksum_guids.end()) {
+    document.hash = static_cast<DigestKind>(known - checksum_guids.begin());
   }
   ByteReader reader(metadata_.blob(column::document_name, row).as("document name"));
   Separator separator(reader.take(1).c_string());
@@ -170,7 +171,7 @@ void PortablePdb::read_locals(Token method, std::vector<LocalVariable>& locals) 
   for (uint32_t scope = scopes.first; scope < scopes.end; ++scope) {
     const uint32_t start = metadata_.value(column::scope_start, scope);
     const uint32_t end = start + metadata_.value(column::scope_length, scope);
-    const RowRange rows = metadata_.list(column::scope_variables, scope);
+    const RowRange rows = metadata_.list_places(column::scope_variables, scope);
     // Lists that overlap in a damaged table would multiply the work.
     for (next_row = std::max(next_row, rows.first); next_row < rows.end; ++next_row) {
       locals.push_back({metadata_.value(column::local_slot, next_row), start, end,

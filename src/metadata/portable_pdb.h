@@ -2,6 +2,7 @@
 
 // Portable PDBs: ECMA-335 metadata with eight more tables (PortablePdb-Metadata.md in the runtime's design documents).
 
+#include "base/digest.h"
 #include "base/input_file.h"
 #include "base/lazy.h"
 #include "metadata/metadata.h"
@@ -19,13 +20,12 @@ namespace r2rscope {
 
 /// A source file, as the compiler saw it.
 struct Document {
-  enum class Hash : uint8_t { unknown, sha1, sha256 };
-
   /// Counted from 1 in its PDB.
   uint32_t row = 0;
   /// Not escaped.
   std::string path;
-  Hash hash = Hash::unknown;
+  /// Of the checksum. Nothing if it is not one that we know.
+  std::optional<DigestKind> hash;
   Bytes checksum;
 
   std::string_view file_name() const { return last_path_part(path); }

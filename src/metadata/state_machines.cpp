@@ -54,8 +54,7 @@ std::vector<Token> move_next_methods(const Assembly& assembly, std::span<const T
     if (wanted.erase({metadata.token(column::enclosing_class, row), name}) == 0) {
       continue;
     }
-    const RowRange members = metadata.list(column::type_def_methods, type);
-    for (uint32_t member = members.first; member < members.end; ++member) {
+    for (const uint32_t member : metadata.list(column::type_def_methods, type)) {
       if (metadata.string(column::method_name, member) == "MoveNext") {
         found.push_back(make_token(Table::method_def, member));
       }

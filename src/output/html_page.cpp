@@ -13,7 +13,7 @@ namespace {
 /// The source by which a policy allows one script: its SHA-256 in base 64.
 void print_script_source(Text& out, std::string_view script) {
   const std::vector<uint8_t> bytes(script.begin(), script.end());
-  out << " 'sha256-" << Base64{sha256(bytes)} << '\'';
+  out << " 'sha256-" << Base64{digest_of(DigestKind::sha256, bytes)} << '\'';
 }
 
 template <class Visit> void for_each_script(const HtmlPage& page, const Visit& visit) {

@@ -190,6 +190,29 @@ void dump_variables(Sink& sink, const MethodBody& body, const Target& target) {
   }
 }
 
+void dump_suspension_points(Sink& sink, const MethodBody& body) {
+  static constexpr Key points_key{"suspension_points", "Suspension Points"};
+  static constexpr Key state_key{"state", "State"};
+  static constexpr Key native_key{"native", "Native Offset", Style::hex};
+  static constexpr Key variables_key{"variables", ""};
+  static constexpr Key number_key{"number", "Variable Number"};
+  static constexpr Key offset_key{"offset", "Continuation Offset", Style::hex};
+  const Sink::Scope list = sink.list(points_key);
+  for (size_t state = 0; state < body.kept_names.size(); ++state) {
+    const SuspensionPoint& point = body.debug.suspension_points[state];
+    const Sink::Scope record = sink.item(Layout::paragraph);
+    sink.number(state_key, static_cast<int64_t>(state));
+    sink.number(native_key, point.native);
+    const Sink::Scope variables = sink.list(variables_key);
+    for (size_t index = 0; index < point.variables.size(); ++index) {
+      const Sink::Scope line = sink.item(Layout::line);
+      sink.number(number_key, point.variables[index].number);
+      sink.number(offset_key, point.variables[index].offset);
+      sink.string(key::name, body.texts.view(body.kept_names[state][index]));
+    }
+  }
+}
+
 void dump_clauses(Sink& sink, const MethodBody& body) {
   static constexpr Key clauses_key{"eh", "EH Info"};
   static constexpr Key try_start_key{"try_start", "TryStart", Style::hex};
@@ -283,6 +306,9 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   }
   if (options.variables) {
     dump_variables(sink, body, image.target());
+  }
+  if (options.variables && !body.kept_names.empty()) {
+    dump_suspension_points(sink, body);
   }
   if (options.raw) {
     sink.bytes(raw_debug_key, body.debug_bytes);

@@ -3,21 +3,24 @@
 #include "metadata/il_printer.h"
 #include "report/keys.h"
 
+#include <array>
+
 namespace r2rscope {
 namespace {
 
 void dump_documents(Sink& sink, const MethodSource& source, Diagnostics& diagnostics) {
   static constexpr Key documents_key{"documents", "Documents"};
   static constexpr Key document_path_key{"file", ""};
-  static constexpr Key sha1_key{"sha1", "SHA-1"};
-  static constexpr Key sha256_key{"sha256", "SHA-256"};
+  // In the order of DigestKind.
+  static constexpr auto checksum_keys =
+      std::to_array<Key>({{"sha1", "SHA-1"}, {"sha256", "SHA-256"}, {"sha384", "SHA-384"}, {"sha512", "SHA-512"}});
   static constexpr Key url_key{"url", "URL"};
   const Sink::Scope list = sink.list(documents_key);
   for (const Document* document : source.documents()) {
     const Sink::Scope line = sink.item(Layout::line);
     sink.string(document_path_key, document->path);
-    if (document->hash != Document::Hash::unknown) {
-      sink.bytes(document->hash == Document::Hash::sha1 ? sha1_key : sha256_key, document->checksum);
+    if (document->hash) {
+      sink.bytes(checksum_keys.at(static_cast<size_t>(*document->hash)), document->checksum);
     }
     diagnostics.attempt([&] {
       if (const std::string_view url = source.pdb->url_of(*document); !url.empty()) {

@@ -51,10 +51,11 @@ std::optional<Reason> UnstableTypes::of_struct(Token type, unsigned depth) {
     return structs_[type] = of_owner(type);
   }
   const Metadata& metadata = assembly_.metadata();
-  const RowRange fields =
-      table_of(type) == Table::type_def ? metadata.list(column::type_def_fields, row_of(type)) : RowRange{};
+  if (table_of(type) != Table::type_def) {
+    return std::nullopt;
+  }
   TypeStore types;
-  for (uint32_t row = fields.first; row < fields.end; ++row) {
+  for (const uint32_t row : metadata.list(column::type_def_fields, row_of(type))) {
     if ((metadata.value(column::field_flags, row) & static_field) == 0) {
       ByteReader reader(metadata.blob(column::field_signature, row).as("field signature"), 1);
       const Types field = types.read(reader, module_, module_);

@@ -22,7 +22,7 @@ constexpr auto check_kinds = std::to_array<CheckKind>({
     {"table-unsorted"},
     {"function-unowned"},
     {"signature-unresolved"},
-    {"code-undecoded"},
+    {"code-undecoded", Severity::note},
     {"branch-off-instruction"},
     {"prolog-mismatch"},
     {"probe-without-unwind", Severity::note},

@@ -13,7 +13,7 @@
 namespace r2rscope {
 
 enum class Severity : uint8_t {
-  /// A known fault of Microsoft's compilers, which the runtime does not depend on.
+  /// A known fault of Microsoft's compilers, which the runtime does not depend on, or something that was not checked.
   note,
   /// Evidence, not proof, that the code was not compiled from the IL beside it.
   suspect,

@@ -39,10 +39,9 @@ public:
   }
 
 private:
-  uint32_t bytes_of(const UnwindCode& code) const {
-    const bool is_push = code.registers != 0 && !code.stack_offset;
-    return code.bytes.value_or(is_push ? traits_.pointer_size : 0);
-  }
+  static bool is_push(const UnwindCode& code) { return code.registers != 0 && !code.stack_offset; }
+
+  uint32_t bytes_of(const UnwindCode& code) const { return code.bytes.value_or(is_push(code) ? traits_.pointer_size : 0); }
 
   bool describes(const UnwindCode& code, const FrameStep& step) const {
     if (code.registers == 0) {
@@ -100,12 +99,17 @@ private:
     for_each_step(function, [&](uint32_t offset, uint32_t size, const FrameStep& step) {
       const Rva rva = function.rva + offset;
       if (code != codes.rend() && code->offset == offset + size) {
-        if (!describes(*code, step)) {
-          findings_.add(Check::prolog_mismatch, rva, "the unwind code ", code->op, " is for ",
-                        effect(code->registers, bytes_of(*code), code->stack_offset.value_or(0)),
+        UnwindCode whole = *code++;
+        // APX pushes two registers at once, and has a code for each.
+        if (code != codes.rend() && code->offset == whole.offset && is_push(whole) && is_push(*code)) {
+          whole.bytes = bytes_of(whole) + bytes_of(*code);
+          whole.registers |= code++->registers;
+        }
+        if (!describes(whole, step)) {
+          findings_.add(Check::prolog_mismatch, rva, "the unwind code ", whole.op, " is for ",
+                        effect(whole.registers, bytes_of(whole), whole.stack_offset.value_or(0)),
                         ", but its instruction is for ", effect(step.registers, step.bytes, step.stack_offset));
         }
-        ++code;
       } else if (step.allocates() && !undescribed) {
         undescribed = rva;
       } else if (step.ends_probe && undescribed) {

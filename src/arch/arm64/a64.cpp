@@ -73,10 +73,7 @@ Effect classify_memory_access(uint32_t word, InstructionForm& form) {
 } // namespace
 
 LlvmTarget A64::llvm_target() {
-  return {"aarch64",
-          "+v8.8a,+crypto,+sha3,+sm4,+fullfp16,+fp16fml,+mte,+rand,+f32mm,+f64mm,+sve2,+sve2-aes,+sve2-bitperm,"
-          "+sve2-sha3,+sve2-sm4",
-          [](std::string_view name) {
+  return {"aarch64", "+all", [](std::string_view name) {
             if (name == "FP" || name == "LR") {
               return name == "FP" ? fp : lr;
             }

@@ -18,6 +18,8 @@ struct LlvmTarget {
   const char* features = nullptr;
   /// Our number for the register that LLVM calls `name`; `none` for one that is only part of ours, or is not ours.
   Register (*register_named)(std::string_view name) = nullptr;
+  /// LLVM's number for it. On x86, 0 is AT&T's and 1 is Intel's.
+  unsigned syntax = 0;
 };
 
 struct LlvmInstruction {

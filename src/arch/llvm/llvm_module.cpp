@@ -30,7 +30,7 @@ public:
         opcodes_(llvm_target.createMCInstrInfo()),
         context_(triple_, assembler_.get(), registers_.get(), subtarget_.get()),
         disassembler_(llvm_target.createMCDisassembler(*subtarget_, context_)),
-        printer_(llvm_target.createMCInstPrinter(triple_, 0, *assembler_, *opcodes_, *registers_)),
+        printer_(llvm_target.createMCInstPrinter(triple_, target.syntax, *assembler_, *opcodes_, *registers_)),
         overlaps_(registers_->getNumRegs()) {
     printer_->setPrintImmHex(true);
     for (unsigned reg = 1; reg < overlaps_.size(); ++reg) {
@@ -100,6 +100,9 @@ void r2rscope_make_llvm_decoder(const LlvmTarget& target, std::unique_ptr<LlvmDe
     LLVMInitializeARMTargetInfo();
     LLVMInitializeARMTargetMC();
     LLVMInitializeARMDisassembler();
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86Disassembler();
   });
   std::string unused_reason;
   if (const llvm::Target* found = llvm::TargetRegistry::lookupTarget(llvm::Triple(target.triple), unused_reason)) {

@@ -8,11 +8,16 @@
 #include "arch/intel_frames.h"
 #include "arch/x64/unwind_info.h"
 #include "arch/x64/x64.h"
+#include "arch/zydis/encoding.h"
 
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <optional>
 #include <ranges>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace r2rscope::x64 {
 namespace {
@@ -21,7 +26,9 @@ constexpr uint32_t slot_size = 8;
 /// rbx and r12 to r15. A funclet leaves rbp alone.
 constexpr RegisterSet unix_callee_saved = 0xf008;
 /// Those, and rsi, rdi and xmm6 to xmm15.
-constexpr RegisterSet windows_callee_saved = 0xffc0f0c8;
+constexpr RegisterSet windows_callee_saved = 0xf0c8 | (RegisterSet{0xffc0} << first_xmm);
+
+constexpr uint8_t rex2 = 0xd5;
 
 bool is_rex(uint8_t byte) { return (byte & 0xf0U) == 0x40; }
 
@@ -40,11 +47,28 @@ uint32_t exit_size(Bytes code, size_t offset) {
   case 0xff: return byte(1) == 0x25 ? 6 : 0;
   default: break;
   }
-  // REX.W tells a tail call from a jump through a switch table.
-  const bool is_indirect_jump = (byte(0) & 0xf8U) == 0x48 && byte(1) == 0xff && (byte(2) & 0x38U) == 0x20;
-  return is_indirect_jump && rest.size() > ((byte(2) & 0xc7U) == 0xc4 || (byte(2) & 7U) != 4 ? 2U : 3U)
-             ? 2 + modrm_size(rest, 2)
-             : 0;
+  if (!is_rex(byte(0)) && byte(0) != rex2) {
+    return 0;
+  }
+  // The W bit tells a tail call from a jump through a switch table.
+  const IntelEncoding last = IntelEncoding::read(rest.span(), true);
+  return last.is_wide && last.is(0xff, 4) ? last.size : 0;
+}
+
+/// The instruction that undoes the push which ends at `end`, with the same prefix. APX has a hint in REX2, and a form
+/// that takes two registers.
+std::string pop_for(Bytes prolog, uint32_t end, unsigned reg, std::optional<unsigned> second) {
+  constexpr uint32_t push2_size = 6;
+  const auto before = [&](uint32_t distance) { return distance <= end ? prolog.read<uint8_t>(end - distance) : 0U; };
+  const auto bytes = [](auto... values) { return std::string{static_cast<char>(values)...}; };
+  if (second) {
+    return bytes(0x62, reg >= 8 ? 0xd4 : 0xf4, (before(push2_size - 2) & 0x87U) | ((~*second & 15U) << 3U), 0x18, 0x8f,
+                 0xc0 | (reg & 7));
+  }
+  if (before(3) == rex2 && before(2) == (8 | (reg >> 3))) {
+    return bytes(rex2, before(2), 0x58 | (reg & 7));
+  }
+  return reg >= 8 ? bytes(0x41, 0x58 | (reg & 7)) : bytes(0x58 | reg);
 }
 
 void apply_prolog(const UnwindInfo& info, bool is_inherited, FrameBuilder& frame) {
@@ -72,14 +96,20 @@ void apply_prolog(const UnwindInfo& info, bool is_inherited, FrameBuilder& frame
 /// The bytes that every epilog has just before its last instruction.
 class EpilogPattern {
 public:
-  EpilogPattern(const UnwindInfo& info, const FrameBuilder& frame) : info_(info) {
-    for (const UnwindOperation& operation : info.operations) {
-      if (operation.op == UnwindOp::push_nonvolatile) {
-        bytes_.append(operation.info >= 8 ? 1 : 0, '\x41'); // REX.B
-        bytes_ += static_cast<char>(0x58 | (operation.info & 7));
-        popped_ |= set_of(Register{operation.info});
-        pushed_size_ += slot_size;
+  EpilogPattern(const UnwindInfo& info, Bytes prolog, const FrameBuilder& frame) {
+    std::vector<UnwindOperation> pushes;
+    std::ranges::copy_if(info.operations, std::back_inserter(pushes),
+                         [](const UnwindOperation& each) { return each.op == UnwindOp::push_nonvolatile; });
+    for (size_t index = 0; index < pushes.size(); ++index) {
+      const UnwindOperation& last = pushes[index];
+      const bool is_pair = index + 1 < pushes.size() && pushes[index + 1].prolog_offset == last.prolog_offset;
+      const uint32_t end = last.prolog_offset <= prolog.size() ? last.prolog_offset : 0;
+      bytes_ += is_pair ? pop_for(prolog, end, pushes[index + 1].info, last.info) : pop_for(prolog, end, last.info, {});
+      for (const UnwindOperation& push : std::span(pushes).subspan(index, is_pair ? 2 : 1)) {
+        pops_.push_back({Register{push.info}, static_cast<uint32_t>(bytes_.size())});
+        popped_ |= set_of(Register{push.info});
       }
+      index += is_pair ? 1 : 0;
     }
     pops_size_ = static_cast<uint32_t>(bytes_.size());
     rare_byte_ = bytes_.size() - 1;
@@ -108,27 +138,30 @@ public:
 private:
   /// However the stack was released, that is done by the first pop.
   void describe(uint32_t last, uint32_t last_size, FrameBuilder& frame) const {
-    uint32_t offset = last - pops_size_;
+    const uint32_t offset = last - pops_size_;
     frame.begin_exit(offset, last + last_size);
-    frame.set_depth(slot_size + pushed_size_);
+    frame.set_depth(slot_size * static_cast<int64_t>(1 + pops_.size()));
     for (RegisterSet rest = frame.saved_registers() & ~popped_; rest != 0; rest &= rest - 1) {
       frame.restored(static_cast<Register>(std::countr_zero(rest)));
     }
-    for (const UnwindOperation& operation : info_.operations) {
-      if (operation.op == UnwindOp::push_nonvolatile) {
-        frame.at(offset += operation.info >= 8 ? 2 : 1);
-        frame.pop(Register{operation.info}, slot_size);
-      }
+    for (const Pop& pop : pops_) {
+      frame.at(offset + pop.end);
+      frame.pop(pop.reg, slot_size);
     }
     frame.end_exit();
   }
 
-  const UnwindInfo& info_;
+  struct Pop {
+    Register reg{};
+    /// In `bytes_`.
+    uint32_t end = 0;
+  };
+
+  std::vector<Pop> pops_;
   std::string bytes_;
   /// The index of the byte to search for.
   size_t rare_byte_ = 0;
   uint32_t pops_size_ = 0;
-  uint32_t pushed_size_ = 0;
   RegisterSet popped_ = 0;
 };
 
@@ -144,6 +177,9 @@ public:
   uint32_t dwarf_register(Register reg) const override {
     constexpr std::array<uint8_t, 8> first_eight{0, 2, 1, 3, 7, 6, 4, 5};
     const unsigned number = raw(reg);
+    if (number >= 16 && number < first_xmm) {
+      return number - 16 + 130;
+    }
     if (number < first_xmm) {
       return number < first_eight.size() ? first_eight.at(number) : number;
     }
@@ -153,6 +189,7 @@ public:
   void describe_frame(const FrameSource& function, FrameBuilder& frame) const override {
     UnwindInfo info = decode_unwind_info(function.addresses.at(function.unwind, "unwind info"));
     const bool is_chained = info.parent.has_value();
+    const Bytes prolog = is_chained ? function.addresses.find(info.parent->begin) : function.code.bytes;
     if (is_chained) {
       info = decode_unwind_info(function.addresses.at(info.parent->unwind, "unwind info"));
     }
@@ -163,7 +200,7 @@ public:
       frame.lost(function.target.os->is_windows() ? windows_callee_saved : unix_callee_saved);
     }
     apply_prolog(info, is_chained, frame);
-    EpilogPattern(info, frame).describe_all(function.code.bytes, is_chained ? 0 : info.prolog_size, frame);
+    EpilogPattern(info, prolog, frame).describe_all(function.code.bytes, is_chained ? 0 : info.prolog_size, frame);
   }
 
   void step_thunk(Bytes instruction, FrameBuilder& frame) const override {

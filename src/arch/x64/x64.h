@@ -4,7 +4,8 @@
 
 namespace r2rscope::x64 {
 
-constexpr uint8_t first_xmm = 16;
+/// After the 32 integer registers of APX.
+constexpr uint8_t first_xmm = 32;
 
 const Architecture& architecture();
 

@@ -1,5 +1,7 @@
 #include "arch/zydis/jump_tables.h"
 
+#include "arch/zydis/encoding.h"
+
 #include <algorithm>
 
 namespace r2rscope {
@@ -10,8 +12,8 @@ constexpr size_t reach = 16;
 
 class SwitchReader {
 public:
-  SwitchReader(const Disassembler& code, const ZydisFormDecoder& decoder, const AddressMap& addresses)
-      : code_(code), all_(code.instructions()), decoder_(decoder), addresses_(addresses) {}
+  SwitchReader(const Disassembler& code, ZydisMode mode, const AddressMap& addresses)
+      : code_(code), all_(code.instructions()), mode_(mode), addresses_(addresses) {}
 
   ///     lea  rcx, [table]
   ///     mov  ecx, [rcx+rax*4]
@@ -21,7 +23,7 @@ public:
   std::optional<JumpTable> read(size_t jump) const {
     if (jump < 4 || all_[jump - 4].use != TargetUse::address || all_[jump - 2].use != TargetUse::address ||
         code_.form(all_[jump - 3]).data_size != sizeof(uint32_t) ||
-        decode(jump - 1).decoded.mnemonic != ZYDIS_MNEMONIC_ADD) {
+        !(decode(jump - 1).is(0x01) || decode(jump - 1).is(0x03))) {
       return std::nullopt;
     }
     JumpTable table{all_[jump - 4].target, sizeof(uint32_t), {}};
@@ -39,10 +41,11 @@ public:
   }
 
 private:
-  ZydisInstruction decode(size_t index) const {
-    ZydisInstruction instruction{};
-    decoder_.decode(addresses_.find(all_[index].rva).span(), instruction);
-    return instruction;
+  /// The low four bits of a conditional jump's opcode.
+  enum class Condition : uint8_t { below = 2, not_below = 3, not_above = 6, above = 7 };
+
+  IntelEncoding decode(size_t index) const {
+    return IntelEncoding::read(addresses_.find(all_[index].rva).span(), mode_ == ZydisMode::x64);
   }
 
   /// From the bounds check, which either falls into the dispatch or, seldom, jumps to it. The JIT may have removed it.
@@ -52,38 +55,40 @@ private:
       --block;
     }
     if (block > 0 && code_.form(all_[block - 1]).flow == Flow::branch) {
-      return bound_checked_by(block - 1, ZYDIS_MNEMONIC_JNBE, ZYDIS_MNEMONIC_JNB);
+      return bound_checked_by(block - 1, Condition::above, Condition::not_below);
     }
     const size_t first = dispatch - std::min(dispatch, reach * reach);
     for (size_t index = first; index < std::min(all_.size(), dispatch + (reach * reach)); ++index) {
       if (all_[index].use == TargetUse::code && all_[index].target == all_[block].rva) {
-        return bound_checked_by(index, ZYDIS_MNEMONIC_JBE, ZYDIS_MNEMONIC_JB);
+        return bound_checked_by(index, Condition::not_above, Condition::below);
       }
     }
     return std::nullopt;
   }
 
-  std::optional<uint64_t> bound_checked_by(size_t branch, ZydisMnemonic inclusive, ZydisMnemonic exclusive) const {
-    const ZydisMnemonic condition = decode(branch).decoded.mnemonic;
-    const ZydisInstruction compare = decode(branch - std::min<size_t>(branch, 1));
-    if ((condition != inclusive && condition != exclusive) || compare.decoded.mnemonic != ZYDIS_MNEMONIC_CMP ||
-        compare.operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+  std::optional<uint64_t> bound_checked_by(size_t branch, Condition inclusive, Condition exclusive) const {
+    const auto condition = static_cast<Condition>(decode(branch).opcode & 0xfU);
+    const IntelEncoding compare = decode(branch - std::min<size_t>(branch, 1));
+    const bool compares_with_constant =
+        compare.is(0x3c) || compare.is(0x3d) || compare.is(0x80, 7) || compare.is(0x81, 7) || compare.is(0x83, 7);
+    if (code_.form(all_[branch]).flow != Flow::branch || (condition != inclusive && condition != exclusive) ||
+        !compares_with_constant) {
       return std::nullopt;
     }
-    return compare.operands[1].imm.value.u + (condition == inclusive ? 1 : 0);
+    return static_cast<uint64_t>(compare.immediate.value) + (condition == inclusive ? 1 : 0);
   }
 
   const Disassembler& code_;
   const std::vector<Instruction>& all_;
-  const ZydisFormDecoder& decoder_;
+  ZydisMode mode_;
   const AddressMap& addresses_;
 };
 
 } // namespace
 
-std::optional<JumpTable> find_jump_table(const Disassembler& code, size_t jump, const ZydisFormDecoder& decoder,
+std::optional<JumpTable> find_jump_table(const Disassembler& code, size_t jump, ZydisMode mode,
                                          const AddressMap& addresses) {
-  return SwitchReader(code, decoder, addresses).read(jump);
+  return SwitchReader(code, mode, addresses).read(jump);
 }
 
 } // namespace r2rscope

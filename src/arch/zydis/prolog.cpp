@@ -1,7 +1,7 @@
 #include "arch/zydis/prolog.h"
 
 #include "arch/x64/x64.h"
-#include "base/readers.h"
+#include "arch/zydis/encoding.h"
 
 #include <utility>
 
@@ -10,45 +10,18 @@ namespace {
 
 constexpr unsigned sp_number = 4;
 
-/// An instruction with a ModRM byte, after its prefixes and opcode.
-struct ModRm {
-  unsigned reg = 0;
-  /// The other operand, if it is a register.
-  std::optional<unsigned> other;
-  /// The other operand, if it is the stack pointer plus a constant.
-  std::optional<int32_t> stack_offset;
-  /// The other operand, if it is another register plus a constant of 32 bits.
-  std::optional<std::pair<unsigned, uint32_t>> far_address;
-
-  static ModRm read(ByteReader& reader, unsigned rex) {
-    const unsigned byte = reader.byte();
-    const unsigned mode = byte >> 6;
-    const unsigned base = (byte & 7) | ((rex & 1) << 3);
-    ModRm operands{((byte >> 3) & 7) | ((rex & 4) << 1)};
-    if (mode == 3) {
-      operands.other = base;
-    } else if (base == sp_number && reader.byte() == 0x24 && (rex & 2) == 0) {
-      operands.stack_offset = mode == 1 ? reader.read<int8_t>() : 0;
-      operands.stack_offset = mode == 2 ? reader.read<int32_t>() : operands.stack_offset;
-    } else if (mode == 2 && (base & 7) != sp_number) {
-      operands.far_address = {base, reader.read<uint32_t>()};
-    }
-    return operands;
+/// The constant that the instruction's memory operand adds to the stack pointer, if it is made so.
+std::optional<int32_t> stack_offset_of(const IntelEncoding& encoding) {
+  const auto& memory = encoding.memory;
+  if (!memory || memory->base != sp_number || memory->index) {
+    return std::nullopt;
   }
-};
-
-uint32_t negated(int32_t value) { return 0 - static_cast<uint32_t>(value); }
-
-/// `movaps` or `movups` to the stack. The reader is at the opcode's last byte.
-FrameStep vector_store(ByteReader& reader, unsigned rex) {
-  if (const uint8_t opcode = reader.byte(); opcode != 0x29 && opcode != 0x11) {
-    return {};
-  }
-  const ModRm operands = ModRm::read(reader, rex);
-  return operands.stack_offset
-             ? FrameStep{set_of(make_register(x64::first_xmm + operands.reg)), 0, *operands.stack_offset}
-             : FrameStep{};
+  // The only such stores in a prolog are of whole vectors, whose size is then the unit.
+  const bool is_scaled = encoding.scheme == IntelEncoding::Scheme::evex && encoding.map == 1 && memory->displacement.size == 1;
+  return static_cast<int32_t>(memory->displacement.value * (is_scaled ? encoding.vector_size : 1));
 }
+
+uint32_t negated(int64_t value) { return 0 - static_cast<uint32_t>(value); }
 
 FrameStep address_step(unsigned destination, int32_t offset, PendingSizes& pending) {
   if (destination == sp_number) {
@@ -58,34 +31,37 @@ FrameStep address_step(unsigned destination, int32_t offset, PendingSizes& pendi
   return {.registers = set_of(make_register(destination)), .stack_offset = offset, .points_register = true};
 }
 
-FrameStep word_step(uint8_t opcode, ByteReader& reader, unsigned rex, PendingSizes& pending) {
+FrameStep lea_step(const IntelEncoding& encoding, PendingSizes& pending) {
+  if (const std::optional<int32_t> offset = stack_offset_of(encoding)) {
+    return address_step(encoding.reg, *offset, pending);
+  }
+  const auto& memory = encoding.memory;
+  return {.ends_probe = encoding.reg == sp_number && memory && memory->base && !memory->index &&
+                        memory->displacement.size == 4 &&
+                        pending.at(*memory->base) == static_cast<uint32_t>(memory->displacement.value)};
+}
+
+FrameStep word_step(const IntelEncoding& encoding, PendingSizes& pending) {
   constexpr unsigned add = 0;
   constexpr unsigned subtract = 5;
-  if (opcode != 0x81 && opcode != 0x83 && opcode != 0x89 && opcode != 0x8b && opcode != 0x8d) {
-    return {};
-  }
-  const ModRm operands = ModRm::read(reader, rex);
-  if (opcode == 0x81 || opcode == 0x83) {
-    if (operands.other != sp_number || (operands.reg != add && operands.reg != subtract)) {
-      return {};
+  if ((encoding.is(0x81) || encoding.is(0x83)) && encoding.other == sp_number) {
+    const int64_t amount = encoding.immediate.value;
+    if (encoding.is(encoding.opcode, add)) {
+      return {.bytes = negated(amount)};
     }
-    const int32_t amount = opcode == 0x83 ? reader.read<int8_t>() : reader.read<int32_t>();
-    return {.bytes = operands.reg == add ? negated(amount) : static_cast<uint32_t>(amount)};
+    return {.bytes = encoding.is(encoding.opcode, subtract) ? static_cast<uint32_t>(amount) : 0};
   }
-  if (operands.stack_offset && opcode == 0x8d) {
-    return address_step(operands.reg, *operands.stack_offset, pending);
+  if (encoding.is(0x8d)) {
+    return lea_step(encoding, pending);
   }
-  if (operands.far_address && opcode == 0x8d && operands.reg == sp_number) {
-    return {.ends_probe = pending.at(operands.far_address->first) == operands.far_address->second};
+  if (const std::optional<int32_t> offset = stack_offset_of(encoding); offset && encoding.is(0x89)) {
+    return {set_of(make_register(encoding.reg)), 0, *offset};
   }
-  if (operands.stack_offset && opcode == 0x89) {
-    return {set_of(make_register(operands.reg)), 0, *operands.stack_offset};
-  }
-  if (!operands.other) {
+  if (!encoding.other || !(encoding.is(0x89) || encoding.is(0x8b))) {
     return {};
   }
   const auto [destination, source] =
-      opcode == 0x8b ? std::pair(operands.reg, *operands.other) : std::pair(*operands.other, operands.reg);
+      encoding.is(0x8b) ? std::pair(encoding.reg, *encoding.other) : std::pair(*encoding.other, encoding.reg);
   if (source == sp_number) {
     return address_step(destination, 0, pending);
   }
@@ -96,23 +72,21 @@ FrameStep word_step(uint8_t opcode, ByteReader& reader, unsigned rex, PendingSiz
 
 FrameStep intel_frame_step(Bytes instruction, uint8_t word_size, PendingSizes& pending) {
   const bool is_wide = word_size == 8;
-  ByteReader reader(instruction);
-  const unsigned rex = is_wide && (reader.peek() & 0xf0) == 0x40 ? reader.byte() : 0;
-  const uint8_t opcode = reader.byte();
-  if ((opcode & 0xf8) == 0x50) {
-    const unsigned number = (opcode & 7U) | ((rex & 1) << 3);
+  const IntelEncoding encoding = IntelEncoding::read(instruction.span(), is_wide);
+  if (encoding.map == 0 && (encoding.opcode & 0xf8) == 0x50) {
     // The first three registers are scratch on every system.
-    return {.registers = set_of(make_register(number)), .bytes = word_size, .pushes_scratch = number < 3};
+    return {.registers = set_of(make_register(encoding.reg)), .bytes = word_size, .pushes_scratch = encoding.reg < 3};
   }
-  if (is_wide && opcode == 0x0f) {
-    return vector_store(reader, rex);
+  if (encoding.is_push2()) {
+    return {.registers = set_of(make_register(encoding.third)) | set_of(make_register(encoding.other.value_or(0))),
+            .bytes = 2U * word_size};
   }
-  if (is_wide && (opcode == 0xc4 || opcode == 0xc5)) {
-    // A VEX prefix holds the bits of REX inverted.
-    const unsigned inverted = ~unsigned{reader.take(opcode == 0xc4 ? 2 : 1).read<uint8_t>(0)} >> 5;
-    return vector_store(reader, inverted & (opcode == 0xc4 ? 7 : 4));
+  // `movaps` or `movups` to the stack.
+  if (is_wide && encoding.map == 1 && (encoding.opcode == 0x29 || encoding.opcode == 0x11)) {
+    const std::optional<int32_t> offset = stack_offset_of(encoding);
+    return offset ? FrameStep{set_of(make_register(x64::first_xmm + encoding.reg)), 0, *offset} : FrameStep{};
   }
-  return is_wide && (rex & 8) == 0 ? FrameStep{} : word_step(opcode, reader, rex, pending);
+  return is_wide && !encoding.is_wide ? FrameStep{} : word_step(encoding, pending);
 }
 
 } // namespace r2rscope

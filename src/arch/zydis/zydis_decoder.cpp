@@ -1,5 +1,6 @@
 #include "arch/zydis/zydis_decoder.h"
 
+#include "arch/process_address.h"
 #include "arch/x64/x64.h"
 #include "arch/x86/x86.h"
 
@@ -21,10 +22,7 @@ struct Marks {
   ZydisPrinters printers;
   bool hides_process_addresses = false;
 
-  /// Linux loads programs and maps memory in the top third of the 47 bits that a process has.
-  bool hides(uint64_t constant) const {
-    return hides_process_addresses && constant >> 40 >= 0x55 && constant >> 47 == 0;
-  }
+  bool hides(uint64_t constant) const { return hides_process_addresses && could_be_process_address(constant); }
 };
 
 ZyanString* open_token(ZydisFormatterBuffer* buffer, ZydisTokenType type) {
@@ -224,6 +222,8 @@ bool ZydisFormDecoder::decode(std::span<const uint8_t> bytes, ZydisInstruction& 
   ZydisDecoderContext context;
   return ZYAN_SUCCESS(
              ZydisDecoderDecodeInstruction(&decoder_, &context, bytes.data(), bytes.size(), &instruction.decoded)) &&
+         // APX reuses the bit that told the Xeon Phi's instructions apart.
+         instruction.decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_MVEX &&
          ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder_, &context, &instruction.decoded, instruction.operands.data(),
                                                  instruction.decoded.operand_count_visible));
 }
@@ -316,16 +316,6 @@ InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const
   form.name_position = static_cast<uint8_t>(marks.name);
   form.mnemonic_size = static_cast<uint8_t>(marks.first_operand != 0 ? marks.first_operand - 1 : form.text.size);
   return form;
-}
-
-InstructionForm ZydisFormDecoder::make_undecoded_form(uint8_t byte, Text& text) const {
-  const std::string_view directive = syntax_ == Syntax::att ? ".byte" : "db";
-  const size_t start = text.size();
-  text << directive << ' ' << Hex{byte, 2};
-  return {.text = text.since(start),
-          .size = 1,
-          .mnemonic_size = static_cast<uint8_t>(directive.size()),
-          .flow = Flow::undecoded};
 }
 
 } // namespace r2rscope

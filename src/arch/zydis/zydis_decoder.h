@@ -55,9 +55,8 @@ public:
   /// The leading bytes that settle the shape: all but displacements and immediates.
   static unsigned opcode_size(const ZydisInstruction& instruction);
 
-  /// Each appends the form's text to `text`.
+  /// Appends the form's text to `text`.
   InstructionForm make_form(ZydisInstruction& instruction, const TargetOperand& target, Text& text) const;
-  InstructionForm make_undecoded_form(uint8_t byte, Text& text) const;
 
 private:
   Register register_of(ZydisRegister reg) const { return registers_[reg]; }

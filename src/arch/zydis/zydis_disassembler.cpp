@@ -2,6 +2,7 @@
 
 #include "arch/zydis/form_index.h"
 #include "arch/zydis/jump_tables.h"
+#include "arch/zydis/newer_instructions.h"
 #include "arch/zydis/zydis_decoder.h"
 #include "base/readers.h"
 #include "pe/relocations.h"
@@ -17,7 +18,8 @@ constexpr size_t most_forms = size_t{1} << 17;
 class ZydisDisassembler final : public Disassembler {
 public:
   ZydisDisassembler(ZydisMode mode, const AddressMap& addresses, const DisassemblerOptions& options)
-      : addresses_(addresses), decoder_(mode, options), reuse_forms_(options.reuse_forms) {
+      : addresses_(addresses), mode_(mode), decoder_(mode, options), newer_(mode, options),
+        reuse_forms_(options.reuse_forms) {
     if (mode == ZydisMode::x86) {
       relocations_.emplace(addresses);
     }
@@ -36,7 +38,7 @@ public:
       decode_function(function);
     }
     for (const size_t index : computed_jumps_) {
-      if (std::optional<JumpTable> table = find_jump_table(*this, index, decoder_, addresses_)) {
+      if (std::optional<JumpTable> table = find_jump_table(*this, index, mode_, addresses_)) {
         add_jump_table(std::move(*table));
       }
     }
@@ -86,8 +88,7 @@ private:
                                                 size_t relocation) {
     const auto new_number = static_cast<uint32_t>(forms_.size());
     if (!decoder_.decode(code, scratch_)) {
-      forms_.push_back(decoder_.make_undecoded_form(code.front(), form_text_));
-      return {{new_number}, {.size = 1}};
+      return decode_newer(code, window, relocation);
     }
     const TargetOperand target = ZydisFormDecoder::target_of(scratch_, relocation);
     FormIndex::Form form{new_number, target.use,
@@ -101,8 +102,31 @@ private:
     return {form, target.shape};
   }
 
+  FormIndex::Found decode_newer(std::span<const uint8_t> code, FormIndex::Window window, size_t relocation) {
+    const IntelEncoding encoding = IntelEncoding::read(code, mode_ == ZydisMode::x64);
+    const std::span<const uint8_t> bytes = code.first(std::min({code.size(), size_t{encoding.size}, IntelEncoding::longest}));
+    const TargetOperand target = NewerInstructions::target_of(encoding, relocation);
+    FormIndex::Form form{static_cast<uint32_t>(forms_.size())};
+    const std::optional<InstructionForm> made =
+        bytes.size() == encoding.size ? newer_.make_form(bytes, encoding, target, form_text_) : std::nullopt;
+    if (!made) {
+      forms_.push_back(newer_.make_undecoded_form(bytes, form_text_));
+      return {form, {.size = forms_.back().size}};
+    }
+    forms_.push_back(*made);
+    form.use = target.use;
+    form.is_computed_jump = target.use == TargetUse::none && made->flow == Flow::jump;
+    if (reuse_forms_) {
+      const unsigned fields = encoding.immediate.size + (encoding.memory ? encoding.memory->displacement.size : 0U);
+      form = index_.learn(window, target.shape, encoding.size - fields, form);
+    }
+    return {form, target.shape};
+  }
+
   const AddressMap& addresses_;
+  ZydisMode mode_;
   ZydisFormDecoder decoder_;
+  NewerInstructions newer_;
   bool reuse_forms_;
   FormIndex index_;
   ZydisInstruction scratch_{};
