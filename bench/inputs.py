@@ -31,7 +31,7 @@ def sdk_folder() -> Path:
 
 
 def csharp_compiler() -> Command:
-    """The newest SDK's, set to make a library against .NET 10."""
+    """The newest SDK's, set to make a library against .NET 11."""
     return ("dotnet", "exec", sdk_folder() / "Roslyn/bincore/csc.dll", "-nologo", "-noconfig", "-nostdlib",
             "-target:library", *(f"-reference:{file}" for file in CORPUS.glob("linux-x64-11.0.0/System*.dll")))
 

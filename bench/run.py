@@ -85,8 +85,9 @@ def verdict(target: str, is_met: bool) -> str:
 
 
 def print_targets(scratch: Path, rounds: int) -> None:
-    x86, arm64, sdk = corelib("win-x86-11.0.0"), corelib("win-arm64-11.0.0"), inputs.sdk_folder()
+    x86, arm64, sdk = corelib("win-x86-11.0.0"), corelib("win-arm64-10.0.12"), inputs.sdk_folder()
     addresses = inputs.random_addresses(CORELIB, scratch)
+    previous = corelib("linux-x64-10.0.12")
     patch = inputs.CACHE / "nuget/microsoft.netcore.app.runtime.linux-x64/10.0.11/runtimes/linux-x64/lib/net10.0"
     yardstick = "Y", Run(inputs.objdump(CORELIB, "i386:x86-64"))
     disasm, dump = ours("disasm", CORELIB), ours("dump", CORELIB)
@@ -98,8 +99,8 @@ def print_targets(scratch: Path, rounds: int) -> None:
         ("`disasm` of one method by name", ours("disasm", CORELIB, "System.Version.CompareTo"), *yardstick, 190),
         ("`export`, with its IL listing", export(CORELIB, scratch), *yardstick, 10),
         ("`verify`", ours("verify", CORELIB), *yardstick, 5),
-        ("`diff` of two patch releases", ours("diff", patch / CORELIB.name, CORELIB), *yardstick, 5),
-        ("`diff` of two major releases", ours("diff", corelib("linux-x64-9.0.20"), CORELIB), *yardstick, 5),
+        ("`diff` of two patch releases", ours("diff", patch / CORELIB.name, previous), *yardstick, 5),
+        ("`diff` of two major releases", ours("diff", previous, CORELIB), *yardstick, 5),
         ("`size`", ours("size", CORELIB), *yardstick, 20),
         ("`symbolize` of a million addresses", Run((TOOL, "symbolize", CORELIB), addresses), "llvm-symbolizer",
          Run(inputs.llvm_symbolizer(CORELIB, scratch), addresses), 3),
