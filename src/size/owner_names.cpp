@@ -1,6 +1,7 @@
 #include "size/owner_names.h"
 
 #include "base/escape.h"
+#include "base/limits.h"
 #include "image/captured_code.h"
 
 namespace r2rscope {
@@ -18,6 +19,38 @@ size_t find_last_outside(std::string_view name, char wanted) {
     }
   }
   return nowhere;
+}
+
+/// A state machine or a closure is nested in the type that it was written in, under a name that no source can have:
+/// `<Run>d__3` in C#, `_Closure$__1` in Visual Basic, and `run@12` in F#.
+Token written_type(const Metadata& metadata, Token type) {
+  const Table table = table_of(type);
+  for (unsigned depth = 0; depth < limits::signature_depth; ++depth) {
+    Token outer{};
+    if (table == Table::type_ref) {
+      outer = metadata.token(column::type_ref_scope, row_of(type));
+    } else if (const RowRange nesting = metadata.find_rows(column::nested_class, type); nesting.size() > 0) {
+      outer = metadata.token(column::enclosing_class, nesting.first);
+    }
+    const Column name = table == Table::type_ref ? column::type_ref_name : column::type_def_name;
+    if (table_of(outer) != table || metadata.string(name, row_of(type)).find_first_of("<$@") == nowhere) {
+      break;
+    }
+    type = outer;
+  }
+  return type;
+}
+
+/// The same for a name that a capture stores. It does not tell a type from a namespace, so C#'s forms alone count.
+std::string_view written_type(std::string_view name) {
+  for (size_t dot = find_last_outside(name, '.'); dot != nowhere; dot = find_last_outside(name, '.')) {
+    const std::string_view last = name.substr(dot + 1);
+    if (!last.starts_with("<>") && !(last.starts_with('<') && last.find(">d") != nowhere)) {
+      break;
+    }
+    name = name.substr(0, dot);
+  }
+  return name;
 }
 
 } // namespace
@@ -91,7 +124,7 @@ void OwnerNames::print(Text& out, Level level) {
   if (level == Level::name_space) {
     print_namespace(out);
   } else if (level == Level::type) {
-    print_type(out);
+    print_written_type(out);
   } else if (level == Level::method) {
     print_method(out);
   } else if (level == Level::instance) {
@@ -123,6 +156,16 @@ void OwnerNames::print_type(Text& out) {
     printer_.type(out, module_, type_);
   } else {
     out << Escaped{stored_definition_.type.empty() ? "[unknown]" : stored_definition_.type};
+  }
+}
+
+void OwnerNames::print_written_type(Text& out) {
+  if (assembly_ != nullptr && (table_of(type_) == Table::type_def || table_of(type_) == Table::type_ref)) {
+    printer_.type(out, module_, written_type(assembly_->metadata(), type_));
+  } else if (type_ == Token{} && !stored_definition_.type.empty()) {
+    out << Escaped{written_type(stored_definition_.type)};
+  } else {
+    print_type(out);
   }
 }
 

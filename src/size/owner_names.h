@@ -38,6 +38,7 @@ private:
   Generic generic_kind() const;
   void print_namespace(Text& out) const;
   void print_type(Text& out);
+  void print_written_type(Text& out);
   void print_method(Text& out);
   void print_method_definition(Text& out);
   void print_instance(Text& out);
