@@ -58,7 +58,17 @@ public:
   }
 
 private:
-  void type() { names_.type(out_, fixup_.types[fixup_.type].front()); }
+  void type() {
+    // Code has another assembly loaded by asking for its first type. That is the same in all (ECMA-335 II.22.37), so
+    // the assembly need not be at hand.
+    const TypeNode& node = fixup_.types[fixup_.type].front();
+    if (node.element == Element::class_type && node.token() == make_token(Table::type_def, 1)) {
+      out_ << '[' << Escaped{assemblies_.name(node.module)} << "]<Module>";
+    } else {
+      names_.type(out_, node);
+    }
+  }
+
   void method(const MemberReference& member) { names_.method(out_, member, fixup_.types, MethodStyle::reference); }
 
   void string_literal() {
