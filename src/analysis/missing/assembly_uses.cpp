@@ -9,88 +9,132 @@ namespace r2rscope {
 AssemblyUses::AssemblyUses(const Image& image, ModuleIndex module)
     : image_(image), module_(module), assembly_(*image.modules().find(module)) {
   Diagnostics not_asked_about;
-  std::unordered_set<Token> read;
+  std::set<Token> read;
   for (const Method& method : image.methods().all()) {
-    if (used_.size() == assembly_.metadata().rows(Table::assembly_ref)) {
+    if (used_by_compiled_code_.size() == assembly_.metadata().rows(Table::assembly_ref)) {
       break;
     }
     if (method.module == module && table_of(method.token) == Table::method_def && read.insert(method.token).second) {
-      not_asked_about.attempt([&] { add_method(method.token); });
+      // Code can mention a type without the compiler's having loaded it.
+      not_asked_about.attempt([&] { visit_method(method.token, Need::find); });
     }
   }
-  used_by_compiled_code_ = used_;
+  is_in_compiled_code_ = false;
+  visited_.clear();
 }
 
 std::optional<std::string_view> AssemblyUses::unused_by_compiled_code(Token method) {
-  seen_ = {};
-  used_.clear();
-  add_method(method);
-  const auto found = std::ranges::find_if(used_, [&](uint32_t row) { return !used_by_compiled_code_.contains(row); });
-  return found != used_.end() ? std::optional(assembly_.metadata().string(column::assembly_ref_name, *found))
-                              : std::nullopt;
+  unused_ = 0;
+  visit_method(method, Need::load);
+  return unused_ != 0 ? std::optional(assembly_.metadata().string(column::assembly_ref_name, unused_)) : std::nullopt;
 }
 
-void AssemblyUses::add_method(Token method) {
-  add_token(method, 0);
+void AssemblyUses::visit_method(Token method, Need of_body) {
+  visit(method, Need::load, 0);
   const std::optional<IlBody> il = image_.sources().stored_il(module_, method);
   if (!il) {
     return;
   }
   TypeStore types;
   const Types locals = il->local_types(assembly_.metadata(), module_, types);
-  add_types(types[locals], 0);
+  visit_types(types[locals], of_body, 0);
   for (const IlInstruction& instruction : il->instructions()) {
     if (instruction.opcode->operand >= IlOperand::method) {
-      add_token(instruction.token(), 0);
+      visit(instruction.token(), of_body, 0);
     }
   }
 }
 
-void AssemblyUses::add_token(Token token, unsigned depth) {
-  constexpr uint8_t field_signature_mark = 0x06;
-  if (row_of(token) == 0 || depth > limits::signature_depth || !seen_.insert(token).second) {
+void AssemblyUses::visit(Token token, Need need, unsigned depth) {
+  if (unused_ != 0 || row_of(token) == 0 || depth > limits::signature_depth) {
     return;
   }
+  const auto [known, is_new] = visited_.try_emplace({token, need}, 0);
+  if (is_new) {
+    visit_parts(token, need, depth + 1);
+    known->second = unused_;
+  }
+  unused_ = known->second;
+}
+
+void AssemblyUses::visit_parts(Token token, Need need, unsigned depth) {
+  constexpr uint8_t field_signature_mark = 0x06;
   const Metadata& metadata = assembly_.metadata();
   const uint32_t row = row_of(token);
-  TypeStore types;
-  const auto add_stored = [&](ByteReader reader, uint32_t count) {
-    const Types read = types.read(reader, module_, module_, count);
-    add_types(types[read], depth);
-  };
   switch (table_of(token)) {
-  case Table::assembly_ref: used_.insert(row); break;
-  case Table::type_ref: add_token(metadata.token(column::type_ref_scope, row), depth + 1); break;
-  case Table::type_def: add_token(metadata.token(column::type_def_base, row), depth + 1); break;
-  case Table::type_spec: add_stored(ByteReader(metadata.blob(column::type_spec_signature, row)), 1); break;
+  case Table::assembly_ref:
+    if (is_in_compiled_code_) {
+      used_by_compiled_code_.insert(row);
+    }
+    unused_ = used_by_compiled_code_.contains(row) ? 0 : row;
+    break;
+  case Table::type_ref: visit(metadata.token(column::type_ref_scope, row), Need::find, depth); break;
+  case Table::type_def:
+    if (need == Need::load) {
+      visit_definition(token, depth);
+    }
+    break;
+  case Table::type_spec:
+    visit_stored(ByteReader(metadata.blob(column::type_spec_signature, row)), 1, need, depth);
+    break;
   case Table::method_spec: {
-    add_token(metadata.token(column::method_spec_method, row), depth + 1);
+    visit(metadata.token(column::method_spec_method, row), need, depth);
     ByteReader reader(metadata.blob(column::method_spec_arguments, row), 1);
     const uint32_t count = read_compressed(reader);
-    add_stored(reader, count);
+    visit_stored(reader, count, need, depth);
     break;
   }
   case Table::field:
   case Table::method_def:
   case Table::member_ref:
-    add_token(assembly_.owner_of(token), depth + 1);
+    visit(assembly_.owner_of(token), need, depth);
     if (const Bytes blob = assembly_.member_signature(token); blob.read<uint8_t>(0) == field_signature_mark) {
-      add_stored(ByteReader(blob, 1), 1);
+      visit_stored(ByteReader(blob, 1), 1, need, depth);
     } else {
+      TypeStore types;
       const MethodSignature signature = read_method_signature(blob, module_, types);
-      add_types(types[signature.result], depth);
-      add_types(types[signature.parameters], depth);
+      visit_types(types[signature.result], need, depth);
+      visit_types(types[signature.parameters], need, depth);
     }
     break;
   default: break;
   }
 }
 
-void AssemblyUses::add_types(TypeList types, unsigned depth) {
+void AssemblyUses::visit_definition(Token type, unsigned depth) {
+  constexpr Column implementer{Table::interface_impl, 0};
+  constexpr Column implemented{Table::interface_impl, 1};
+  const Metadata& metadata = assembly_.metadata();
+  visit(metadata.token(column::type_def_base, row_of(type)), Need::load, depth);
+  const RowRange interfaces = metadata.find_rows(implementer, type);
+  for (uint32_t row = interfaces.first; row < interfaces.end; ++row) {
+    visit(metadata.token(implemented, row), Need::load, depth);
+  }
+  const RowRange fields = metadata.list(column::type_def_fields, row_of(type));
+  TypeStore types;
+  for (uint32_t row = fields.first; row < fields.end; ++row) {
+    types.clear();
+    ByteReader reader(metadata.blob(column::field_signature, row).as("field signature"), 1);
+    const TypeList field = types[types.read(reader, module_, module_)];
+    // A reference takes the same room whatever its type holds.
+    const TypeNode& kind = field.front().element == Element::generic_instance
+                               ? TypeList::children_of(field.front()).front()
+                               : field.front();
+    visit_types(field, kind.element == Element::value_type ? Need::load : Need::find, depth);
+  }
+}
+
+void AssemblyUses::visit_stored(ByteReader reader, uint32_t count, Need need, unsigned depth) {
+  TypeStore types;
+  const Types read = types.read(reader, module_, module_, count);
+  visit_types(types[read], need, depth);
+}
+
+void AssemblyUses::visit_types(TypeList types, Need need, unsigned depth) {
   for (; !types.empty(); types = types.rest()) {
     for (const TypeNode& node : std::span(&types.front(), types.front().extent)) {
       if (node.element == Element::class_type || node.element == Element::value_type) {
-        add_token(node.token(), depth + 1);
+        visit(node.token(), need, depth);
       }
     }
   }
