@@ -10,9 +10,20 @@
 namespace r2rscope::cli {
 namespace {
 
-std::string draw_with_graphviz(std::string_view dot) {
+std::string draw_with_graphviz(std::span<const FlowGraph> graphs) {
+  constexpr size_t quickly_drawn_edges = 2000;
+  size_t edges = 0;
+  for (const FlowGraph& graph : graphs) {
+    edges += graph.edges.size();
+  }
+  if (edges > quickly_drawn_edges) {
+    print_message(
+        concat("Graphviz is laying out ", edges, " edges, which takes a while; --format text lists them at once"));
+  }
+  Text dot;
+  print_dot(dot, graphs, LongEdges::cut);
   try {
-    return filter_through(std::array<std::string, 2>{"dot", "-Tsvg"}, dot);
+    return filter_through(std::array<std::string, 2>{"dot", "-Tsvg"}, dot.view());
   } catch (const Error& error) {
     fail(Problem::usage, "--format svg needs Graphviz (the package graphviz): ", error.what());
   }
@@ -63,10 +74,12 @@ class CfgCommand final : public ImageCommand {
     }
     if (format() != "dot" && format() != "svg") {
       describe_graphs(sink, graphs);
+    } else if (!graphs.empty() && format() == "svg") {
+      sink.verbatim(draw_with_graphviz(graphs));
     } else if (!graphs.empty()) {
       Text dot;
       print_dot(dot, graphs);
-      sink.verbatim(format() == "svg" ? draw_with_graphviz(dot.view()) : dot.view());
+      sink.verbatim(dot.view());
     }
   }
 

@@ -1,5 +1,6 @@
 #include "output/dot.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace r2rscope {
@@ -57,6 +58,59 @@ std::string_view edge_style(const FlowGraph::Edge& edge) {
   }
 }
 
+/// By edge: the rows that it would cross, were each block put just below all that lead to it.
+std::vector<size_t> edge_lengths(const FlowGraph& graph) {
+  std::vector<std::vector<size_t>> targets(graph.blocks.size());
+  std::vector<size_t> waiting(graph.blocks.size());
+  for (const FlowGraph::Edge& edge : graph.edges) {
+    if (!edge.goes_back) {
+      targets[edge.from].push_back(edge.to);
+      ++waiting[edge.to];
+    }
+  }
+  std::vector<size_t> placed;
+  for (size_t block = 0; block < graph.blocks.size(); ++block) {
+    if (waiting[block] == 0) {
+      placed.push_back(block);
+    }
+  }
+  std::vector<size_t> rows(graph.blocks.size());
+  for (size_t next = 0; next < placed.size(); ++next) {
+    for (const size_t target : targets[placed[next]]) {
+      rows[target] = std::max(rows[target], rows[placed[next]] + 1);
+      if (--waiting[target] == 0) {
+        placed.push_back(target);
+      }
+    }
+  }
+  std::vector<size_t> lengths;
+  lengths.reserve(graph.edges.size());
+  for (const FlowGraph::Edge& edge : graph.edges) {
+    lengths.push_back(std::max(rows[edge.from], rows[edge.to]) - std::min(rows[edge.from], rows[edge.to]));
+  }
+  return lengths;
+}
+
+/// The length of the longest edges that can stay whole.
+size_t longest_whole_edge(std::span<const FlowGraph> graphs) {
+  // Graphviz 2.43 takes about a second for this many rows.
+  constexpr size_t affordable_rows = 4000;
+  constexpr size_t always_whole = 4;
+  std::vector<size_t> lengths;
+  for (const FlowGraph& graph : graphs) {
+    std::ranges::copy(edge_lengths(graph), std::back_inserter(lengths));
+  }
+  std::ranges::sort(lengths);
+  size_t total = 0;
+  for (const size_t length : lengths) {
+    total += length;
+    if (total > affordable_rows && length > always_whole) {
+      return length - 1;
+    }
+  }
+  return SIZE_MAX;
+}
+
 class DotPrinter {
 public:
   DotPrinter(Text& out, const FlowGraph& graph, size_t number)
@@ -69,12 +123,13 @@ public:
     }
   }
 
-  void print() {
+  void print(size_t longest_whole) {
     out_ << "subgraph cluster_m" << number_ << " {\nlabel=<<b>" << LabelText{graph_.name}
          << "</b>>; color=\"#d0d7de\";\n";
     print_members({});
-    for (const FlowGraph::Edge& edge : graph_.edges) {
-      print_edge(edge);
+    const std::vector<size_t> lengths = edge_lengths(graph_);
+    for (size_t edge = 0; edge < lengths.size(); ++edge) {
+      print_edge(edge, lengths[edge] > longest_whole);
     }
     out_ << "}\n";
   }
@@ -121,8 +176,13 @@ private:
     return graph_.regions[region].range.contains(graph_.blocks[block].range.start);
   }
 
-  void print_edge(const FlowGraph::Edge& edge) {
-    out_ << 'm' << number_ << "_b" << edge.from << " -> m" << number_ << "_b" << edge.to << " [" << edge_style(edge);
+  void print_edge(size_t index, bool is_cut) {
+    const FlowGraph::Edge& edge = graph_.edges[index];
+    const std::string target = is_cut ? concat('m', number_, "_e", index) : concat('m', number_, "_b", edge.to);
+    if (is_cut) {
+      out_ << target << " [shape=oval, label=\"to B" << edge.to << "\"];\n";
+    }
+    out_ << 'm' << number_ << "_b" << edge.from << " -> " << target << " [" << edge_style(edge);
     if (edge.region && !holds(*edge.region, edge.to)) {
       out_ << ", ltail=cluster_m" << number_ << "_r" << *edge.region;
     }
@@ -145,13 +205,14 @@ private:
 
 } // namespace
 
-void print_dot(Text& out, std::span<const FlowGraph> graphs) {
+void print_dot(Text& out, std::span<const FlowGraph> graphs, LongEdges long_edges) {
+  const size_t longest_whole = long_edges == LongEdges::cut ? longest_whole_edge(graphs) : SIZE_MAX;
   out << "digraph cfg {\n"
          "graph [compound=true, fontname=monospace, fontsize=11];\n"
          "node [shape=box, style=filled, fillcolor=\"#f6f8fa\", fontname=monospace, fontsize=10];\n"
          "edge [fontname=monospace, fontsize=10];\n";
   for (size_t number = 0; number < graphs.size(); ++number) {
-    DotPrinter(out, graphs[number], number).print();
+    DotPrinter(out, graphs[number], number).print(longest_whole);
   }
   out << "}\n";
 }
