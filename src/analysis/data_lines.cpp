@@ -31,6 +31,7 @@ Line& add_value_line(Listing& listing, Rva rva, Bytes value, DataKind kind, Synt
 
 void add_constant_lines(Listing& listing, Rva rva, Bytes constant, DataKind kind, Syntax syntax) {
   for (uint32_t offset = 0; offset < constant.size();) {
+    listing.check_size();
     const size_t size = std::bit_floor(std::min(constant.size() - offset, sizeof(uint64_t)));
     offset += add_value_line(listing, rva + offset, constant.slice(offset, size), kind, syntax).size;
   }

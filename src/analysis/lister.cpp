@@ -360,9 +360,7 @@ void Lister::list_data() {
     const Bytes bytes = image_.addresses().find(rva);
     const auto table = std::ranges::lower_bound(tables, rva, {}, &JumpTable::rva);
     if (table == tables.end() || (*table)->rva != rva) {
-      const Constant& constant = *std::ranges::lower_bound(constants_, rva, {}, &Constant::rva);
-      constant.size > 0 ? add_constant_lines(listing_, rva, bytes.slice(0, constant.size), constant.kind, syntax)
-                        : add_unsized_data_line(listing_, rva, bytes, syntax);
+      list_constant(*std::ranges::lower_bound(constants_, rva, {}, &Constant::rva), syntax);
       continue;
     }
     for (uint32_t index = 0; index < (*table)->targets.size(); ++index) {
@@ -377,6 +375,21 @@ void Lister::list_data() {
       line.comment = listing_.text.since(comment);
     }
   }
+}
+
+void Lister::list_constant(const Constant& constant, Syntax syntax) {
+  const Bytes rest = image_.addresses().find(constant.rva);
+  if (constant.size > 0) {
+    add_constant_lines(listing_, constant.rva, rest.slice(0, constant.size), constant.kind, syntax);
+    return;
+  }
+  Bytes array = image_.constants_at(constant.rva);
+  const std::span<const Rva> labels = data_labels_.addresses();
+  if (const auto next = std::ranges::upper_bound(labels, constant.rva); next != labels.end()) {
+    array = array.clip(0, *next - constant.rva);
+  }
+  array.empty() ? add_unsized_data_line(listing_, constant.rva, rest, syntax)
+                : add_constant_lines(listing_, constant.rva, array, DataKind::integer, syntax);
 }
 
 void Lister::list_raw_bytes() {

@@ -60,6 +60,7 @@ private:
   void name_indirect_call(const Instruction& call, Line& line, Separator& comma);
   void print_code_label(Rva rva);
   void list_data();
+  void list_constant(const Constant& constant, Syntax syntax);
   void list_raw_bytes();
   bool is_inside(Rva rva) const;
   std::string_view stored_name(Rva instruction) const;

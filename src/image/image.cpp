@@ -75,6 +75,16 @@ const Inlinees& Image::inlinees() const {
   return inlinees_.get([&] { return Inlinees(header_, modules_, imports_); });
 }
 
+Bytes Image::constants_at(Rva rva) const {
+  const Bytes rest = addresses().find(rva);
+  if (functions_.find(rva)) {
+    return {};
+  }
+  // A capture has a segment for the constants of each body.
+  return capture() != nullptr ? rest
+                              : rest.clip(0, copied_fields_.get([&] { return CopiedFields(modules_); }).size_at(rest));
+}
+
 const std::vector<FieldData>& Image::field_data() const {
   return field_data_.get([&] { return read_field_data(modules_); });
 }

@@ -3,6 +3,7 @@
 #include "base/diagnostics.h"
 #include "base/input_file.h"
 #include "base/lazy.h"
+#include "image/copied_fields.h"
 #include "image/field_data.h"
 #include "image/file_finder.h"
 #include "image/function_table.h"
@@ -52,6 +53,8 @@ public:
   const Sources& sources() const { return sources_; }
   const std::vector<FieldData>& field_data() const;
   const Inlinees& inlinees() const;
+  /// The constants that start where code takes an address; empty if nothing tells where they end.
+  Bytes constants_at(Rva rva) const;
 
   /// False for the other assemblies of a composite that was opened through one of its components.
   bool is_chosen(ModuleIndex module) const { return chosen_component_.value_or(module) == module; }
@@ -66,6 +69,7 @@ private:
   MethodTable methods_;
   Sources sources_;
   Lazy<std::vector<FieldData>> field_data_;
+  Lazy<CopiedFields> copied_fields_;
   Lazy<Inlinees> inlinees_;
   std::optional<ModuleIndex> chosen_component_;
 };
