@@ -37,7 +37,7 @@ class InfoCommand final : public Command {
           describe_file(sink, found[index].path, diagnostics);
         }
         if (found.empty()) {
-          print_message(paths_[argument] + ": the folder has no files");
+          diagnostics.add(Problem::wrong_input, paths_[argument] + ": the folder has no files");
         }
       }
       return Exit::done;
