@@ -193,11 +193,11 @@ def test_il_replaced_by_nops(tmp_path):
     assert "il-invalid" in codes(with_il(lambda il: b"\xf0" + il[1:]).findings(tmp_path))
 
 
-def test_an_image_that_declares_its_il_stripped_is_no_suspect(tmp_path):
+def test_declaring_its_il_stripped_does_not_hide_an_images_il(tmp_path):
     planted = with_il(lambda il: bytes(len(il)))
     flags = planted.r2r_header() + 8
-    assert planted.put("I", flags, planted.get("I", flags) | 0x200).findings(tmp_path, status=0) == []
-    assert document("verify", SAMPLES / "stripped")["summary"]["methods_with_il"] == 0
+    assert "il-invalid" in codes(planted.put("I", flags, planted.get("I", flags) | 0x200).findings(tmp_path))
+    assert document("verify", SAMPLES / "stripped")["findings"] == []
 
 
 def test_a_redirected_call_or_string(tmp_path):

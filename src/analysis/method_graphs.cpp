@@ -256,16 +256,17 @@ std::optional<FlowGraph> MethodGraphs::of_native_code(const Method& method, Diag
 }
 
 std::optional<FlowGraph> MethodGraphs::of_il(const Method& method, Diagnostics& diagnostics) {
-  return make_graph(
-      image_, lister_, method, diagnostics, [&](const Listing& /*listing*/, std::span<const ProfileCount> counts) {
-        const std::optional<IlBody> il = image_.sources().il(method);
-        if (!il) {
-          fail(Problem::wrong_input, "has no IL to show: it is a stub, or its assembly is stripped or missing");
-        }
-        FlowGraph graph = il_graph(image_, method, *il);
-        add_il_counts(graph, counts);
-        return graph;
-      });
+  return make_graph(image_, lister_, method, diagnostics,
+                    [&](const Listing& /*listing*/, std::span<const ProfileCount> counts) {
+                      const std::optional<IlBody> il = image_.sources().il(method);
+                      if (!il) {
+                        fail(Problem::wrong_input,
+                             "has no IL to show: it is a stub, its IL was stripped, or its assembly is missing");
+                      }
+                      FlowGraph graph = il_graph(image_, method, *il);
+                      add_il_counts(graph, counts);
+                      return graph;
+                    });
 }
 
 } // namespace r2rscope

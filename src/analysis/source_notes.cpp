@@ -99,7 +99,7 @@ void SourceNotes::note_origin() {
 void SourceNotes::read_il() {
   if (image_.modules().find(body_->module) == nullptr) {
     listing_.note(LineKind::origin, "No IL: its assembly is missing");
-  } else if (image_.sources().is_stripped(body_->module)) {
+  } else if (image_.sources().is_stripped(body_->module, body_->token)) {
     listing_.note(LineKind::origin, "No IL: it was stripped from the assembly");
   } else if (const std::optional<IlBody> il = image_.sources().il(body_->method)) {
     printer_.start(body_->module, body_->token);

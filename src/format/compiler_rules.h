@@ -12,10 +12,14 @@ struct CompilerRules {
   /// It compiles methods that take a vector or a 128-bit integer, and shared generic code that calls a static virtual
   /// method or has to initialize its type.
   bool has_fewer_obstacles = false;
+  /// Each method that returns a task has a second body, which runtime-async code calls when it awaits the method.
+  bool has_async_variants = false;
 };
 
 inline CompilerRules compiler_rules_of(Version version) {
-  return {.leaves_out_uncalled_methods = version >= Version{9, 0}, .has_fewer_obstacles = version >= Version{17, 0}};
+  return {.leaves_out_uncalled_methods = version >= Version{9, 0},
+          .has_fewer_obstacles = version >= Version{17, 0},
+          .has_async_variants = version >= Version{17, 0}};
 }
 
 } // namespace r2rscope

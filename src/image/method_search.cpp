@@ -5,6 +5,7 @@
 #include "image/captured_code.h"
 #include "image/method_reader.h"
 #include "image/name_pattern.h"
+#include "image/uncompiled_methods.h"
 #include "metadata/state_machines.h"
 
 #include <algorithm>
@@ -261,52 +262,16 @@ void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& 
   }
 }
 
-uint32_t implementation_flags(const Image& image, const Method& method) {
-  return image.modules().find(method.module)->metadata().value(column::method_impl_flags, row_of(method.token));
-}
-
-/// It has IL, or the runtime writes some for it, as for a P/Invoke.
-bool needs_code(const Image& image, const Method& method) {
-  constexpr uint32_t abstract_flag = 0x0400;
-  constexpr uint32_t not_il_or_internal_call = 0x1003;
-  const Metadata& metadata = image.modules().find(method.module)->metadata();
-  return (metadata.value(column::method_flags, row_of(method.token)) & abstract_flag) == 0 &&
-         (implementation_flags(image, method) & not_il_or_internal_call) == 0;
-}
-
-/// The MethodDefs that match and have no code.
+/// The defined methods that match and have no code.
 std::vector<Method> find_not_precompiled(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
-  constexpr uint32_t runtime_async_flag = 0x2000;
-  std::vector<Method> definitions;
-  std::map<ModuleIndex, std::vector<bool>> compiled_rows;
-  for (const Component& component : image.modules().components()) {
-    const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
-    const uint32_t count = assembly != nullptr ? assembly->metadata().rows(Table::method_def) : 0;
-    compiled_rows[component.module].resize(count);
-    for (uint32_t row = 1; row <= count; ++row) {
-      definitions.push_back({.module = component.module, .token = make_token(Table::method_def, row)});
-    }
-  }
-  TypeStore types;
-  for (const Method& method : image.methods().all()) {
-    std::vector<bool>& rows = compiled_rows[method.module];
-    if (table_of(method.token) == Table::method_def && row_of(method.token) - 1 < rows.size()) {
-      // The variant of a runtime-async method that returns a task is only a thunk.
-      diagnostics.attempt([&] {
-        if ((implementation_flags(image, method) & runtime_async_flag) == 0 ||
-            image.methods().reference(method, types).async_variant) {
-          rows[row_of(method.token) - 1] = true;
-        }
-      });
-    }
-  }
+  std::vector<Method> methods = defined_methods(image);
   // All are matched, so that an async method that has code still leads to a state machine that has none.
   if (!query.pattern.empty()) {
-    definitions = match_pattern(image, definitions, query, diagnostics);
+    methods = match_pattern(image, methods, query, diagnostics);
   }
-  std::erase_if(definitions,
-                [&](const Method& method) -> bool { return compiled_rows[method.module][row_of(method.token) - 1]; });
-  return definitions;
+  const CompiledMethods compiled(image);
+  std::erase_if(methods, [&](const Method& method) { return compiled.contains(method); });
+  return methods;
 }
 
 void name_not_precompiled(const Image& image, const MethodQuery& query, NoMatch& explanation) {

@@ -39,8 +39,8 @@ void sort_by_name(const Image& image, std::vector<Method>& methods);
 /// The names that go on from the start of a pattern, each up to its next dot.
 std::set<std::string> complete_pattern(const Image& image, std::string_view typed);
 
-/// The MethodDefs that need code and of which the image has none, not even an instance. By module and token. The
-/// query's addresses are ignored.
+/// The MethodDefs and their async variants that need code and of which the image has none, not even an instance. By
+/// module and token. The query's addresses are ignored.
 std::vector<Method> find_missing_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics);
 
 /// Why a query found nothing.

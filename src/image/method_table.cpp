@@ -153,6 +153,7 @@ MemberReference MethodTable::reference(const Method& method, TypeStore& types) c
   MemberReference definition;
   definition.module = method.module;
   definition.token = method.token;
+  definition.async_variant = method.is_async_variant;
   return definition;
 }
 

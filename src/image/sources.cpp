@@ -1,8 +1,8 @@
 #include "image/sources.h"
 
+#include "base/ascii.h"
 #include "base/escape.h"
 #include "base/inflate.h"
-
 #include "image/identity.h"
 
 #include <algorithm>
@@ -13,7 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint32_t code_type_mask = 0x0003;
-constexpr uint32_t async_method_flag = 0x2000;
+/// An opcode that means nothing.
+constexpr std::string_view stripped_body = "\xfe\x24";
 
 /// The compilers have IL of their own for these, and ignore what the core library holds (crossgen2's
 /// ReadyToRunILProvider.cs, and the runtime's jitinterface.cpp).
@@ -47,7 +48,29 @@ InputFile unpack_pdb(const InputFile& assembly, Bytes stored) {
   return {assembly.path(), inflate(stored.from(8), stored.read<uint32_t>(4))};
 }
 
+/// The file of that name, or else one whose name differs in letter case alone, as on Windows it may.
+std::optional<fs::path> file_named(const fs::path& folder, const fs::path& name) {
+  std::error_code error;
+  if (fs::is_regular_file(folder / name, error)) {
+    return folder / name;
+  }
+  const std::string wanted = lower_case(name.native());
+  for (fs::directory_iterator entry(folder / ".", error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (std::error_code dangling;
+        lower_case(entry->path().filename().native()) == wanted && entry->is_regular_file(dangling)) {
+      return folder / entry->path().filename();
+    }
+  }
+  return std::nullopt;
+}
+
 } // namespace
+
+bool is_runtime_async(const Assembly& assembly, Token method) {
+  constexpr uint32_t async_flag = 0x2000;
+  return (assembly.metadata().value(column::method_impl_flags, row_of(method)) & async_flag) != 0;
+}
 
 Sources::Sources(const InputFile& file, const ImageHeader& header, const Modules& modules, const PdbOptions& options,
                  Diagnostics& diagnostics)
@@ -80,8 +103,12 @@ const Sources::IlFile& Sources::il_file(ModuleIndex module) const {
   });
 }
 
-bool Sources::is_stripped(ModuleIndex module) const {
-  return modules_.find(module) != nullptr && il_file(module).is_stripped;
+bool Sources::is_stripped(ModuleIndex module, Token method) const {
+  if (table_of(method) != Table::method_def || modules_.find(module) == nullptr || !il_file(module).has_stubs) {
+    return false;
+  }
+  const std::optional<IlBody> body = body_or_stub(module, method);
+  return body && body->code.chars() == stripped_body;
 }
 
 bool Sources::has_own_il(const Method& method) const {
@@ -90,10 +117,10 @@ bool Sources::has_own_il(const Method& method) const {
     return false;
   }
   const uint32_t flags = assembly->metadata().value(column::method_impl_flags, row_of(method.token));
-
-  // Of a method's two variants, one has its IL, and the other is a thunk to that one.
+  // A runtime-async method returns its task from a thunk. Any other's variants are both compiled from its IL.
   return (flags & code_type_mask) == 0 && !method.is_stub &&
-         method.is_async_variant == ((flags & async_method_flag) != 0) && !has_replaced_il(*assembly, method.token);
+         (method.is_async_variant || !is_runtime_async(*assembly, method.token)) &&
+         !has_replaced_il(*assembly, method.token);
 }
 
 std::optional<IlBody> Sources::il(const Method& method) const {
@@ -101,8 +128,12 @@ std::optional<IlBody> Sources::il(const Method& method) const {
 }
 
 std::optional<IlBody> Sources::stored_il(ModuleIndex module, Token method) const {
+  return is_stripped(module, method) ? std::nullopt : body_or_stub(module, method);
+}
+
+std::optional<IlBody> Sources::body_or_stub(ModuleIndex module, Token method) const {
   const Assembly* assembly = modules_.find(module);
-  if (assembly == nullptr || is_stripped(module)) {
+  if (assembly == nullptr) {
     return std::nullopt;
   }
   const Rva rva{assembly->metadata().value(column::method_rva, row_of(method))};
@@ -161,15 +192,16 @@ Sources::FoundPdb Sources::search_folders(const InputFile& assembly, const Debug
   FoundPdb rejected;
   for (const fs::path& folder : folders) {
     for (const fs::path& name : names) {
-      if (!fs::is_regular_file(folder / name, missing)) {
+      const std::optional<fs::path> path = file_named(folder, name);
+      if (!path) {
         continue;
       }
       try {
-        auto pdb = std::make_shared<const PortablePdb>(InputFile::open(folder / name));
+        auto pdb = std::make_shared<const PortablePdb>(InputFile::open(*path));
         require_pdb_id(*pdb, directory);
         return {pdb};
       } catch (const Error& error) {
-        rejected.failure = rejected.failure.value_or(unused_pdb(folder / name, error));
+        rejected.failure = rejected.failure.value_or(unused_pdb(*path, error));
       }
     }
   }

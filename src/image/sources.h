@@ -27,6 +27,9 @@ struct PdbOptions {
   std::vector<std::filesystem::path> paths;
 };
 
+/// Whether a MethodDef's IL is that of its async variant alone.
+bool is_runtime_async(const Assembly& assembly, Token method);
+
 /// Safe to share between threads. Nothing is looked for until it is asked for.
 class Sources {
 public:
@@ -39,10 +42,10 @@ public:
   /// Left empty if there is no PDB, or the code was not compiled from IL that the assembly holds.
   void read_source(const Method& method, MethodSource& source) const;
 
-  /// The compiler replaced IL bodies with stubs.
-  bool is_stripped(ModuleIndex module) const;
+  /// The compiler replaced the body of this MethodDef with a stub. It keeps those that the runtime may need.
+  bool is_stripped(ModuleIndex module, Token method) const;
   /// The IL that a method's code was compiled from. There is none for a stub that the compiler made up, nor if the
-  /// assembly is missing or stripped.
+  /// assembly is missing or the body was stripped.
   std::optional<IlBody> il(const Method& method) const;
   /// The body that the assembly holds for a MethodDef, whatever the compiler made of it.
   std::optional<IlBody> stored_il(ModuleIndex module, Token method) const;
@@ -57,7 +60,7 @@ public:
 private:
   struct IlFile {
     AddressMap addresses;
-    bool is_stripped = false;
+    bool has_stubs = false;
   };
 
   struct FoundPdb {
@@ -67,6 +70,7 @@ private:
 
   const InputFile& file_of(ModuleIndex module) const;
   const IlFile& il_file(ModuleIndex module) const;
+  std::optional<IlBody> body_or_stub(ModuleIndex module, Token method) const;
 
   bool has_use_for(const PdbId& id) const;
   FoundPdb find_pdb(ModuleIndex module) const;

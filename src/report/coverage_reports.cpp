@@ -90,6 +90,7 @@ void describe_image_conditions(Sink& sink, const MethodSelection& selection, Dia
 void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) {
   static constexpr Key reason_key{"likely_reason", "Inferred reason"};
   static constexpr Key evidence_key{"evidence", ""};
+  static constexpr Key variant_key{"async_variant", "", Style::hidden};
   static constexpr Key remark_key{"", ""};
   static constexpr Key meaning_key{"meaning", "Meaning"};
   static constexpr Key summary_key{"reasons", "By reason"};
@@ -118,8 +119,7 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         }
         LikelyReason likely;
         problems.attempt([&] {
-          likely = finders.try_emplace(method.module, *part.image, method.module, called)
-                       .first->second.explain(method.token);
+          likely = finders.try_emplace(method.module, *part.image, method.module, called).first->second.explain(method);
         });
         of_image.absorb(problems, name.view());
         ++counts[likely.reason];
@@ -131,6 +131,9 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         if (!likely.evidence.empty()) {
           sink.string(evidence_key, likely.evidence);
           sink.text(remark_key, "; ", likely.evidence);
+        }
+        if (method.is_async_variant) {
+          sink.flag(variant_key, true);
         }
         describe_home(sink, part, method.module);
       }

@@ -10,6 +10,8 @@ ReasonText text_of(Reason reason) {
   case Reason::always_throws: return {"always-throws", "It throws before any branch, so it is not worth compiling"};
   case Reason::inlined_or_unused:
     return {"inlined-or-unused", "It is private to a trimmable assembly, and no precompiled code calls it"};
+  case Reason::not_awaited:
+    return {"not-awaited", "It is an async variant, and no precompiled code of its image awaits it"};
   case Reason::open_generic:
     return {"open-generic", "It is generic, and no instance was called for that could be compiled"};
   case Reason::vector_t: return {"vector-t", "The size of Vector<T> depends on the processor"};

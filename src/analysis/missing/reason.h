@@ -14,6 +14,7 @@ enum class Reason : uint8_t {
   bypassed,
   always_throws,
   inlined_or_unused,
+  not_awaited,
   open_generic,
   vector_t,
   hardware_intrinsics,

@@ -43,12 +43,16 @@ ReasonFinder::ReasonFinder(const Image& image, ModuleIndex module, CalledMethods
       has_fewer_obstacles_(compiler_rules_of(image.header().version).has_fewer_obstacles), unstable_(assembly_, module),
       obstacles_(image, module, unstable_), roots_(image, module, called) {}
 
-LikelyReason ReasonFinder::explain(Token method) {
+LikelyReason ReasonFinder::explain(const Method& variant) {
+  if (roots_.is_made_on_demand(variant) && roots_.is_unreached(variant)) {
+    return {Reason::not_awaited};
+  }
+  const Token method = variant.token;
   const std::optional<IlBody> il = image_.sources().stored_il(module_, method);
   if (const Found found = certain_reason(method, il)) {
     return *found;
   }
-  if (const Found found = from_roots(method)) {
+  if (const Found found = from_roots(variant)) {
     return *found;
   }
   const std::optional<Obstacle> obstacle = il ? obstacles_.find(method, *il) : std::nullopt;
@@ -73,7 +77,7 @@ LikelyReason ReasonFinder::explain(Token method) {
   if (is_generic(method) && !roots_.is_root(method)) {
     return {Reason::open_generic, "its callers' type arguments seem to lie outside the version bubble"};
   }
-  if (image_.sources().is_stripped(module_)) {
+  if (image_.sources().is_stripped(module_, method)) {
     return {Reason::unknown, "its IL was stripped"};
   }
   return from_references(method).value_or(LikelyReason{});
@@ -90,12 +94,13 @@ ReasonFinder::Found ReasonFinder::certain_reason(Token method, const std::option
   return found ? found : from_struct_constraint(method);
 }
 
-ReasonFinder::Found ReasonFinder::from_roots(Token method) {
+ReasonFinder::Found ReasonFinder::from_roots(const Method& method) {
   if (image_.header().table.has_flag(partial_image_flag)) {
     return LikelyReason{Reason::partial_image};
   }
-  return roots_.is_unreached(method) ? Found({Reason::inlined_or_unused, roots_.is_inlined(method) ? "inlined" : ""})
-                                     : std::nullopt;
+  return roots_.is_unreached(method)
+             ? Found({Reason::inlined_or_unused, roots_.is_inlined(method.token) ? "inlined" : ""})
+             : std::nullopt;
 }
 
 ReasonFinder::Found ReasonFinder::from_marks(Token method) const {

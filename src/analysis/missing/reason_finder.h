@@ -18,8 +18,8 @@ public:
   /// The module's assembly must be at hand.
   ReasonFinder(const Image& image, ModuleIndex module, CalledMethods& called);
 
-  /// Of a MethodDef.
-  LikelyReason explain(Token method);
+  /// Of a MethodDef, or its async variant.
+  LikelyReason explain(const Method& variant);
 
 private:
   using Found = std::optional<LikelyReason>;
@@ -28,7 +28,7 @@ private:
   Found from_marks(Token method) const;
   Found from_kind(Token method) const;
   Found from_marshalling(Token method);
-  Found from_roots(Token method);
+  Found from_roots(const Method& method);
   Found from_struct_constraint(Token method) const;
   Found from_signature(Token method, bool only_if_certain);
   Found from_static_initializer(Token method) const;

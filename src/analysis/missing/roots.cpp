@@ -33,7 +33,9 @@ bool is_marked_trimmable(const Metadata& metadata) {
   return false;
 }
 
-uint64_t method_key(ModuleIndex module, Token method) { return (uint64_t{raw(module)} << 32) | raw(method); }
+uint64_t method_key(ModuleIndex module, Token method, bool is_async_variant) {
+  return (uint64_t{raw(module)} << 33) | (uint64_t{raw(method)} << 1) | (is_async_variant ? 1U : 0U);
+}
 
 std::unordered_set<uint64_t> read_called_methods(const Imports& imports) {
   std::unordered_set<uint64_t> keys;
@@ -45,7 +47,7 @@ std::unordered_set<uint64_t> read_called_methods(const Imports& imports) {
         const Fixup fixup = imports.fixup({section, cell});
         if (fixup.lookup == nullptr && fixup.kind != nullptr &&
             (fixup.kind->name.starts_with("MethodEntry") || fixup.kind->payload == FixupPayload::method_and_type)) {
-          keys.insert(method_key(fixup.member.module, fixup.member.token));
+          keys.insert(method_key(fixup.member.module, fixup.member.token, fixup.member.async_variant));
         }
       });
     }
@@ -55,11 +57,11 @@ std::unordered_set<uint64_t> read_called_methods(const Imports& imports) {
 
 } // namespace
 
-bool CalledMethods::contains(ModuleIndex module, Token method) {
+bool CalledMethods::contains(const Method& method) {
   if (!keys_) {
     keys_ = read_called_methods(image_.imports());
   }
-  return keys_->contains(method_key(module, method));
+  return keys_->contains(method_key(method.module, method.token, method.is_async_variant));
 }
 
 Roots::Roots(const Image& image, ModuleIndex module, CalledMethods& called)
@@ -73,7 +75,18 @@ Roots::Roots(const Image& image, ModuleIndex module, CalledMethods& called)
   }
 }
 
-bool Roots::is_unreached(Token method) { return !is_root(method) && !called_.contains(module_, method); }
+bool Roots::is_unreached(const Method& method) {
+  if (is_made_on_demand(method)) {
+    return !called_.contains(method);
+  }
+  // The variant of a runtime-async method that returns a task calls the other.
+  return !is_root(method.token) && !called_.contains(method) &&
+         !called_.contains({.module = module_, .token = method.token});
+}
+
+bool Roots::is_made_on_demand(const Method& method) const {
+  return method.is_async_variant && !is_runtime_async(assembly_, method.token);
+}
 
 bool Roots::is_root(Token method) const {
   constexpr uint32_t virtual_flag = 0x40;

@@ -16,7 +16,7 @@ class CalledMethods {
 public:
   explicit CalledMethods(const Image& image) : image_(image) {}
 
-  bool contains(ModuleIndex module, Token method);
+  bool contains(const Method& method);
 
 private:
   const Image& image_;
@@ -29,8 +29,10 @@ public:
   /// The module's assembly must be at hand.
   Roots(const Image& image, ModuleIndex module, CalledMethods& called);
 
-  /// Whether the compiler had no cause to try this MethodDef.
-  bool is_unreached(Token method);
+  /// Whether the compiler had no cause to try this MethodDef, or its async variant.
+  bool is_unreached(const Method& method);
+  /// Whether it is the async variant of a method that is not runtime-async, and so is tried only if it is called.
+  bool is_made_on_demand(const Method& method) const;
   /// Whether the compiler tries it even if nothing calls it.
   bool is_root(Token method) const;
   /// Whether the image says that it was inlined into a method of its assembly.

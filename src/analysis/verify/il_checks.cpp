@@ -94,18 +94,25 @@ bool IlChecks::check(const Method& owner, const MethodCode& method, Findings& fi
     if (!inlinee.il_copy.empty()) {
       continue;
     }
-    if (image_.modules().find(module) == nullptr || image_.sources().is_stripped(module)) {
+    if (image_.modules().find(module) == nullptr) {
       return false;
     }
     sources_.push_back(inlinee.method);
   }
   has_unlisted_ = false;
+  const auto is_stripped = [&](Definition source) { return image_.sources().is_stripped(source.module, source.token); };
   std::set<Rva> reported;
   for (const NativeUse& native : native_) {
     if (native.use.is_async_helper && image_.methods().reference(owner, types_).async_variant) {
       continue;
     }
-    if (const Rva target = native.instruction->target; !is_explained(root, native) && reported.insert(target).second) {
+    if (is_explained(root, native)) {
+      continue;
+    }
+    if (reported.empty() && std::ranges::any_of(sources_, is_stripped)) {
+      return false;
+    }
+    if (const Rva target = native.instruction->target; reported.insert(target).second) {
       Diagnostics reported_with_cells;
       findings.add(native.use.is_string() ? Check::string_unexplained : Check::call_unexplained,
                    native.instruction->rva, "the code uses ", symbols_.name(target, true, reported_with_cells),
