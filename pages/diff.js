@@ -14,14 +14,27 @@ const METRICS = {
 };
 const CONTEXT = 4;
 const ROWS_AT_ONCE = 200;
+/** What a row shows in place of a percentage. */
+const STATUS_WORDS = {
+  added: "added",
+  removed: "removed",
+  lost: "no longer precompiled",
+  gained: "newly precompiled",
+  unchecked: "not fully checked",
+};
+const STATUSES = ["changed", ...Object.keys(STATUS_WORDS)];
 
 const data = pageData();
-const methods = ["changed", "added", "removed"]
-  .flatMap(status => (data[status] ?? []).map(each => ({...each, status})));
+const methods = STATUSES.flatMap(status => (data[status] ?? []).map(each => ({...each, status})));
 const view = {metric: data.metric, order: "change", words: [], file: null, chosen: null};
 
 const count = number => number.toLocaleString("en-US");
 const delta = (record, metric) => record[`new_${metric}`] - record[`base_${metric}`];
+/** Code that is left to the JIT is no saving, so this counts it as still there. */
+const withLost = (record, metric) => ({
+  ...record,
+  [`new_${metric}`]: record[`new_${metric}`] + record[`lost_${metric}`],
+});
 const signed = (number, text) => (number > 0 ? "+" : "") + text;
 
 /** An element that acts on a click, or on Enter when it has the focus. */
@@ -36,13 +49,12 @@ function growthRow(record, metric, name, title = name) {
   const base = record[`base_${metric}`];
   const change = delta(record, metric);
   const percent = change !== 0 && base !== 0 ? signed(change, `${(100 * change / base).toFixed(2)}%`) : "";
-  const trend = {className: change === 0 ? "muted" : change > 0 ? "up" : "down"};
-  const isOneSided = record.status === "added" || record.status === "removed";
+  const trend = {className: record.status === "lost" || change > 0 ? "up" : change === 0 ? "muted" : "down"};
   return element("tr", {},
     element("td", {}, count(base)),
     element("td", {}, count(base + change)),
     element("td", trend, signed(change, count(change))),
-    element("td", trend, isOneSided ? record.status : percent),
+    element("td", trend, STATUS_WORDS[record.status] ?? (record.il_only ? "IL" : percent)),
     element("td", {title}, name));
 }
 
@@ -55,7 +67,7 @@ function ranked(records) {
   const scores = {
     change: each => Math.abs(delta(each, view.metric)),
     growth: each => delta(each, view.metric),
-    shrinkage: each => -delta(each, view.metric),
+    shrinkage: each => (each.status === "lost" ? -Number.MAX_VALUE : -delta(each, view.metric)),
     percent: each => Math.abs(delta(each, view.metric)) / (each[`base_${view.metric}`] || Infinity),
   };
   return records.map(each => [scores[view.order](each), each]).sort((a, b) => b[0] - a[0]).map(pair => pair[1]);
@@ -155,13 +167,15 @@ function showMethod(method, row) {
   row.classList.add("chosen");
   const facts = Object.keys(METRICS).filter(metric => metric === "size" || delta(method, metric) !== 0)
     .map(metric => `${METRICS[metric]} ${count(method[`base_${metric}`])} → ${count(method[`new_${metric}`])}`);
-  const origin = [method.file, method.base_name && `was ${method.base_name}`].filter(Boolean);
+  const origin = [STATUS_WORDS[method.status], method.file, method.base_name && `was ${method.base_name}`]
+    .filter(Boolean);
+  const noListing = method.status === "unchecked" ? "No difference shows, but what it refers to is not at hand."
+    : "This page has no listing of it. Make the page with a PATTERN, or with --listings all.";
   const article = document.querySelector("article");
   article.replaceChildren(
     element("h2", {}, titleOf(method)),
     element("p", {className: "muted"}, [...facts, ...origin].join(" · ")),
-    method.listing ? sideBySide(method.listing)
-      : element("p", {}, "This page has no listing of it. Make the page with a PATTERN, or with --listings all."));
+    method.listing ? sideBySide(method.listing) : element("p", {}, noListing));
   article.scrollTop = 0;
 }
 
@@ -182,7 +196,8 @@ function fileRow(file) {
 }
 
 function showLists() {
-  const files = ranked(data.files.filter(file => file.status !== "unchanged"));
+  const files = ranked(data.files.filter(file => file.status !== "unchanged")
+    .map(file => (file.status === "lost" ? file : withLost(file, view.metric))));
   const shown = ranked(methods.filter(method => (view.file === null || method.file === view.file) &&
                                       view.words.every(word => method.name.toLowerCase().includes(word))));
   const table = growthTable("methods", "Method", []);
@@ -195,7 +210,7 @@ function showLists() {
   };
   more.addEventListener("click", addRows);
   addRows();
-  const ofFiles = element("details", {open: document.querySelector("nav details")?.open ?? files.length <= 12},
+  const ofFiles = element("details", {open: document.querySelector("#lists details")?.open ?? files.length <= 12},
     element("summary", {}, `Files that differ: ${files.length} of ${data.files.length}`),
     growthTable("files", "File", files.map(fileRow)));
   document.getElementById("lists").replaceChildren(...(files.length > 0 ? [ofFiles] : []), table, more);
@@ -212,19 +227,50 @@ function choice(id, labels) {
   return select;
 }
 
+function budgetLines() {
+  const {growth, allowed} = data.budget;
+  const isOver = growth > allowed;
+  const lines = [element("p", {id: "budget", className: isOver ? "over" : ""},
+    `${METRICS[data.metric]} is ${isOver ? "over" : "within"} its budget of ${signed(allowed, count(allowed))}.`)];
+  if (data.lost_assemblies.length > 0) {
+    lines.push(element("p", {className: "over"}, "No budget allows an assembly to lose its native code."));
+  }
+  return lines;
+}
+
+/** What differs in whole assemblies, images and files. */
+function wholeDifferences() {
+  const list = (id, title, items) => (items.length === 0 ? [] : [
+    element("h2", {}, title), element("ul", {id}, ...items.map(item => element("li", {}, item)))]);
+  const parts = [
+    ...list("lost", "Assemblies no longer precompiled", data.lost_assemblies.map(each => `${each.file}: ${each.name}`)),
+    ...list("conditions", "Conditions for all the code of an image", data.image_conditions.flatMap(each => [
+      ...each.removed.map(text => `${each.file}: was: ${text}`),
+      ...each.added.map(text => `${each.file}: now: ${text}`)]))];
+  const others = data.other_files;
+  if (others.length > 0) {
+    parts.push(element("details", {open: others.length <= 12},
+      element("summary", {},
+        `IL-only and other files that differ: ${others.length} of ${others.length + data.other_files_unchanged}`),
+      growthTable("others", "File", others.map(file => growthRow(file, "size", file.name)))));
+  }
+  return parts;
+}
+
 function summary() {
   const rows = Object.entries(METRICS).map(([metric, label]) => growthRow(data.totals, metric, label));
-  const counts = ["changed", "added", "removed"].map(status => `${count(data[status].length)} ${status}`);
-  if (methods.length > data.changed.length) {
-    rows.push(growthRow(data.totals_in_both, data.metric, `${METRICS[data.metric]} of the methods in both`));
+  const label = METRICS[data.metric];
+  if (data.lost.length > 0) {
+    rows.push(growthRow(withLost(data.totals, data.metric), data.metric, `${label}, counting the lost code`));
   }
-  const parts = [element("h2", {}, "Totals"), growthTable("totals", "Metric", rows)];
-  if (data.budget) {
-    const {exceeded, allowed} = data.budget;
-    parts.push(element("p", {id: "budget", className: exceeded ? "over" : ""},
-      `${METRICS[data.metric]} is ${exceeded ? "over" : "within"} its budget of ${signed(allowed, count(allowed))}.`));
+  if (methods.length > data.changed.length + data.unchecked.length) {
+    rows.push(growthRow(data.totals_in_both, data.metric, `${label} of the methods in both`));
   }
-  return [...parts, element("h2", {id: "counts"}, `Methods: ${counts.join(", ")}, ${count(data.unchanged)} unchanged`)];
+  const counts = STATUSES.filter(status => ["changed", "added", "removed"].includes(status) || data[status].length > 0)
+    .map(status => `${count(data[status].length)} ${STATUS_WORDS[status] ?? status}`);
+  const unchanged = count(data.unchanged + data.unchanged_il_only);
+  return [element("h2", {}, "Totals"), growthTable("totals", "Metric", rows), ...(data.budget ? budgetLines() : []),
+    ...wholeDifferences(), element("h2", {id: "counts"}, `Methods: ${counts.join(", ")}, ${unchanged} unchanged`)];
 }
 
 function showPage() {

@@ -27,7 +27,7 @@ long double digits_value(std::string_view text) {
 
 } // namespace
 
-Budget::Budget(std::string_view typed) {
+Budget::Budget(std::string_view typed, Metric metric) {
   const auto refuse = [&](const auto&... reason) { fail(Problem::usage, "--max-growth '", typed, "' ", reason...); };
   // Spaces of any kind, and the signs that word processors put in.
   static const RE2 form(R"([\s\pZ]*(?:\+|(-|\x{2212}))?([0-9.,]|[0-9.,][0-9.,_'\x{2019}\pZ]*[0-9])[\s\pZ]*)"
@@ -40,6 +40,11 @@ Budget::Budget(std::string_view typed) {
   std::string unit;
   if (!RE2::FullMatch(lower_case(typed), form, &minus, &number, &percent, &unit)) {
     refuse("is not a percentage such as 2%, or a size such as 4096, 10kB or 1.5MiB");
+  }
+  const MetricNames& names = names_of(metric);
+  if (!unit.empty() && names.unit != names_of(Metric::size).unit) {
+    refuse("is a size in bytes, but --metric ", names.option, " counts ", names.unit,
+           "; give a number or a percentage");
   }
   is_percentage_ = !percent.empty();
   const long double scale = bytes_in_unit(unit);
@@ -56,7 +61,7 @@ Budget::Budget(std::string_view typed) {
   } else if (is_grouped || (is_decimal && digits_value(fraction) == 0)) {
     amount_ = digits_value(is_grouped || fraction.empty() ? number : whole);
   } else {
-    refuse(is_decimal ? "is not a whole number of bytes; for a percentage, add %"
+    refuse(is_decimal ? concat("is not a whole number of ", names.unit, "; for a percentage, add %")
                       : "has separators that do not set off thousands");
   }
   amount_ *= minus.empty() ? scale : -scale;

@@ -1,5 +1,6 @@
 #include "diff/comparable_code.h"
 
+#include "arch/process_address.h"
 #include "diff/delegate_cache.h"
 #include "diff/hash.h"
 #include "diff/stable_names.h"
@@ -30,8 +31,10 @@ void read_label(std::string_view text, ComparableLine& added) {
 } // namespace
 
 ComparableCode::ComparableCode(const Image& image, const CompareOptions& options)
-    : image_(image), lister_(image, listing_options_for(options)), names_(image, options.mixes_notations) {
-  if (options.measures_tables) {
+    : image_(image), compares_captures_(image.capture() != nullptr && !options.mixes_notations),
+      prolog_is_in_gc_info_(image.architecture().traits().pushes_arguments),
+      lister_(image, listing_options_for(options)), il_(image), names_(image, options.mixes_notations) {
+  if (prolog_is_in_gc_info_) {
     lister_.read_all_tables();
   }
   if (!options.debug_info && !options.gc && !options.unwind && !options.has_captures) {
@@ -44,13 +47,21 @@ const CodeDigest* ComparableCode::digest(const Method& method, Diagnostics& diag
   if (listing_ != nullptr && plain_ && plain_->digest(lister_, names_, digest_, diagnostics)) {
     return &digest_;
   }
-  if (listing_ == nullptr || !read_lines(false)) {
-    return nullptr;
-  }
-  digest_ = {};
+  return listing_ != nullptr && read_lines(false) ? digest_lines() : nullptr;
+}
+
+const CodeDigest* ComparableCode::read_il(const Method& method, Diagnostics& diagnostics) {
+  callees_.clear();
+  listing_ = il_.read(method, lines_, diagnostics);
+  return listing_ != nullptr ? digest_lines() : nullptr;
+}
+
+const CodeDigest* ComparableCode::digest_lines() {
+  digest_ = {.callees = callees_};
   for (const ComparableLine& line : lines_) {
     digest_.hash = hash_next(digest_.hash, hash_next(hash_next(line.wording, line.encoding), line.label));
     digest_.instructions += listing_->lines[line.index].kind == LineKind::instruction ? 1U : 0U;
+    digest_.is_checked = digest_.is_checked && line.is_checked;
     if (line.lambda != 0) {
       digest_.lambdas.push_back(line.lambda);
     }
@@ -69,7 +80,8 @@ bool ComparableCode::read_lines(bool words_instructions) {
   lines_.clear();
   labels_.clear();
   constants_.clear();
-  uses_delegate_cache_ = false;
+  callees_.clear();
+  delegate_caches_.clear();
   if (listing_ == nullptr) {
     return false;
   }
@@ -89,7 +101,7 @@ bool ComparableCode::read_lines(bool words_instructions) {
     }
   }
   substitute_constants();
-  if (uses_delegate_cache_) {
+  if (!delegate_caches_.empty()) {
     forget_delegate_cache_offsets();
   }
   return true;
@@ -101,12 +113,30 @@ void ComparableCode::add_instruction(const Line& line, const InstructionForm& fo
   if (line.has_target || line.name.size > 0) {
     read_target(line, form, added);
   }
+  const bool has_process_address = form.hides_address && image_.capture() != nullptr;
+  added.is_checked =
+      added.variable != ComparableLine::Variable::address && (!has_process_address || line.name.size > 0);
+  const bool may_leave = form.flow == Flow::call || form.flow == Flow::jump || line.has_target;
+  if (compares_captures_ && may_leave && added.label == 0) {
+    set_callee_apart(line, added);
+    return;
+  }
   if (form.holds_address() || is_worded) {
     added.wording = hash_around(line.text, added.span, added.wording);
   }
   if (line.comment.size > 0) {
     added.wording = hash_around(line.comment, added.span, added.wording);
   }
+}
+
+/// Words the line alike whether or not the capture has a name for its target.
+void ComparableCode::set_callee_apart(const Line& line, ComparableLine& added) {
+  added.callee = callees_.emplace_back(Callee::named(listing_->text.view(line.name), scratch_));
+  std::string_view comment = listing_->text.view(line.comment);
+  if (added.span.size > 0 && added.span.offset == line.comment.offset) {
+    comment.remove_prefix(std::min(added.span.size + std::string_view(", ").size(), comment.size()));
+  }
+  added.wording = hash_text(comment, hash_around(line.text, added.span, 0));
 }
 
 void ComparableCode::read_target(const Line& line, const InstructionForm& form, ComparableLine& added) {
@@ -116,8 +146,10 @@ void ComparableCode::read_target(const Line& line, const InstructionForm& form, 
     added.span = line.name;
     added.wording = name.wording;
     added.lambda = name.lambda;
-    uses_delegate_cache_ = uses_delegate_cache_ || name.role == ComparableName::Role::delegate_cache;
-    if (form.flow == Flow::call && name.role == ComparableName::Role::string_by_token) {
+    added.contents = name.contents;
+    if (name.role == ComparableName::Role::delegate_cache) {
+      delegate_caches_.push_back(line.rva);
+    } else if (form.flow == Flow::call && name.role == ComparableName::Role::string_by_token) {
       find_string_token(*listing_, added.index, image_, constants_);
     } else if (form.flow == Flow::call && name.role == ComparableName::Role::cookie_check) {
       find_stack_cookie(*listing_, added.index, constants_);
@@ -154,6 +186,12 @@ void ComparableCode::add_data(const Line& line, ComparableLine& added) {
     added.variable = ComparableLine::Variable::table_entry;
     added.label = label_at(*target);
     added.wording = static_cast<uint64_t>(added.variable);
+  } else if (image_.capture() != nullptr && line.size == sizeof(uint64_t) &&
+             could_be_process_address(Bytes({line.bytes, line.size}).read<uint64_t>(0))) {
+    added.variable = ComparableLine::Variable::address;
+    added.span = {line.text.offset + line.mnemonic_size + 1, line.text.size - line.mnemonic_size - 1};
+    added.wording = static_cast<uint64_t>(added.variable);
+    added.is_checked = false;
   } else {
     added.wording = hash_text(listing_->text.view(line.text));
   }
@@ -184,8 +222,11 @@ void ComparableCode::substitute_constants() {
     if (found != lines_.end() && found->index == index) {
       found->variable = ComparableLine::Variable::constant;
       found->span = constant.span;
-      found->wording = hash_text(listing_->text.view(line.comment),
-                                 hash_around(line.text, constant.span, hash_text(constant.substitute)));
+      found->wording =
+          hash_text(listing_->text.view(line.comment),
+                    hash_around(line.text, constant.span, hash_text(constant.substitute, constant.wording)));
+      found->contents = constant.contents;
+      found->is_checked = constant.is_checked;
       found->encoding = line.size;
     }
   }
@@ -193,7 +234,7 @@ void ComparableCode::substitute_constants() {
 
 void ComparableCode::forget_delegate_cache_offsets() {
   const Disassembler& code = lister_.code();
-  const std::vector<bool> uses = find_delegate_cache_uses(*listing_, code);
+  const std::vector<bool> uses = find_delegate_cache_uses(*listing_, code, delegate_caches_);
   for (ComparableLine& each : lines_) {
     const Line& line = listing_->lines[each.index];
     const Instruction* instruction = line.kind == LineKind::instruction ? code.find(line.rva) : nullptr;

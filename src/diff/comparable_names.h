@@ -20,7 +20,14 @@ struct ComparableName {
   /// The hash of the exact name of the lambda or local function in it, or 0.
   uint64_t lambda = 0;
   Rva target{};
+  /// A short hash of what the name does not show, which `wording` takes in too: a long string, or a field's data.
+  uint32_t contents = 0;
   Role role = Role::none;
+
+  /// Of a type, a member or a cell that is not a string.
+  static ComparableName of_symbol(std::string_view name, Text& scratch);
+  /// Of a string literal, however long.
+  static ComparableName of_string(Bytes utf16);
 };
 
 /// Remembers names by their targets. Not shared between threads.
@@ -33,13 +40,17 @@ public:
     ComparableName& known = known_[(raw(target) >> cell_bits_) & (known_.size() - 1)];
     if (known.target != target || known.wording == 0 || is_capture_) {
       known = read(target, make_name());
+      known.target = target;
     }
     return known;
   }
 
 private:
   ComparableName read(Rva target, std::string_view name);
+  ComparableName read_cell(CellIndex cell, std::string_view name);
+  ComparableName read_place(Rva target, std::string_view name);
 
+  const Image& image_;
   /// A capture's names go with its instructions, and not with their targets.
   bool is_capture_;
   bool mixes_notations_;

@@ -32,33 +32,65 @@ void Totals::add(const MethodPair& pair) {
   if (pair.after != nullptr) {
     after += pair.after->measures;
   }
+  if (pair.is_lost()) {
+    lost += pair.before->measures;
+  }
 }
 
 Comparison::Comparison(std::vector<ComparedImage> images, ComparisonRequest request, Diagnostics& diagnostics)
     : images_(std::move(images)), request_(std::move(request)) {
   choose_scopes();
+  // Against a capture, a method that the JIT compiled is simply added.
+  for (ComparedImage& each : request_.options.mixes_notations ? std::span<ComparedImage>() : std::span(images_)) {
+    Diagnostics of_image;
+    each.without_code = find_missing_methods(*each.image, {}, of_image);
+    diagnostics.absorb(of_image, each.path);
+  }
   digests_ = digest_methods(images_, request_.query, request_.options, request_.jobs, request_.progress, diagnostics);
+  if (request_.options.measures_tables) {
+    measure_tables(digests_, images_, request_.jobs, request_.compares_tables() ? diagnostics : measuring_problems_);
+  }
   const auto first_new =
       std::ranges::partition_point(digests_, [&](const MethodDigest& each) { return !image_of(each).is_new; });
-  const std::vector<MethodPair> pairs = match_methods({digests_.begin(), first_new}, {first_new, digests_.end()});
+  std::vector<MethodPair> pairs = match_methods({digests_.begin(), first_new}, {first_new, digests_.end()});
+  match_with_definitions(pairs, images_);
   identify_lambdas(pairs);
   add_up(pairs);
+  conditions_ = compare_image_conditions(pairs, images_, diagnostics);
+  lost_assemblies_ = find_lost_assemblies(differences_, images_);
+  judge_files();
 }
 
 /// A file that both sides have is compared with its namesake. All others share a scope, so that methods are found
 /// again in a file that was renamed, a composite or a capture.
 void Comparison::choose_scopes() {
-  std::map<std::string_view, FileDifference> files;
-  for (const ComparedImage& each : has_many_files() ? images() : std::span<const ComparedImage>()) {
-    (each.is_new ? files[each.file].is_in_new : files[each.file].is_in_base) = true;
+  struct Sides {
+    bool is_in_base = false;
+    bool is_in_new = false;
+    bool is_il_only = false;
+    size_t index = 0;
+  };
+  if (!has_many_files()) {
+    return;
+  }
+  std::map<std::string_view, Sides> files;
+  for (const ComparedImage& each : images_) {
+    Sides& sides = files[each.file];
+    (each.is_new ? sides.is_in_new : sides.is_in_base) = true;
+    sides.is_il_only = sides.is_il_only || each.is_il_only;
+  }
+  for (auto& [name, sides] : files) {
+    sides.index = files_.size();
+    FileDifference& file = files_.emplace_back(FileDifference{std::string(name)});
+    // An IL-only assembly is here because the other side has it too, if only in a composite.
+    if (sides.is_in_base != sides.is_in_new && !sides.is_il_only) {
+      file.fate = sides.is_in_new ? Fate::added : Fate::removed;
+    }
   }
   for (ComparedImage& each : images_) {
-    const auto file = files.find(each.file);
-    each.scope = file != files.end() && file->second.is_in_base && file->second.is_in_new ? hash_text(each.file) : 0;
-  }
-  for (auto& [name, file] : files) {
-    file.name = name;
-    files_.push_back(std::move(file));
+    const Sides& sides = files[each.file];
+    each.scope = sides.is_in_base && sides.is_in_new ? hash_text(each.file) : 0;
+    file_of_image_.push_back(sides.index);
   }
 }
 
@@ -81,51 +113,75 @@ uint64_t Comparison::lambda_identity(const MethodDigest& user, uint64_t lambda) 
   return found != lambda_identities_.end() ? found->second : 0;
 }
 
-bool Comparison::differs(const MethodPair& pair) const {
-  if (!pair.is_in_both() || pair.before->code != pair.after->code) {
-    return true;
+Likeness Comparison::compare(const MethodPair& pair) const {
+  if (pair.fate() != Fate::changed || pair.before->code != pair.after->code ||
+      pair.before->callees.size() != pair.after->callees.size()) {
+    return Likeness::different;
   }
   const auto is_same_lambda = [&](uint64_t before, uint64_t after) {
     return lambda_identity(*pair.before, before) == lambda_identity(*pair.after, after);
   };
   // The same code in another size has other padding.
   const auto has_moved = [&](Metric metric) { return metric != Metric::size && pair.growth(metric).delta() != 0; };
-  return !std::ranges::equal(pair.before->lambdas_used, pair.after->lambdas_used, is_same_lambda) ||
-         std::ranges::any_of(request_.metrics, has_moved);
+  if (!std::ranges::equal(pair.before->lambdas_used, pair.after->lambdas_used, is_same_lambda) ||
+      std::ranges::any_of(request_.metrics, has_moved)) {
+    return Likeness::different;
+  }
+  Likeness worst = pair.before->is_checked && pair.after->is_checked ? Likeness::same : Likeness::unchecked;
+  for (size_t index = 0; index < pair.before->callees.size(); ++index) {
+    worst = std::max(worst, compare_callees(pair.before->callees[index], pair.after->callees[index]));
+  }
+  return worst;
 }
 
 void Comparison::add_up(std::span<const MethodPair> pairs) {
-  FileDifference only_file;
-  std::vector<FileDifference*> file_of_image;
-  file_of_image.reserve(images_.size());
-  for (const ComparedImage& each : images_) {
-    file_of_image.push_back(files_.empty() ? &only_file
-                                           : &*std::ranges::lower_bound(files_, each.file, {}, &FileDifference::name));
-  }
   const std::unordered_set<uint64_t> precompiled = precompiled_assemblies(images_);
   for (const MethodPair& pair : pairs) {
     // A process runs much besides the images that it is compared with.
     const bool is_foreign = request_.options.mixes_notations && !pair.is_in_both() &&
                             image_of(pair.latest()).image->capture() != nullptr &&
                             !precompiled.contains(pair.latest().assembly);
-    if (is_foreign || (!pair.latest().is_selected && (pair.before == nullptr || !pair.before->is_selected))) {
-      continue;
+    if (!is_foreign && pair.is_selected()) {
+      add_pair(pair);
     }
-    totals_.add(pair);
-    if (pair.is_in_both()) {
-      shared_totals_.add(pair);
+  }
+}
+
+void Comparison::add_pair(const MethodPair& pair) {
+  totals_.add(pair);
+  if (pair.fate() == Fate::changed) {
+    shared_totals_.add(pair);
+  }
+  FileDifference& latest = file_of(pair.latest().image);
+  FileDifference& earliest = pair.before != nullptr ? file_of(pair.before->image) : latest;
+  earliest.totals.add({pair.before, pair.is_lost() ? pair.after : nullptr});
+  latest.totals.add({nullptr, pair.after});
+  switch (compare(pair)) {
+  case Likeness::same: ++(pair.is_il_only() ? unchanged_il_only_ : unchanged_); break;
+  case Likeness::unchecked:
+    unchecked_.push_back(pair);
+    ++latest.unchecked;
+    break;
+  case Likeness::different:
+    differences_.push_back(pair);
+    ++latest.differences;
+    earliest.differences += &earliest != &latest && !earliest.fate ? 1U : 0U;
+  }
+}
+
+void Comparison::judge_files() {
+  for (const ConditionDifference& each : conditions_) {
+    FileDifference& file = file_of(each.image);
+    file.fate = file.fate.value_or(Fate::changed);
+  }
+  for (const LostAssembly& each : lost_assemblies_) {
+    if (FileDifference& file = file_of(each.image); file.totals.after[Metric::size] == 0) {
+      file.fate = Fate::lost;
     }
-    if (pair.before != nullptr) {
-      file_of_image[pair.before->image]->totals.before += pair.before->measures;
-    }
-    if (pair.after != nullptr) {
-      file_of_image[pair.after->image]->totals.after += pair.after->measures;
-    }
-    if (differs(pair)) {
-      differences_.push_back(pair);
-      ++file_of_image[pair.latest().image]->differences;
-    } else {
-      ++unchanged_;
+  }
+  for (FileDifference& file : files_) {
+    if (file.differences > 0) {
+      file.fate = file.fate.value_or(Fate::changed);
     }
   }
 }

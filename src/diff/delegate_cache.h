@@ -5,12 +5,20 @@
 
 #include "analysis/listing.h"
 #include "arch/disassembler.h"
+#include "codec/fixup.h"
+#include "metadata/assembly.h"
 
+#include <span>
 #include <vector>
 
 namespace r2rscope {
 
+/// Whether this cell gives the address of those fields.
+bool is_delegate_cache(const Fixup& fixup, const AssemblySet& assemblies);
+
 /// For each of the listing's instructions, whether it works on those fields' address and so may hold such an offset.
-std::vector<bool> find_delegate_cache_uses(const Listing& listing, const Disassembler& code);
+/// `sources` are the instructions that refer to such a cell, in order.
+std::vector<bool> find_delegate_cache_uses(const Listing& listing, const Disassembler& code,
+                                           std::span<const Rva> sources);
 
 } // namespace r2rscope

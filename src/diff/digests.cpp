@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "diff/hash.h"
+#include "diff/premises.h"
 #include "diff/stable_names.h"
 
 #include <algorithm>
@@ -55,7 +56,7 @@ void for_each_run(std::span<MethodDigest> digests, std::span<const ComparedImage
 void digest_name(MethodDigest& digest, const ComparedImage& image, std::string_view name, Text& scratch) {
   scratch.clear();
   print_signature_key(scratch, name);
-  digest.key = hash_text(scratch.view(), image.scope);
+  digest.key = hash_text(scratch.view(), digest.has_code ? image.scope : ~image.scope);
   digest.name = hash_text(name);
   const std::string_view lambda = lambda_in(name);
   digest.lambda = lambda.empty() ? 0 : hash_text(lambda);
@@ -71,30 +72,77 @@ uint64_t rank_of(std::string_view tier) {
 
 void digest_body(MethodDigest& digest, const Image& image, const ComparableCode& code, const CodeDigest& contents) {
   const Listing& listing = code.listing();
-  const MethodBody& body = code.body();
-  digest.assembly = hash_text(image.modules().name(body.module));
+  digest.assembly = hash_text(image.modules().name(digest.method->module));
   digest.tier = hash_text(listing.tier);
   digest.order = (rank_of(listing.tier) << 32) | static_cast<uint32_t>(listing.token);
-  digest.measures.values = {listing.size,
-                            listing.prolog_size != 0 ? listing.prolog_size : body.gc.prolog_size,
-                            contents.instructions,
-                            static_cast<uint32_t>(body.gc_bytes.size()),
-                            static_cast<uint32_t>(body.debug_bytes.size()),
-                            static_cast<uint32_t>(body.debug.bounds.size()),
-                            static_cast<uint32_t>(body.debug.variables.size())};
+  if (digest.has_code) {
+    digest.measures.values = {listing.size, code.prolog_size(), contents.instructions};
+  }
   digest.code = contents.hash;
   digest.lambdas_used = contents.lambdas;
+  digest.callees = contents.callees;
+  digest.is_checked = contents.is_checked;
 }
+
+void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const CompareOptions& options,
+                Diagnostics& diagnostics) {
+  ComparableCode code(*image.image, options);
+  PremiseReader premises(*image.image);
+  Text scratch;
+  for (MethodDigest& digest : run) {
+    const Method& method = *digest.method;
+    const CodeDigest* contents = digest.has_code ? code.digest(method, diagnostics) : code.read_il(method, diagnostics);
+    if (contents == nullptr) {
+      digest.method = nullptr;
+      continue;
+    }
+    digest_name(digest, image, code.listing().name, scratch);
+    digest_body(digest, *image.image, code, *contents);
+    // A capture has none.
+    for (const std::string& premise : options.mixes_notations ? Premises() : premises.of(method, diagnostics)) {
+      digest.code = hash_text(premise, digest.code);
+    }
+  }
+}
+
+Definition definition_named(std::string_view declaration, const Method& method, const Image& image) {
+  const uint64_t assembly = hash_text(image.modules().name(method.module));
+  Text key;
+  print_signature_key(key, declaration);
+  return {hash_text(key.view(), assembly), hash_text(declaration, assembly)};
+}
+
+/// What a query asks for in one image.
+struct Selection {
+  std::vector<Method> with_code;
+  std::vector<Method> without_code;
+
+  bool has(const MethodDigest& digest) const {
+    if (!digest.has_code) {
+      const auto place = [](const Method& method) { return std::pair(method.module, method.token); };
+      return std::ranges::count(std::ranges::equal_range(without_code, place(*digest.method), {}, place),
+                                *digest.method) > 0;
+    }
+    const auto sharers = std::ranges::equal_range(with_code, digest.method->function, {}, &Method::function);
+    return std::ranges::find(sharers, *digest.method) != sharers.end();
+  }
+};
 
 /// A selected method's counterpart can have another token, address or generated name, and so not be selected itself.
 void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedImage> images, const MethodQuery& query,
                    unsigned jobs, Diagnostics& diagnostics) {
-  std::vector<std::vector<Method>> selected;
+  std::vector<Selection> selections;
   for (const ComparedImage& each : images) {
     Diagnostics of_image;
-    selected.push_back(find_methods(*each.image, query, of_image));
+    const bool may_lack_code = !each.without_code.empty() && query.addresses.empty();
+    selections.push_back({find_methods(*each.image, query, of_image),
+                          may_lack_code ? find_missing_methods(*each.image, query, of_image) : std::vector<Method>()});
     diagnostics.absorb(of_image, each.path);
   }
+  std::vector<uint64_t> definitions(digests.size());
+  const auto definition = [&](const MethodDigest& digest) -> uint64_t& {
+    return definitions[static_cast<size_t>(&digest - digests.data())];
+  };
   Diagnostics of_other_methods;
   for_each_run(digests, images, jobs, {}, of_other_methods,
                [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
@@ -102,36 +150,63 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
                  Text name;
                  Text scratch;
                  for (MethodDigest& digest : run) {
+                   const Method& method = *digest.method;
                    name.clear();
-                   problems.attempt([&] { reader.print_name(name, *digest.method, MethodStyle::declaration); });
+                   problems.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); });
                    digest_name(digest, image, name.view(), scratch);
-                   const auto sharers =
-                       std::ranges::equal_range(selected[digest.image], digest.method->function, {}, &Method::function);
-                   digest.is_selected = std::ranges::find(sharers, *digest.method) != sharers.end();
+                   digest.is_selected = selections[digest.image].has(digest);
+                   definition(digest) = method.signature == Rva{} && !method.is_resumption_stub
+                                            ? definition_named(name.view(), method, *image.image).key
+                                            : Definition::of(method, *image.image, reader).key;
                  }
                });
-  std::unordered_set<uint64_t> keys;
+  // A method with code can have a counterpart without, and the reverse.
+  const auto in_form = [&](const MethodDigest& digest, bool has_code) {
+    return hash_next(definition(digest), has_code ? 1 : 0);
+  };
+  std::unordered_set<uint64_t> wanted;
   for (const MethodDigest& digest : digests) {
     if (digest.is_selected) {
-      keys.insert(digest.key);
+      wanted.insert({digest.key, in_form(digest, !digest.has_code)});
     }
   }
-  std::erase_if(digests, [&](const MethodDigest& each) { return each.lambda == 0 && !keys.contains(each.key); });
+  for (MethodDigest& digest : digests) {
+    if (digest.lambda == 0 && !wanted.contains(digest.key) && !wanted.contains(in_form(digest, digest.has_code))) {
+      digest.method = nullptr;
+    }
+  }
+  std::erase_if(digests, [](const MethodDigest& each) { return each.method == nullptr; });
 }
 
 } // namespace
+
+Definition Definition::of(const Method& method, const Image& image, MethodReader& reader) {
+  Text name;
+  Diagnostics reported_when_read;
+  if (image.capture() == nullptr) {
+    const Method definition{
+        .module = method.module, .token = method.token, .is_async_variant = method.is_async_variant};
+    reported_when_read.attempt([&] { reader.print_name(name, definition, MethodStyle::declaration); });
+  }
+  return definition_named(name.view(), method, image);
+}
 
 std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, const MethodQuery& query,
                                          const CompareOptions& options, unsigned jobs, const Progress& progress,
                                          Diagnostics& diagnostics) {
   std::vector<MethodDigest> digests;
-  digests.reserve(std::transform_reduce(images.begin(), images.end(), size_t{0}, std::plus(),
-                                        [](const ComparedImage& each) { return each.image->methods().all().size(); }));
+  digests.reserve(
+      std::transform_reduce(images.begin(), images.end(), size_t{0}, std::plus(), [](const ComparedImage& each) {
+        return each.image->methods().all().size() + each.without_code.size();
+      }));
   for (uint32_t index = 0; index < images.size(); ++index) {
     for (const Method& method : images[index].image->methods().all()) {
       if (images[index].image->is_chosen(method.module)) {
         digests.push_back({.method = &method, .image = index});
       }
+    }
+    for (const Method& method : images[index].without_code) {
+      digests.push_back({.method = &method, .image = index, .has_code = false});
     }
   }
   if (!query.empty()) {
@@ -139,22 +214,32 @@ std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, 
   }
   for_each_run(digests, images, jobs, progress, diagnostics,
                [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
-                 ComparableCode code(*image.image, options);
-                 Text scratch;
-                 for (MethodDigest& digest : run) {
-                   if (const CodeDigest* contents = code.digest(*digest.method, problems)) {
-                     digest_name(digest, image, code.listing().name, scratch);
-                     digest_body(digest, *image.image, code, *contents);
-                   } else {
-                     digest.method = nullptr;
-                   }
-                 }
+                 digest_run(image, run, options, problems);
                });
   std::erase_if(digests, [](const MethodDigest& each) { return each.method == nullptr; });
   for (size_t index = 1; index < digests.size(); ++index) {
     digests[index - 1].next_key = digests[index].key;
   }
   return digests;
+}
+
+void measure_tables(std::span<MethodDigest> digests, std::span<const ComparedImage> images, unsigned jobs,
+                    Diagnostics& diagnostics) {
+  constexpr MethodParts parts{
+      .fixups = false, .name = MethodStyle::reference, .unwind = false, .variable_names = false};
+  for_each_run(digests, images, jobs, {}, diagnostics,
+               [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
+                 MethodReader reader(*image.image);
+                 for (MethodDigest& digest : run) {
+                   if (const MethodBody* body =
+                           digest.has_code ? reader.read(*digest.method, parts, problems) : nullptr) {
+                     digest.measures[Metric::gc_size] = static_cast<uint32_t>(body->gc_bytes.size());
+                     digest.measures[Metric::debug_size] = static_cast<uint32_t>(body->debug_bytes.size());
+                     digest.measures[Metric::bounds] = static_cast<uint32_t>(body->debug.bounds.size());
+                     digest.measures[Metric::variables] = static_cast<uint32_t>(body->debug.variables.size());
+                   }
+                 }
+               });
 }
 
 } // namespace r2rscope

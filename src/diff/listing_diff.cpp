@@ -8,8 +8,8 @@
 namespace r2rscope {
 namespace {
 
-/// Why a line whose text is the same on both sides is shown as changed.
-enum class Remark : uint8_t { none, encoding, lambda };
+/// Why a line is shown as changed, although its text may be the same on both sides.
+enum class Remark : uint8_t { none, contents, encoding, lambda };
 
 std::vector<uint64_t> wordings_of(std::span<const ComparableLine> lines) {
   std::vector<uint64_t> wordings(lines.size());
@@ -100,30 +100,71 @@ void copy_line(Listing& to, const ComparableCode& from, const ComparableLine& li
   if (!is_table_entry) {
     copy_part(to.text, from, original.comment, line);
   }
-  if (remark != Remark::none) {
-    to.text << (to.text.size() > comment ? ", " : "");
-    remark == Remark::lambda ? to.text << "now other code under this name"
-                             : to.text << "encoded as " << HexBytes{{original.bytes, original.size}};
+  const std::string_view comma = to.text.size() > comment ? ", " : "";
+  if (remark == Remark::lambda) {
+    to.text << comma << "now other code under this name";
+  } else if (remark == Remark::encoding) {
+    to.text << comma << "encoded as " << HexBytes{{original.bytes, original.size}};
+  } else if (remark == Remark::contents && line.contents != 0) {
+    to.text << comma << "contents " << HexDigits{line.contents, 8};
   }
   copy.comment = to.text.since(comment);
+}
+
+/// `none` if the two are the same. Their wording is.
+Remark difference_of(const ComparableLine& before, const ComparableLine& after) {
+  if (before.label != after.label || compare_callees(before.callee, after.callee) == Likeness::different) {
+    return Remark::contents;
+  }
+  if (before.encoding != after.encoding) {
+    return Remark::encoding;
+  }
+  return before.lambda != after.lambda ? Remark::lambda : Remark::none;
 }
 
 } // namespace
 
 void ListingDiffer::read(Side& side, const MethodDigest* method) {
   side.lines.clear();
+  side.premises.clear();
   if (method == nullptr) {
     return;
   }
   if (const Image* image = comparison_.image_of(*method).image; image != side.image) {
     side.image = image;
     side.code = std::make_unique<ComparableCode>(*image, comparison_.request().options);
+    side.premise_reader = std::make_unique<PremiseReader>(*image);
   }
   Diagnostics already_reported;
-  side.code->read(*method->method, already_reported);
+  if (method->has_code) {
+    side.code->read(*method->method, already_reported);
+  } else {
+    side.code->read_il(*method->method, already_reported);
+  }
+  if (!comparison_.request().options.mixes_notations) {
+    side.premises = side.premise_reader->of(*method->method, already_reported);
+  }
   side.lines = side.code->lines();
   for (ComparableLine& line : side.lines) {
     line.lambda = line.lambda != 0 ? comparison_.lambda_identity(*method, line.lambda) : 0;
+  }
+}
+
+void ListingDiffer::add_premises() {
+  using enum ListingDiff::Change;
+  const Premises gone = premises_not_in(before_.premises, after_.premises);
+  const Premises come = premises_not_in(after_.premises, before_.premises);
+  const Premises kept = premises_not_in(before_.premises, gone);
+  for (const auto& [change, premises] : {std::pair(removed, &gone), std::pair(added, &come), std::pair(same, &kept)}) {
+    for (const std::string& premise : *premises) {
+      diff_.changes.push_back(change);
+      if (change != added) {
+        diff_.before.note(LineKind::origin, premise);
+      }
+      if (change != removed) {
+        diff_.after.note(LineKind::origin, premise);
+      }
+    }
   }
 }
 
@@ -136,6 +177,7 @@ const ListingDiff& ListingDiffer::diff(const MethodPair& pair) {
     listing->text.clear();
   }
   diff_.changes.clear();
+  add_premises();
   std::vector<AlignedPair> pairs = align(wordings_of(before_.lines), wordings_of(after_.lines));
   if (!after_.lines.empty()) {
     slide_labels(before_.lines, after_.lines, after_.code->listing(), pairs);
@@ -144,30 +186,24 @@ const ListingDiff& ListingDiffer::diff(const MethodPair& pair) {
 
   // Within a run of changes, the removed lines come first.
   size_t additions = 0;
-  const auto copy_old = [&](Remark remark) {
-    copy_line(diff_.before, *before_.code, before_.lines[diff_.before.lines.size()], remark);
-  };
-  const auto copy_new = [&](Remark remark) {
-    copy_line(diff_.after, *after_.code, after_.lines[diff_.after.lines.size()], remark);
-  };
+  size_t olds = 0;
+  size_t news = 0;
+  const auto copy_old = [&](Remark remark) { copy_line(diff_.before, *before_.code, before_.lines[olds++], remark); };
+  const auto copy_new = [&](Remark remark) { copy_line(diff_.after, *after_.code, after_.lines[news++], remark); };
   const auto change_up_to = [&](size_t old_end, size_t new_end, Remark remark) {
-    while (diff_.before.lines.size() < old_end) {
+    while (olds < old_end) {
       copy_old(remark == Remark::lambda ? Remark::none : remark);
       diff_.changes.push_back(removed);
     }
-    for (; diff_.after.lines.size() < new_end; ++additions) {
+    while (news < new_end) {
       copy_new(remark);
+      ++additions;
     }
   };
   for (const AlignedPair aligned : pairs) {
-    change_up_to(aligned.before, aligned.after, Remark::none);
-    const ComparableLine& old_line = before_.lines[aligned.before];
-    const ComparableLine& new_line = after_.lines[aligned.after];
-    if (old_line.label != new_line.label) {
-      change_up_to(aligned.before + 1, aligned.after + 1, Remark::none);
-    } else if (old_line.encoding != new_line.encoding || old_line.lambda != new_line.lambda) {
-      change_up_to(aligned.before + 1, aligned.after + 1,
-                   old_line.encoding != new_line.encoding ? Remark::encoding : Remark::lambda);
+    change_up_to(aligned.before, aligned.after, Remark::contents);
+    if (const Remark remark = difference_of(before_.lines[olds], after_.lines[news]); remark != Remark::none) {
+      change_up_to(olds + 1, news + 1, remark);
     } else {
       diff_.changes.insert(diff_.changes.end(), std::exchange(additions, 0), added);
       diff_.changes.push_back(same);
@@ -175,7 +211,7 @@ const ListingDiff& ListingDiffer::diff(const MethodPair& pair) {
       copy_new(Remark::none);
     }
   }
-  change_up_to(before_.lines.size(), after_.lines.size(), Remark::none);
+  change_up_to(before_.lines.size(), after_.lines.size(), Remark::contents);
   diff_.changes.insert(diff_.changes.end(), additions, added);
   return diff_;
 }

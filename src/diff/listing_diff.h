@@ -3,6 +3,7 @@
 // Two listings of a method, line against line.
 
 #include "diff/comparison.h"
+#include "diff/premises.h"
 
 #include <cstdint>
 #include <memory>
@@ -33,11 +34,14 @@ private:
   struct Side {
     const Image* image = nullptr;
     std::unique_ptr<ComparableCode> code;
-    /// Empty for a method that this side lacks.
+    std::unique_ptr<PremiseReader> premise_reader;
+    /// Both are empty for a method that this side lacks.
+    Premises premises;
     std::vector<ComparableLine> lines;
   };
 
   void read(Side& side, const MethodDigest* method);
+  void add_premises();
 
   const Comparison& comparison_;
   Side before_;

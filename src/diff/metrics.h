@@ -36,6 +36,7 @@ template <class Number> struct Measures {
   std::array<Number, metric_names.size()> values{};
 
   Number operator[](Metric metric) const { return values[static_cast<size_t>(metric)]; }
+  Number& operator[](Metric metric) { return values[static_cast<size_t>(metric)]; }
 
   template <class Other> Measures& operator+=(const Measures<Other>& other) {
     for (size_t index = 0; index < values.size(); ++index) {

@@ -1,6 +1,7 @@
 #include "diff/moving_constants.h"
 
 #include "base/escape.h"
+#include "diff/comparable_names.h"
 #include "image/method_search.h"
 
 #include <algorithm>
@@ -63,10 +64,14 @@ void find_string_token(const Listing& listing, size_t call, const Image& image, 
   // What is not a string's token after all stays a number.
   Diagnostics().attempt([&] {
     const Assembly* assembly = image.capture() == nullptr ? image.modules().find(ModuleIndex{0}) : nullptr;
+    MovingConstant& first = halves.begin()->second;
     if (assembly != nullptr) {
-      halves.begin()->second.substitute = concat(StringLiteral{
-          assembly->metadata().user_string(row_of(Token{token})).clip(0, limits::literal_length * 2).span()});
+      const Bytes text = assembly->metadata().user_string(row_of(Token{token}));
+      const ComparableName name = ComparableName::of_string(text);
+      first = {first.span, concat(StringLiteral{text.clip(0, limits::literal_length * 2).span()}), name.wording,
+               name.contents};
     }
+    first.is_checked = assembly != nullptr;
     if (assembly != nullptr || image.capture() != nullptr) {
       found.merge(halves);
     }

@@ -16,6 +16,11 @@ struct MovingConstant {
   TextSpan span;
   /// What is compared and shown in its place.
   std::string substitute;
+  /// As ComparableName has them, if the substitute is a string.
+  uint64_t wording = 0;
+  uint32_t contents = 0;
+  /// False for the token of a string that is not at hand.
+  bool is_checked = true;
 };
 
 /// By the index of the line that holds each.

@@ -55,6 +55,7 @@ bool PlainCodeDigester::digest(Lister& lister, ComparableNames& names, CodeDiges
   paddings_.clear();
   digest.hash = 0;
   digest.lambdas.clear();
+  digest.is_checked = true;
   const std::string_view bytes = addresses_.find(body.rva).clip(0, body.size).chars();
   if (bytes.size() < body.size || !code.jump_tables().empty() || !add_regions(body)) {
     return false;

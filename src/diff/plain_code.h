@@ -4,6 +4,7 @@
 // those straight from the decoder, without making a listing, takes a third off the time of a comparison.
 
 #include "analysis/lister.h"
+#include "diff/callee.h"
 #include "diff/comparable_names.h"
 
 #include <cstdint>
@@ -12,12 +13,16 @@
 namespace r2rscope {
 
 struct CodeDigest {
-  /// Of all that is compared, but for which lambdas the code refers to.
+  /// Of all that is compared, but for the lambdas and callees.
   uint64_t hash = 0;
   /// ComparableName::lambda of each reference that has one.
   std::vector<uint64_t> lambdas;
+  /// ComparableLine::callee of each line that could have one.
+  std::vector<Callee> callees;
   /// Without padding.
   uint32_t instructions = 0;
+  /// All its lines are.
+  bool is_checked = true;
 };
 
 /// Not shared between threads.

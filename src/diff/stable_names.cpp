@@ -139,11 +139,14 @@ void print_signature_key(Text& out, std::string_view declaration) {
 }
 
 void print_bare_target(Text& out, std::string_view name) {
+  const size_t start = out.size();
   int depth = 0;
   for (size_t at = 0; at < name.size() && name[at] != '('; ++at) {
     depth += nesting_of(name[at]);
     if (name[at] == '`') {
       at = skip_while(name, at + 1, is_decimal) - 1;
+    } else if (depth == 0 && name[at] == ' ') {
+      out.truncate(start); // A conversion's result, or how the method is called.
     } else if (depth == 0 && is_word_part(name[at])) {
       out << name[at];
     }
@@ -167,15 +170,6 @@ std::string_view lambda_in(std::string_view name) {
     depth += nesting_of(name[start - 1]);
   }
   return name.substr(start, end - start);
-}
-
-bool is_delegate_cache(std::string_view name) {
-  const size_t type =
-      name.starts_with("GC statics of ") || (name.starts_with("lookup") && name.find(") GC statics of ") != nowhere)
-          ? name.rfind(".<>")
-          : nowhere;
-  const std::string_view kind = type != nowhere ? name.substr(type + 3) : "";
-  return kind == "c" || kind == "O" || kind.starts_with("c__") || kind.starts_with("O__");
 }
 
 } // namespace r2rscope

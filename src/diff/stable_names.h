@@ -22,7 +22,4 @@ void print_bare_target(Text& out, std::string_view name);
 /// `Demo.<>c.<Main>b__3_0`, from a name or signature that holds a lambda or local function of C#; else empty.
 std::string_view lambda_in(std::string_view name);
 
-/// Whether this is the name of the cell that gives the static fields in which C# caches a type's delegates.
-bool is_delegate_cache(std::string_view name);
-
 } // namespace r2rscope

@@ -46,4 +46,9 @@ std::vector<FieldData> read_field_data(const Modules& modules) {
   return fields;
 }
 
+const FieldData* find_field_data(const std::vector<FieldData>& fields, Rva rva) {
+  const auto after = std::ranges::upper_bound(fields, rva, {}, [](const FieldData& field) { return field.range.rva; });
+  return after != fields.begin() && (after - 1)->range.contains(rva) ? &*(after - 1) : nullptr;
+}
+
 } // namespace r2rscope

@@ -20,4 +20,7 @@ void add_field_data(const Assembly& assembly, ModuleIndex module, std::vector<Fi
 /// Sorted by address. Only assemblies whose metadata lies in the image have addresses that mean anything in it.
 std::vector<FieldData> read_field_data(const Modules& modules);
 
+/// The one of those that holds an address, or null.
+const FieldData* find_field_data(const std::vector<FieldData>& fields, Rva rva);
+
 } // namespace r2rscope

@@ -68,17 +68,16 @@ std::string Symbols::method_name(uint32_t function, Rva rva) {
 }
 
 std::string Symbols::field_name(Rva rva) const {
-  const std::vector<FieldData>& fields = image_.field_data();
-  const auto after = std::ranges::upper_bound(fields, rva, {}, [](const FieldData& field) { return field.range.rva; });
-  if (after == fields.begin() || !(after - 1)->range.contains(rva)) {
+  const FieldData* data = find_field_data(image_.field_data(), rva);
+  if (data == nullptr) {
     return {};
   }
   MemberReference field;
-  field.module = (after - 1)->module;
-  field.token = (after - 1)->field;
+  field.module = data->module;
+  field.token = data->field;
   Text text;
   NamePrinter(image_.modules()).field(text, field, {});
-  text << Displacement{rva - (after - 1)->range.rva};
+  text << Displacement{rva - data->range.rva};
   return text.str();
 }
 

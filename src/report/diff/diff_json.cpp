@@ -1,4 +1,5 @@
 #include "report/diff/diff_report.h"
+#include "report/diff/summary.h"
 #include "report/keys.h"
 #include "report/method_loop.h"
 
@@ -23,8 +24,16 @@ void describe_growth(Sink& sink, const auto& measured) {
   }
 }
 
+void describe_totals(Sink& sink, const Totals& totals) {
+  describe_growth(sink, totals);
+  for (size_t index = 0; index < metric_names.size(); ++index) {
+    const std::string id = concat("lost_", metric_names[index].key);
+    sink.number({id}, totals.lost[static_cast<Metric>(index)]);
+  }
+}
+
 void describe_pair(Sink& sink, const Comparison& comparison, const MethodPair& pair, PairPrinter& printer) {
-  const PairPrinter::Description latest = printer.describe(pair.latest());
+  const PairPrinter::Description latest = printer.describe(pair.named());
   sink.string(key::name, latest.name);
   describe_growth(sink, pair);
   const std::string& file = comparison.image_of(pair.latest()).file;
@@ -34,10 +43,13 @@ void describe_pair(Sink& sink, const Comparison& comparison, const MethodPair& p
   if (!latest.tier.empty()) {
     sink.string(key::tier, latest.tier);
   }
+  if (pair.is_il_only()) {
+    sink.flag({"il_only"}, true);
+  }
   if (!pair.is_in_both()) {
     return;
   }
-  if (pair.before->name != pair.after->name) {
+  if (pair.fate() == Fate::changed && pair.before->name != pair.after->name) {
     sink.string({"base_name"}, printer.describe(*pair.before).name);
   }
   if (pair.before->tier != pair.after->tier) {
@@ -48,13 +60,12 @@ void describe_pair(Sink& sink, const Comparison& comparison, const MethodPair& p
   }
 }
 
-void describe_pairs(Sink& sink, const Key& list_key, const DiffView& view, bool is_in_base, bool is_in_new,
+void describe_pairs(Sink& sink, const Key& list_key, const DiffView& view, std::span<const MethodPair> pairs, Fate fate,
                     const std::vector<bool>& is_listed) {
   static constexpr Key listing_key{"listing", ""};
-  const std::span<const MethodPair> pairs = view.comparison.differences();
   std::vector<size_t> chosen;
   for (size_t index = 0; index < pairs.size(); ++index) {
-    if ((pairs[index].before != nullptr) == is_in_base && (pairs[index].after != nullptr) == is_in_new) {
+    if (pairs[index].fate() == fate) {
       chosen.push_back(index);
     }
   }
@@ -80,13 +91,52 @@ void describe_files(Sink& sink, const Comparison& comparison) {
   for (const FileDifference& file : comparison.files()) {
     const Sink::Scope record = sink.item(Layout::paragraph);
     sink.string(key::name, file.name);
-    if (file.is_in_base && file.is_in_new) {
-      sink.string({"status"}, file.differences > 0 ? "changed" : "unchanged");
-    } else {
-      sink.string({"status"}, file.is_in_new ? "added" : "removed");
-    }
+    const std::string_view otherwise = file.unchecked > 0 ? "unchecked" : "unchanged";
+    sink.string({"status"}, file.fate ? fate_name(*file.fate) : otherwise);
     sink.number({"differences"}, static_cast<int64_t>(file.differences));
-    describe_growth(sink, file.totals);
+    describe_totals(sink, file.totals);
+  }
+}
+
+void describe_other_files(Sink& sink, const OtherFiles& files) {
+  static constexpr Key files_key{"other_files", ""};
+  sink.number({"other_files_unchanged"}, static_cast<int64_t>(files.unchanged + files.unchanged_il_only));
+  const Sink::Scope list = sink.list(files_key);
+  for (const OtherFileDifference& file : files.differences) {
+    const Sink::Scope record = sink.item(Layout::paragraph);
+    sink.string(key::name, file.name);
+    sink.string(key::kind, file_kind_code(file.kind));
+    sink.string({"status"}, fate_name(file.fate));
+    sink.number({"base_size"}, file.size.before);
+    sink.number({"new_size"}, file.size.after);
+  }
+}
+
+void describe_lost_assemblies(Sink& sink, const Comparison& comparison) {
+  static constexpr Key list_key{"lost_assemblies", ""};
+  const Sink::Scope list = sink.list(list_key);
+  for (const LostAssembly& assembly : comparison.lost_assemblies()) {
+    const Sink::Scope record = sink.item(Layout::paragraph);
+    sink.string(key::name, assembly.name);
+    sink.string({"file"}, comparison.images()[assembly.image].file);
+    sink.number({"base_size"}, assembly.measures[Metric::size]);
+  }
+}
+
+void describe_changed_conditions(Sink& sink, const Comparison& comparison) {
+  static constexpr Key list_key{"image_conditions", ""};
+  static constexpr Key removed_key{"removed", ""};
+  static constexpr Key added_key{"added", ""};
+  const Sink::Scope list = sink.list(list_key);
+  for (const ConditionDifference& each : comparison.conditions()) {
+    const Sink::Scope record = sink.item(Layout::paragraph);
+    sink.string({"file"}, comparison.images()[each.image].file);
+    for (const auto& [key, conditions] : {std::pair(&removed_key, &each.removed), std::pair(&added_key, &each.added)}) {
+      const Sink::Scope texts = sink.list(*key);
+      for (const std::string& condition : *conditions) {
+        sink.string(Sink::no_key, condition);
+      }
+    }
   }
 }
 
@@ -96,31 +146,35 @@ void describe_diff(Sink& sink, const DiffView& view) {
   static constexpr Key totals_key{"totals", ""};
   static constexpr Key shared_key{"totals_in_both", ""};
   static constexpr Key budget_key{"budget", ""};
-  static constexpr Key changed_key{"changed", ""};
-  static constexpr Key added_key{"added", ""};
-  static constexpr Key removed_key{"removed", ""};
+  static constexpr Key unchecked_key{"unchecked", ""};
   const Comparison& comparison = view.comparison;
   sink.string({"base"}, view.base_path);
   sink.string({"new"}, view.new_path);
   sink.string({"metric"}, names_of(view.first_metric()).key);
   sink.number({"unchanged"}, static_cast<int64_t>(comparison.unchanged()));
+  sink.number({"unchanged_il_only"}, static_cast<int64_t>(comparison.unchanged_il_only()));
   for (const auto& [key, totals] :
        {std::pair(&totals_key, &comparison.totals()), std::pair(&shared_key, &comparison.shared_totals())}) {
     const Sink::Scope record = sink.record(*key);
-    describe_growth(sink, *totals);
+    describe_totals(sink, *totals);
   }
   if (view.budget) {
-    const Growth growth = comparison.totals().growth(view.first_metric());
+    const Growth growth = view.judged_growth();
     const Sink::Scope record = sink.record(budget_key);
     sink.number({"allowed"}, view.budget->allowance(growth.before));
     sink.number({"growth"}, growth.delta());
-    sink.flag({"exceeded"}, !view.is_within_budget());
+    sink.flag({"exceeded"}, !gate_failures(view).empty());
   }
   describe_files(sink, comparison);
+  describe_other_files(sink, view.other_files);
+  describe_lost_assemblies(sink, comparison);
+  describe_changed_conditions(sink, comparison);
   const std::vector<bool> is_listed = view.choose_listings();
-  describe_pairs(sink, changed_key, view, true, true, is_listed);
-  describe_pairs(sink, added_key, view, false, true, is_listed);
-  describe_pairs(sink, removed_key, view, true, false, is_listed);
+  for (const Fate fate : {Fate::changed, Fate::added, Fate::removed, Fate::lost, Fate::gained}) {
+    describe_pairs(sink, {fate_name(fate), ""}, view, comparison.differences(), fate, is_listed);
+  }
+  describe_pairs(sink, unchecked_key, view, comparison.unchecked(), Fate::changed,
+                 std::vector<bool>(comparison.unchecked().size()));
 }
 
 } // namespace r2rscope

@@ -11,7 +11,7 @@ void describe_diff(Sink& sink, const DiffView& view);
 /// The summary, and then the listings as a unified diff.
 void print_diff_text(Sink& sink, const DiffView& view, bool color);
 
-/// The same for a pull request. Listings that would take it past `size_limit` bytes are left out.
+/// The same for a pull request. Rankings are cut short, and listings left out, to keep it near `size_limit` bytes.
 void print_diff_markdown(Sink& sink, const DiffView& view, size_t size_limit);
 
 } // namespace r2rscope

@@ -30,8 +30,10 @@ void print_text_summary(Text& out, const DiffView& view, bool color) {
   print_text_row(out, {"Base", "New", "Change", "Percent"}, "");
   print_text_rows(out, summary.totals);
   out << '\n';
-  for (const std::string& sentence : summary.sentences) {
-    out << sentence << '\n';
+  for (const auto* sentences : {&summary.sentences, &summary.failures}) {
+    for (const std::string& sentence : *sentences) {
+      out << sentence << '\n';
+    }
   }
   for (const Ranking& ranking : summary.rankings) {
     out << (color ? "\n\x1b[1m" : "\n") << ranking.title;
@@ -39,7 +41,11 @@ void print_text_summary(Text& out, const DiffView& view, bool color) {
       out << " (top " << ranking.rows.size() << " of " << ranking.count << ')';
     }
     out << (color ? ":\x1b[0m\n" : ":\n");
-    print_text_rows(out, ranking.rows);
+    if (ranking.has_numbers) {
+      print_text_rows(out, ranking.rows);
+    } else {
+      std::ranges::for_each(ranking.rows, [&](const SummaryRow& row) { out << "  " << row.name << '\n'; });
+    }
   }
 }
 
@@ -47,6 +53,8 @@ void print_file_line(Text& out, std::string_view mark, const MethodPair& side, P
   out << (color ? "\x1b[1m" : "") << mark;
   if (side.after == nullptr) {
     out << "(none)";
+  } else if (!side.after->has_code) {
+    out << printer.title(side) << "    IL";
   } else {
     const uint32_t size = side.after->measures[Metric::size];
     out << printer.title(side) << "    " << size << (size == 1 ? " byte" : " bytes");

@@ -29,84 +29,210 @@ struct Classes {
   std::vector<Contender> level;
   std::vector<Contender> added;
   std::vector<Contender> removed;
+  std::vector<Contender> lost;
+  std::vector<Contender> gained;
+  size_t unchanged = 0;
+  size_t unchecked = 0;
+  /// Whether those that changed are told apart by their growth.
+  bool has_trends = true;
 
-  void add(Contender each, bool is_in_base, bool is_in_new) {
-    if (!is_in_base || !is_in_new) {
-      (is_in_new ? added : removed).push_back(each);
-    } else if (each.growth.delta() == 0) {
-      level.push_back(each);
-    } else {
-      (each.growth.delta() > 0 ? grown : shrunk).push_back(each);
+  void add(Contender each, Fate fate) {
+    switch (fate) {
+    case Fate::added: added.push_back(each); break;
+    case Fate::removed: removed.push_back(each); break;
+    case Fate::lost: lost.push_back(each); break;
+    case Fate::gained: gained.push_back(each); break;
+    case Fate::changed:
+      if (each.growth.delta() == 0 || !has_trends) {
+        level.push_back(each);
+      } else {
+        (each.growth.delta() > 0 ? grown : shrunk).push_back(each);
+      }
     }
   }
 
-  std::string sentence(std::string_view subject, size_t unchanged) const {
+  std::string sentence(std::string_view subject) const {
     const size_t changed = grown.size() + shrunk.size() + level.size();
     Text text;
     text << subject << ": " << changed << " changed";
-    if (changed > 0) {
+    if (changed > 0 && has_trends) {
       text << " (" << grown.size() << " up, " << shrunk.size() << " down, " << level.size() << " level)";
     }
-    return (text << ", " << added.size() << " added, " << removed.size() << " removed, " << unchanged << " unchanged.")
-        .str();
+    text << ", " << added.size() << " added, " << removed.size() << " removed, ";
+    for (const auto& [count, words] :
+         {std::pair(lost.size(), " no longer precompiled, "), std::pair(gained.size(), " newly precompiled, "),
+          std::pair(unchecked, " not fully checked, ")}) {
+      text << (count > 0 ? concat(count, words) : "");
+    }
+    return (text << unchanged << " unchanged.").str();
   }
 };
+
+std::string budget_sentence(const DiffView& view, const Budget& budget) {
+  const MetricNames& names = names_of(view.first_metric());
+  const Growth growth = view.judged_growth();
+  const std::string percent = percent_text(growth);
+  const bool has_lost_code = view.comparison.totals().lost[view.first_metric()] != 0;
+  return concat(names.label, has_lost_code ? ", counting the lost code," : "", " changed by ", delta_text(growth), ' ',
+                names.unit, percent.empty() ? "" : concat(" (", percent, ')'), ", which is ",
+                view.is_within_budget() ? "within" : "over", " the budget of ", budget.allowance(growth.before), ' ',
+                names.unit, '.');
+}
 
 class Summarizer {
 public:
   explicit Summarizer(const DiffView& view) : view_(view), comparison_(view.comparison), printer_(view.comparison) {}
 
   DiffSummary summarize() && {
-    for (const Metric metric : view_.known_metrics()) {
-      summary_.totals.push_back({std::string(names_of(metric).label), comparison_.totals().growth(metric)});
-    }
-    if (comparison_.totals().before.values != comparison_.shared_totals().before.values ||
-        comparison_.totals().after.values != comparison_.shared_totals().after.values) {
-      summary_.totals.push_back({concat(names_of(view_.first_metric()).label, " of the methods in both"),
-                                 comparison_.shared_totals().growth(view_.first_metric())});
-    }
+    add_totals();
+    list_lost_assemblies();
+    list_conditions();
     for (const Metric metric : comparison_.request().metrics) {
       rank_files(metric);
       rank_methods(metric);
     }
-    if (view_.budget) {
-      summary_.sentences.push_back(budget_sentence(view_));
+    list_il_only_methods();
+    list_other_files("IL-only assemblies", true, view_.other_files.unchanged_il_only);
+    list_other_files("Other files", false, view_.other_files.unchanged);
+    list_unchecked();
+    if (view_.budget && view_.is_within_budget()) {
+      summary_.sentences.push_back(budget_sentence(view_, *view_.budget));
     }
+    summary_.failures = gate_failures(view_);
     return std::move(summary_);
   }
 
 private:
   using Namer = std::function<std::string(size_t)>;
 
+  void add_totals() {
+    const Totals& totals = comparison_.totals();
+    for (const Metric metric : view_.known_metrics()) {
+      summary_.totals.push_back({std::string(names_of(metric).label), totals.growth(metric)});
+    }
+    const std::string_view label = names_of(view_.first_metric()).label;
+    if (totals.lost[Metric::size] != 0) {
+      summary_.totals.push_back({concat(label, ", counting the lost code"), view_.judged_growth()});
+    }
+    if (totals.before.values != comparison_.shared_totals().before.values ||
+        totals.after.values != comparison_.shared_totals().after.values) {
+      summary_.totals.push_back(
+          {concat(label, " of the methods in both"), comparison_.shared_totals().growth(view_.first_metric())});
+    }
+  }
+
+  std::string in_file(uint32_t image) const {
+    return comparison_.has_many_files() ? concat(comparison_.images()[image].file, ": ") : "";
+  }
+
+  Namer namer_of(std::span<const MethodPair> pairs) {
+    return [this, pairs](size_t index) { return printer_.title(pairs[index]); };
+  }
+
+  void list_lost_assemblies() {
+    const std::span<const LostAssembly> lost = comparison_.lost_assemblies();
+    std::vector<Contender> contenders;
+    contenders.reserve(lost.size());
+    for (const LostAssembly& each : lost) {
+      contenders.push_back({contenders.size(), {each.measures[view_.first_metric()], 0}});
+    }
+    add_ranking("Assemblies no longer precompiled", contenders, size_of_change,
+                [&](size_t index) { return in_file(lost[index].image) + lost[index].name; });
+  }
+
+  void list_conditions() {
+    std::vector<std::string> lines;
+    for (const ConditionDifference& each : comparison_.conditions()) {
+      for (const auto& [mark, conditions] : {std::pair("was: ", &each.removed), std::pair("now: ", &each.added)}) {
+        for (const std::string& condition : *conditions) {
+          lines.push_back(concat(in_file(each.image), mark, condition));
+        }
+      }
+    }
+    if (!lines.empty()) {
+      summary_.sentences.push_back(concat("Images whose conditions changed: ", comparison_.conditions().size(), '.'));
+    }
+    add_list("Conditions for all the code of an image", lines.size(), [&](size_t index) { return lines[index]; });
+  }
+
   void rank_files(Metric metric) {
     const std::span<const FileDifference> files = comparison_.files();
     Classes classes;
-    size_t unchanged = 0;
     for (size_t index = 0; index < files.size(); ++index) {
       const FileDifference& file = files[index];
-      const bool is_same = file.is_in_base && file.is_in_new && file.differences == 0;
-      if (is_same || (file.totals.before[Metric::size] == 0 && file.totals.after[Metric::size] == 0)) {
-        unchanged += is_same ? 1 : 0;
+      if (file.fate) {
+        classes.add({index, file.totals.growth_with_lost(metric)}, *file.fate);
       } else {
-        classes.add({index, file.totals.growth(metric)}, file.is_in_base, file.is_in_new);
+        ++(file.unchecked > 0 ? classes.unchecked : classes.unchanged);
       }
     }
     if (!files.empty()) {
-      add_rankings("File", metric, classes, unchanged, [&](size_t index) { return files[index].name; });
+      add_rankings("File", metric, classes, [&](size_t index) { return files[index].name; });
     }
+  }
+
+  Classes classify_methods(Metric metric, bool is_il_only) const {
+    const std::span<const MethodPair> pairs = comparison_.differences();
+    Classes classes{.unchanged = is_il_only ? comparison_.unchanged_il_only() : comparison_.unchanged(),
+                    .unchecked = static_cast<size_t>(
+                        std::ranges::count(comparison_.unchecked(), is_il_only, &MethodPair::is_il_only)),
+                    .has_trends = !is_il_only};
+    for (size_t index = 0; index < pairs.size(); ++index) {
+      if (pairs[index].is_il_only() == is_il_only) {
+        classes.add({index, pairs[index].growth(metric)}, pairs[index].fate());
+      }
+    }
+    return classes;
   }
 
   void rank_methods(Metric metric) {
-    const std::span<const MethodPair> pairs = comparison_.differences();
-    Classes classes;
-    for (size_t index = 0; index < pairs.size(); ++index) {
-      classes.add({index, pairs[index].growth(metric)}, pairs[index].before != nullptr, pairs[index].after != nullptr);
+    Classes classes = classify_methods(metric, false);
+    const Namer name = namer_of(comparison_.differences());
+    if (metric == view_.first_metric()) {
+      add_ranking("Methods no longer precompiled", classes.lost, size_of_change, name);
     }
-    add_rankings("Method", metric, classes, comparison_.unchanged(),
-                 [&](size_t index) { return printer_.title(pairs[index]); });
+    add_rankings("Method", metric, classes, name);
   }
 
-  void add_rankings(std::string_view subject, Metric metric, Classes& classes, size_t unchanged, const Namer& name) {
+  void list_il_only_methods() {
+    const Classes classes = classify_methods(Metric::size, true);
+    const Namer name = namer_of(comparison_.differences());
+    const std::string_view subject = "Methods without native code";
+    size_t count = classes.unchanged + classes.unchecked;
+    for (const auto& [fate, contenders] :
+         {std::pair(Fate::changed, &classes.level), std::pair(Fate::added, &classes.added),
+          std::pair(Fate::removed, &classes.removed)}) {
+      add_list(concat(subject, ", ", fate_name(fate)), contenders->size(),
+               [&](size_t row) { return name((*contenders)[row].index); });
+      count += contenders->size();
+    }
+    if (count > 0) {
+      summary_.sentences.push_back(classes.sentence(subject));
+    }
+  }
+
+  void list_other_files(std::string_view subject, bool is_il_only, size_t unchanged) {
+    const std::span<const OtherFileDifference> files = view_.other_files.differences;
+    Classes classes{.unchanged = unchanged, .has_trends = false};
+    std::vector<Contender> all;
+    for (size_t index = 0; index < files.size(); ++index) {
+      if (files[index].is_il_only == is_il_only) {
+        classes.add(all.emplace_back(Contender{index, files[index].size}), files[index].fate);
+      }
+    }
+    if (!all.empty() || unchanged > 0) {
+      summary_.sentences.push_back(classes.sentence(subject));
+    }
+    add_ranking(concat(subject, " that differ, in bytes"), all, size_of_change,
+                [&](size_t index) { return concat(files[index].name, " (", fate_name(files[index].fate), ')'); });
+  }
+
+  void list_unchecked() {
+    const std::span<const MethodPair> pairs = comparison_.unchecked();
+    add_list("Methods not fully checked, since what they refer to is not at hand", pairs.size(), namer_of(pairs));
+  }
+
+  void add_rankings(std::string_view subject, Metric metric, Classes& classes, const Namer& name) {
     const std::string_view label = names_of(metric).label;
     const std::string measure = label.starts_with("GC") ? std::string(label) : lower_case(label);
     for (const auto& [kind, contenders] :
@@ -118,8 +244,9 @@ private:
       }
     }
     if (metric == view_.first_metric()) {
-      summary_.sentences.push_back(classes.sentence(concat(subject, 's'), unchanged));
+      summary_.sentences.push_back(classes.sentence(concat(subject, 's')));
       add_ranking(concat(subject, "s changed, but level in ", measure), classes.level, size_of_change, name);
+      add_ranking(concat(subject, "s newly precompiled"), classes.gained, size_of_change, name);
       add_ranking(concat(subject, "s added"), classes.added, size_of_change, name);
       add_ranking(concat(subject, "s removed"), classes.removed, size_of_change, name);
     }
@@ -136,6 +263,16 @@ private:
     Ranking& ranking = summary_.rankings.emplace_back(Ranking{std::move(title), {}, contenders.size()});
     for (const Contender& each : shown) {
       ranking.rows.push_back({name(each.index), each.growth});
+    }
+  }
+
+  void add_list(std::string title, size_t count, const Namer& name) {
+    Ranking list{std::move(title), {}, count, false};
+    while (list.rows.size() < std::min(count, view_.top)) {
+      list.rows.push_back({name(list.rows.size()), {}});
+    }
+    if (!list.rows.empty()) {
+      summary_.rankings.push_back(std::move(list));
     }
   }
 
@@ -159,13 +296,16 @@ std::string percent_text(Growth growth) {
   return concat(growth.delta() > 0 ? '+' : '-', hundredths / 100, '.', hundredths / 10 % 10, hundredths % 10, '%');
 }
 
-std::string budget_sentence(const DiffView& view) {
-  const MetricNames& names = names_of(view.first_metric());
-  const Growth growth = view.comparison.totals().growth(view.first_metric());
-  const std::string percent = percent_text(growth);
-  return concat(names.label, " changed by ", delta_text(growth), ' ', names.unit, percent.empty() ? "" : " (", percent,
-                percent.empty() ? "" : ")", ", which is ", view.is_within_budget() ? "within" : "over",
-                " the budget of ", view.budget ? view.budget->allowance(growth.before) : 0, ' ', names.unit, '.');
+std::vector<std::string> gate_failures(const DiffView& view) {
+  std::vector<std::string> failures;
+  if (view.budget && !view.is_within_budget()) {
+    failures.push_back(budget_sentence(view, *view.budget));
+  }
+  if (const size_t lost = view.comparison.lost_assemblies().size(); view.budget && lost > 0) {
+    failures.push_back(concat(lost, lost == 1 ? " assembly is" : " assemblies are",
+                              " no longer precompiled, which no budget allows."));
+  }
+  return failures;
 }
 
 } // namespace r2rscope

@@ -20,13 +20,17 @@ struct Ranking {
   std::vector<SummaryRow> rows;
   /// How many rows there would be without `top`.
   size_t count = 0;
+  /// Otherwise its rows have only names.
+  bool has_numbers = true;
 };
 
 struct DiffSummary {
   /// A row for each metric.
   std::vector<SummaryRow> totals;
-  /// How many files and methods differ, and how the total stands against the budget. They hold no text from an input.
+  /// How many files and methods differ, and whether the budget is kept. They hold no text from an input.
   std::vector<std::string> sentences;
+  /// As `gate_failures` gives them.
+  std::vector<std::string> failures;
   /// None is empty.
   std::vector<Ranking> rankings;
 };
@@ -37,7 +41,7 @@ DiffSummary summarize(const DiffView& view);
 std::string delta_text(Growth growth);
 /// `+1.25%`; empty if nothing changed or there was nothing before.
 std::string percent_text(Growth growth);
-/// `Code size grew by 12 bytes (+1.25%), which is over the budget of 10.` The view must have a budget.
-std::string budget_sentence(const DiffView& view);
+/// A sentence for each reason why `--max-growth` fails; none if it passes or was not given.
+std::vector<std::string> gate_failures(const DiffView& view);
 
 } // namespace r2rscope

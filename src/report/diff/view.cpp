@@ -67,6 +67,11 @@ std::vector<Metric> DiffView::known_metrics() const {
   return metrics;
 }
 
+bool DiffView::has_differences() const {
+  return !comparison.differences().empty() || !comparison.conditions().empty() ||
+         std::ranges::any_of(other_files.differences, &OtherFileDifference::is_il_only);
+}
+
 std::vector<bool> DiffView::choose_listings() const {
   const std::span<const MethodPair> pairs = comparison.differences();
   std::vector<bool> is_listed(pairs.size(), listings >= pairs.size());
@@ -75,7 +80,7 @@ std::vector<bool> DiffView::choose_listings() const {
     std::iota(order.begin(), order.end(), size_t{0});
     // A method that only one side has says least about what changed.
     std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
-      return std::pair(pairs[index].is_in_both(), std::abs(pairs[index].growth(first_metric()).delta()));
+      return std::pair(pairs[index].fate() == Fate::changed, std::abs(pairs[index].growth(first_metric()).delta()));
     });
     for (const size_t index : std::span(order).first(listings)) {
       is_listed[index] = true;
@@ -90,13 +95,18 @@ PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
     reader_ = std::make_unique<MethodReader>(*image);
   }
   Diagnostics already_reported;
+  if (!method.has_code) {
+    Text name;
+    already_reported.attempt([&] { reader_->print_name(name, *method.method, MethodStyle::declaration); });
+    return {name.str(), {}};
+  }
   const MethodBody* body =
       reader_->read(*method.method, {.debug = false, .gc = false, .fixups = false}, already_reported);
   return body != nullptr ? Description{body->name.str(), std::string(body->texts.view(body->tier))} : Description{};
 }
 
 std::string PairPrinter::title(const MethodPair& pair) {
-  const Description latest = describe(pair.latest());
+  const Description latest = describe(pair.named());
   Text title;
   if (comparison_.has_many_files()) {
     title << comparison_.image_of(pair.latest()).file << ": ";

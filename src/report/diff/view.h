@@ -5,6 +5,7 @@
 #include "diff/budget.h"
 #include "diff/comparison.h"
 #include "diff/listing_diff.h"
+#include "diff/other_files.h"
 
 #include <optional>
 #include <string>
@@ -26,11 +27,16 @@ struct DiffView {
   size_t context = 0;
   /// For the total of the first metric.
   std::optional<Budget> budget;
+  OtherFiles other_files;
 
   Metric first_metric() const { return comparison.request().metrics.front(); }
   /// Those that were measured.
   std::vector<Metric> known_metrics() const;
-  bool is_within_budget() const { return !budget || budget->allows(comparison.totals().growth(first_metric())); }
+  /// What the budget is for.
+  Growth judged_growth() const { return comparison.totals().growth_with_lost(first_metric()); }
+  bool is_within_budget() const { return !budget || budget->allows(judged_growth()); }
+  /// In code, in its conditions, or in an IL-only assembly. Other files, such as PDBs, hold no methods.
+  bool has_differences() const;
   /// For each of the comparison's differences, whether it gets a listing.
   std::vector<bool> choose_listings() const;
 };
