@@ -130,13 +130,8 @@ function fillSource(rows, method) {
     }
     const indent = file.rows.reduce((least, [, text]) => text === "" ? least : Math.min(least, text.search(/[^ ]/)),
                                     Infinity);
-    let previous = null;
     for (const [number, text, ...groups] of file.rows) {
-      if (previous !== null && number > previous + 1 && file.note === "") {
-        rows.append(makeRow("note", [], "   ⋮"));
-      }
       rows.append(makeRow("line", groups, span("margin", `${String(number).padStart(4)}  `), text.slice(indent)));
-      previous = number;
     }
   }
 }

@@ -10,12 +10,6 @@
 namespace r2rscope {
 namespace {
 
-/// Lines shown around the statements: enough for a declaration and its closing brace.
-constexpr uint32_t lines_before = 3;
-constexpr uint32_t lines_after = 2;
-/// Statements no further apart than this are shown with all that lies between them.
-constexpr uint32_t longest_gap = 24;
-
 ListingOptions with_il(ListingOptions options) {
   options.il = true;
   return options;
@@ -156,33 +150,18 @@ void SideBySideMaker::add_file(const FileInHand& in_hand) {
     file.note = problems.empty() ? "for its text, pass the folder of that build and its PDB with --reference"
                                  : problems.list().front().message;
   }
-  const auto add_row = [&](uint32_t number) -> SideBySide::SourceRow& {
+  // No line is added for context: one beside a statement can be another member's, and a page is passed around.
+  for (const auto& [number, groups] : in_hand.groups_by_line) {
     Text line;
     print_source_text(line, text != nullptr ? text->line(number).value_or("") : "");
     source_size_ += sizeof(SideBySide::SourceRow) + line.size();
     if (source_size_ > limits::listing_size) {
       fail(Problem::limit, "its source is longer than the limit of ", limits::listing_size >> 20, " MiB");
     }
-    return file.rows.emplace_back(SideBySide::SourceRow{number, {}, line.str()});
-  };
-  const auto add_context = [&](uint32_t first, uint32_t end) {
-    for (uint32_t number = first; number < end && text != nullptr && text->line(number); ++number) {
-      add_row(number);
-    }
-  };
-  uint32_t next = 1;
-  for (const auto& [number, groups] : in_hand.groups_by_line) {
-    if (file.rows.empty() || number - next > longest_gap) {
-      add_context(next, file.rows.empty() ? next : next + lines_after);
-      next = std::max(number, lines_before + 1) - lines_before;
-    }
-    add_context(next, number);
-    std::vector<Group>& kept = add_row(number).groups = groups;
+    std::vector<Group>& kept = file.rows.emplace_back(SideBySide::SourceRow{number, groups, line.str()}).groups;
     std::ranges::sort(kept);
     kept.erase(std::ranges::unique(kept).begin(), kept.end());
-    next = number + 1;
   }
-  add_context(next, next + lines_after);
 }
 
 } // namespace r2rscope

@@ -43,7 +43,7 @@ struct SideBySide {
     const Document* document = nullptr;
     /// Why there is no text, if there is none.
     std::string note;
-    /// By number, with gaps.
+    /// The lines of the statements, by number.
     std::vector<SourceRow> rows;
   };
 

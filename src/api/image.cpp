@@ -2,9 +2,9 @@
 #include "api/image_state.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
-#include "image/identity.h"
 #include "image/method_reader.h"
 #include "image/method_search.h"
+#include "image/write_guards.h"
 
 #include <algorithm>
 
@@ -36,11 +36,6 @@ template <class Print> std::string printed(const Print& print) {
   Text text;
   print(text);
   return text.str();
-}
-
-void require_exportable(const r2rscope::Image& image, const std::filesystem::path& file) {
-  require_precompiled(image);
-  protect_if_dotnet_file(file);
 }
 
 } // namespace
@@ -118,9 +113,9 @@ std::vector<uint8_t> Image::encode(const GcInfo& info, std::span<const uint8_t> 
 
 void Image::export_elf(const std::filesystem::path& file) const {
   const r2rscope::Image& image = *state_->image;
-  require_exportable(image, file);
+  require_precompiled(image);
   Diagnostics problems;
-  OutputFile output(file);
+  OutputFile output(file, spare_dotnet_files);
   const IlListing listing(image, image_name(image) + ".il", problems, 0);
   write_companion(output, file.parent_path() / listing.recorded_name(), image, {.listing = &listing}, problems);
   output.commit();
@@ -129,9 +124,9 @@ void Image::export_elf(const std::filesystem::path& file) const {
 }
 
 void Image::export_perf_map(const std::filesystem::path& file) const {
-  require_exportable(*state_->image, file);
+  require_precompiled(*state_->image);
   Diagnostics problems;
-  OutputFile output(file);
+  OutputFile output(file, spare_dotnet_files);
   write_perf_map(output, *state_->image, problems);
   output.commit();
   state_->absorb(problems);

@@ -90,7 +90,7 @@ class CompleteCommand final : public Command {
         lines << Escaped{candidate} << '\n';
       }
     }
-    OutputFile("-").write(lines.view());
+    OutputFile().write(lines.view());
     return Exit::done;
   }
 

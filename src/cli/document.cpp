@@ -2,7 +2,8 @@
 
 #include "base/environment.h"
 #include "base/output_file.h"
-#include "image/identity.h"
+#include "image/captured_code.h"
+#include "image/write_guards.h"
 #include "report/image_report.h"
 
 #include <algorithm>
@@ -30,8 +31,7 @@ void DocumentArguments::add_options(std::vector<Option>& options) {
 Exit write_document(DocumentArguments& arguments, std::span<const std::string> inputs,
                     const std::function<Exit(Sink&, Diagnostics&)>& describe) {
   std::ranges::for_each(inputs, protect_input);
-  protect_if_dotnet_file(arguments.output);
-  OutputFile file(arguments.output);
+  OutputFile file(arguments.output, spare_dotnet_files);
   TerminalOutput terminal(file);
   Output& output = file.is_terminal() ? static_cast<Output&>(terminal) : file;
   SinkOptions options = arguments.sink;
@@ -56,6 +56,9 @@ Exit write_document(DocumentArguments& arguments, std::span<const std::string> i
   sink->flush();
   if (page) {
     page->finish();
+  }
+  if (CapturedCode::any_was_read()) {
+    file.keep_private();
   }
   if (finished) {
     file.commit();

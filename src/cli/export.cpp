@@ -3,9 +3,10 @@
 #include "cli/given_files.h"
 #include "cli/messages.h"
 #include "export/companion.h"
+#include "export/own_files.h"
 #include "export/perf_map.h"
-#include "image/identity.h"
 #include "image/input.h"
+#include "image/write_guards.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -135,7 +136,6 @@ class ExportCommand final : public Command {
 
   /// Returns the path, if it is free to write.
   fs::path claim(const fs::path& path) {
-    protect_if_dotnet_file(path);
     if (!outputs_.insert(resolved(path)).second) {
       fail(Problem::usage, path.native(), " would be written twice");
     }
@@ -149,7 +149,8 @@ class ExportCommand final : public Command {
       return;
     }
     const fs::path path = destination(image, folder);
-    OutputFile output(claim(path));
+    const WriteGuard in_folder = kind_ == "r2rmap" ? spare_all_but_perf_maps : spare_all_but_companions;
+    OutputFile output(claim(path), to_folder_ ? in_folder : spare_dotnet_files);
     if (kind_ == "r2rmap") {
       write_perf_map(output, image, diagnostics);
     } else {

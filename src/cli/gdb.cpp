@@ -109,7 +109,7 @@ class GdbCommand final : public Command {
 
   Exit run() override {
     if (prints_script_) {
-      OutputFile("-").write(gdb_script());
+      OutputFile().write(gdb_script());
     } else if (!served_root_.empty()) {
       ScriptLink::serve(served_root_);
     } else {
@@ -168,7 +168,7 @@ class LocateCommand final : public Command {
       commands << "target modules add " << path << "\ntarget modules load --file " << path << " --slide "
                << Hex{image.base} << '\n';
     }
-    OutputFile("-").write(commands.view());
+    OutputFile().write(commands.view());
     for (const Diagnostic& diagnostic : diagnostics.list()) {
       print_message(concat(input, ": ", diagnostic.message));
     }

@@ -35,7 +35,8 @@ void require_not_ruined(const InputFile& found) {
     return;
   }
   Diagnostics reported_when_opened;
-  if (const Identity identity = identify(found.bytes(), reported_when_opened); identity.kind == FileKind::other) {
+  const Identity identity = identify(found.bytes(), reported_when_opened);
+  if (identity.kind == FileKind::other || identity.kind == FileKind::pdb) {
     fail(Problem::damaged, "is named as an assembly, but is ", identity.description, "; copy or build it again");
   }
 }

@@ -2,8 +2,10 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "image/name_pattern.h"
+#include "image/write_guards.h"
 #include "jit/recording.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace r2rscope::cli {
@@ -44,9 +46,6 @@ class JitCommand final : public Command {
   }
 
   Exit run() override {
-    if (output_.empty() || output_ == "-") {
-      fail(Problem::usage, "standard output is the program's, so -o must name a file");
-    }
     if (!duration_.empty()) {
       options_.launch.duration = read_duration(duration_);
     }
@@ -54,18 +53,30 @@ class JitCommand final : public Command {
     if (const MethodQuery& query = options_.capture.methods; query.is_regex) {
       static_cast<void>(NameRegex(query.pattern));
     }
-    static_cast<void>(OutputFile(output_));
+    std::ranges::for_each(options_.launch.command, protect_input);
+    open_output();
+    if (file_->is_standard_output()) {
+      fail(Problem::usage, "standard output is the program's, so -o must name a file");
+    }
+    // The program should not come across our temporary file. A pipe stays open, or its reader would give up.
+    if (file_->can_seek()) {
+      file_.reset();
+    }
     return Exit{static_cast<uint8_t>(record_program(options_, [&](const MadeCapture& capture) { save(capture); }))};
   }
 
-  void save(const MadeCapture& capture) const {
-    OutputFile file(output_);
-    file.write(Bytes(capture.file).chars());
-    file.commit();
-    print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
+  void open_output() { file_.emplace(output_, spare_dotnet_files_but_captures).keep_private(); }
+
+  void save(const MadeCapture& capture) {
     if (capture.bodies == 0) {
-      print_message("  the JIT compiled no such method; --full-opts makes it compile precompiled ones too");
+      fail(Problem::wrong_input, "the JIT compiled no such method; --full-opts makes it compile precompiled ones too");
     }
+    if (!file_) {
+      open_output();
+    }
+    file_->write(Bytes(capture.file).chars());
+    file_->commit();
+    print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
     for (const std::string& gap : capture.gaps) {
       print_message("  " + gap);
     }
@@ -73,6 +84,7 @@ class JitCommand final : public Command {
 
   RecordingOptions options_;
   std::string output_;
+  std::optional<OutputFile> file_;
   std::string duration_;
 };
 

@@ -69,7 +69,7 @@ bool parse_arguments(Command& command, std::span<char*> arguments) {
 }
 
 Exit print_text(const std::string& text) {
-  OutputFile("-").write(text);
+  OutputFile().write(text);
   return Exit::done;
 }
 

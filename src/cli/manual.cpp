@@ -3,6 +3,7 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "image/write_guards.h"
 
 namespace r2rscope::cli {
 namespace {
@@ -87,7 +88,7 @@ class ManualCommand final : public Command {
         page << ".TP\n\\fB" << Roff{option_synopsis(option)} << "\\fR\n" << Roff{option.help} << '\n';
       }
     }
-    OutputFile output(file_);
+    OutputFile output(file_, spare_dotnet_files);
     output.write((page << manual_end).view());
     output.commit();
     return Exit::done;

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "image/write_guards.h"
 #include "tools/perf_naming.h"
 
 #include <cstdio>
@@ -68,6 +69,7 @@ class PerfCommand final : public Command {
 
   Exit run() override {
     std::error_code missing;
+    // A stream is written in place, so `protect_input` would not stop it.
     if (fs::equivalent(input_ == "-" ? "/dev/stdin" : input_, output_ == "-" ? "/dev/stdout" : output_, missing)) {
       fail(Problem::usage, output_, " is an input, and will not be overwritten");
     }
@@ -77,11 +79,14 @@ class PerfCommand final : public Command {
     if (output_.empty()) {
       fail(Problem::usage, "-o needs a name");
     }
+    OutputFile output(output_, spare_dotnet_files);
+    // Stacks in a recording can hold secrets, so perf lets only its owner read one.
+    output.keep_private();
     const CompanionStore store(cache_.empty() ? perf_cache_folder() : fs::path(cache_),
                                CompanionStore::Reader::profiler, jobs_);
     Diagnostics of_input;
     std::optional<perf::NamingSummary> summary;
-    of_input.attempt([&] { summary = convert(store, of_input); });
+    of_input.attempt([&] { summary = convert(output, store, of_input); });
     for (const Diagnostic& diagnostic : of_input.list()) {
       print_message(concat(input_, ": ", diagnostic.message));
     }
@@ -91,10 +96,8 @@ class PerfCommand final : public Command {
     return of_input.empty() ? Exit::done : Exit::trouble;
   }
 
-  perf::NamingSummary convert(const CompanionStore& store, Diagnostics& diagnostics) const {
+  perf::NamingSummary convert(OutputFile& output, const CompanionStore& store, Diagnostics& diagnostics) const {
     perf::Recording recording(input_, diagnostics);
-    // Stacks in a recording can hold secrets, so perf lets only its owner read one.
-    OutputFile output(output_, fs::perms::owner_read | fs::perms::owner_write);
     if (output.is_terminal() || (!recording.is_pipe_form() && !output.can_seek())) {
       fail(Problem::usage, "-o must name a file, unless both it and the recording are pipes");
     }

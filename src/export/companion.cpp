@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "export/elf_layout.h"
+#include "export/own_files.h"
 #include "export/unit_builder.h"
 
 #include <xxhash.h>
@@ -142,7 +143,7 @@ void write_companion(Output& out, const std::filesystem::path& listing_file, con
                      CompanionOptions options, Diagnostics& diagnostics) {
   std::optional<OutputFile> listing;
   if (!options.listing->empty()) {
-    options.listing_output = &listing.emplace(listing_file);
+    options.listing_output = &listing.emplace(listing_file, spare_all_but_il_listings);
   }
   write_companion(out, image, options, diagnostics);
   if (listing) {

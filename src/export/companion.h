@@ -42,7 +42,7 @@ struct CompanionOptions {
 /// can export for.
 void write_companion(Output& out, const Image& image, const CompanionOptions& options, Diagnostics& diagnostics);
 
-/// Also writes `options.listing`, unless it is empty, to that file.
+/// Also writes `options.listing`, unless it is empty, to that file. Throws if one is there that is no listing.
 void write_companion(Output& out, const std::filesystem::path& listing_file, const Image& image,
                      CompanionOptions options, Diagnostics& diagnostics);
 

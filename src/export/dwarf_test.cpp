@@ -3,6 +3,7 @@
 #include "dwarf/frames.h"
 #include "dwarf/unit.h"
 #include "export/elf_file.h"
+#include "image/write_guards.h"
 #include "support/inputs.h"
 
 #include <unistd.h>
@@ -29,7 +30,7 @@ std::string read_back(std::string_view command, const Sections& sections, const 
     }
   }
   const std::string path = concat(testing::TempDir(), "dwarf-test-", ::getpid());
-  OutputFile output(path);
+  OutputFile output(path, spare_dotnet_files);
   file.write(output);
   output.commit();
   std::string text;

@@ -1,6 +1,7 @@
 #include "export/unit_builder.h"
 
 #include "base/escape.h"
+#include "export/own_files.h"
 #include "image/code_positions.h"
 
 #include <algorithm>
@@ -145,7 +146,7 @@ dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch) {
     unit_ = std::make_unique<Unit>(
         context_.encoding, concat(Escaped{image_name(context_.image)}, '+', stretch.code.rva), ".", range.start);
     unit_->reserve(typical_entries);
-    unit_->set_text(Unit::root, Attribute::producer, "r2rscope");
+    unit_->set_text(Unit::root, Attribute::producer, producer_name);
     // Under any other language, gdb rewrites names that hold a signature.
     unit_->set_number(Unit::root, Attribute::language, dwarf::language_c99);
     variables_.start_unit(*unit_);

@@ -1,12 +1,24 @@
 #include "image/captured_code.h"
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <numeric>
 
 namespace r2rscope {
+namespace {
+
+std::atomic_flag& capture_was_read() {
+  static std::atomic_flag flag;
+  return flag;
+}
+
+} // namespace
+
+bool CapturedCode::any_was_read() { return capture_was_read().test(); }
 
 ImageHeader CapturedCode::read_header(Bytes file, Diagnostics& diagnostics) {
+  capture_was_read().test_and_set();
   const auto code = std::make_shared<CapturedCode>();
   code->records_ = Capture::read(file, diagnostics);
   const Capture& records = code->records_;

@@ -22,6 +22,9 @@ public:
   /// A header with no sections, whose `capture` holds the code.
   static ImageHeader read_header(Bytes file, Diagnostics& diagnostics);
 
+  /// Whether this process has read any capture. The JIT folds values into code, and those can be secrets.
+  static bool any_was_read();
+
   const Capture& records() const { return records_; }
   /// By address.
   std::span<const FunctionEntry> functions() const { return functions_; }

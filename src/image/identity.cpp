@@ -1,6 +1,5 @@
 #include "image/identity.h"
 
-#include "base/output_file.h"
 #include "image/captured_code.h"
 #include "metadata/assembly.h"
 #include "native/elf_file.h"
@@ -27,9 +26,9 @@ constexpr auto magics = std::to_array<Magic>({
     {"\xce\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
     {"!<arch>\n", FileKind::native, "a native static library"},
     {"WbIL", FileKind::webcil, "a Webcil assembly"},
-    {"BSJB", FileKind::other, "a portable PDB",
+    {"BSJB", FileKind::pdb, "a portable PDB",
      "name the .dll that it belongs to, which finds it beside itself or by --pdb"},
-    {"Microsoft C/C++ MSF", FileKind::other, "a Windows PDB",
+    {"Microsoft C/C++ MSF", FileKind::pdb, "a Windows PDB",
      "name the .dll that it belongs to, and for source lines build with -p:DebugType=portable"},
     {"PK\3\4", FileKind::other, "a zip archive", "unpack it, and name a .dll in it"},
 });
@@ -153,6 +152,7 @@ std::string_view file_kind_code(FileKind kind) {
   case FileKind::native_aot: return "nativeaot";
   case FileKind::webcil: return "webcil";
   case FileKind::native: return "native";
+  case FileKind::pdb:
   case FileKind::other: return "other";
   case FileKind::unreadable: break;
   }
@@ -185,22 +185,6 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   }
   return file.empty() ? Identity{FileKind::other, "empty", "copy or build it again"}
                       : Identity{FileKind::other, "not an executable"};
-}
-
-void protect_if_dotnet_file(const std::filesystem::path& path) {
-  Diagnostics not_ours_to_report;
-  if (std::error_code missing; path == "-" || !std::filesystem::is_regular_file(path, missing)) {
-    return;
-  }
-  not_ours_to_report.attempt([&] {
-    const InputFile file = InputFile::open(path);
-    // An assembly counts even if it is too damaged to identify.
-    const bool is_pe = PeFile::has_signature(file.bytes());
-    const Identity identity = is_pe ? Identity() : identify(file.bytes(), not_ours_to_report);
-    if (is_pe || identity.header || identity.bundle || identity.description.ends_with("PDB")) {
-      protect_input(path);
-    }
-  });
 }
 
 } // namespace r2rscope

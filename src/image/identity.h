@@ -7,7 +7,6 @@
 #include "image/image_header.h"
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string_view>
 
@@ -24,6 +23,8 @@ enum class FileKind : uint8_t {
   app_host,
   native_aot,
   webcil,
+  /// Portable or not.
+  pdb,
 
   /// Machine code that is not .NET's, or, with IL beside it, C++/CLI.
   native,
@@ -52,9 +53,5 @@ struct Identity {
 
 /// Throws if the headers are damaged. Reports a file that is cut short, and a version that we do not know.
 Identity identify(Bytes file, Diagnostics& diagnostics);
-
-/// Protects a file that is about to be replaced, if it is an assembly, a capture or a PDB. It may well be one that
-/// the work will read, and nothing that we write is meant to take the place of one.
-void protect_if_dotnet_file(const std::filesystem::path& path);
 
 } // namespace r2rscope

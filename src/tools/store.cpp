@@ -1,6 +1,7 @@
 #include "tools/store.h"
 
 #include "base/environment.h"
+#include "image/write_guards.h"
 
 #include <algorithm>
 #include <cctype>
@@ -45,7 +46,7 @@ void make_folder(const fs::path& folder) {
 }
 
 void write_whole(const fs::path& path, std::string_view contents) {
-  OutputFile file(path);
+  OutputFile file(path, spare_dotnet_files);
   file.write(contents);
   file.commit();
 }
@@ -107,7 +108,7 @@ StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics
 
 void CompanionStore::export_to(const fs::path& folder, const Image& image, Diagnostics& diagnostics) const {
   const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics, jobs_);
-  OutputFile companion(folder / "elf");
+  OutputFile companion(folder / "elf", spare_dotnet_files);
   write_companion(companion, listing.recorded_name(), image,
                   {.listing = &listing, .jobs = jobs_, .variables = reader_ == Reader::debugger}, diagnostics);
   companion.commit();

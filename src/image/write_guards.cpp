@@ -1,0 +1,28 @@
+#include "image/write_guards.h"
+
+#include "base/input_file.h"
+#include "capture/capture.h"
+#include "image/identity.h"
+#include "pe/pe_file.h"
+
+namespace r2rscope {
+
+std::string_view spare_dotnet_files(const InputFile& existing) {
+  // These two count even if they are too damaged to identify.
+  if (Capture::has_signature(existing.bytes())) {
+    return "a JIT capture";
+  }
+  if (PeFile::has_signature(existing.bytes())) {
+    return "an assembly or a program";
+  }
+  Diagnostics not_ours_to_report;
+  Identity identity;
+  not_ours_to_report.attempt([&] { identity = identify(existing.bytes(), not_ours_to_report); });
+  return identity.kind == FileKind::other || identity.kind == FileKind::native ? "" : identity.description;
+}
+
+std::string_view spare_dotnet_files_but_captures(const InputFile& existing) {
+  return Capture::has_signature(existing.bytes()) ? "" : spare_dotnet_files(existing);
+}
+
+} // namespace r2rscope
