@@ -30,11 +30,11 @@ def make_host(folder, release):
     return Path(shutil.copy(installed_host(), folder))
 
 
-def compile_program(name, folder):
-    """Against the oldest release, so that the same IL runs on all."""
+def compile_program(name, folder, *switches, release=8):
+    """By default against the oldest release, so that the same IL runs on all."""
     sources, program = ROOT / "tests/programs", folder / f"{name}.dll"
     csharp_compiler("-deterministic", f"-pathmap:{sources}=/src,{folder}=/out", f"-out:{program}",
-                    sources / f"{name}.cs", references=f"linux-x64-{RELEASES[8]}")
+                    *switches, sources / f"{name}.cs", references=f"linux-x64-{RELEASES[release]}")
     options = {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}, "rollForward": "Major",
                "configProperties": {"System.Globalization.Invariant": True}}
     program.with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))

@@ -152,3 +152,17 @@ def test_damage_never_crashes(tmp_path):
         for command in ("disasm", "dump"):
             result = run(command, tmp_path / "damaged", "--format", "json", status=None)
             assert result.returncode == (2 if json.loads(result.stdout)["diagnostics"] else 0)
+
+
+def test_addresses_of_the_process():
+    method = only_method("dump", FIXTURE, "Shelf.ToArray")
+    address, name = int(method["address"], 16) + 4, "Store.Shelf.ToArray()+0x4"
+    assert address >> 32 and only_method("disasm", FIXTURE, "--rva", hex(address))["name"] == method["name"]
+    assert "no captured method holds" in run("disasm", FIXTURE, "--rva", hex(address + 2**36), status=1).stderr
+    assert name in text("symbolize", FIXTURE, hex(address))
+    assert name in text("symbolize", FIXTURE, "--base", "500000000", hex(0x500000000 + method["rva"] + 4))
+    assert name not in text("symbolize", FIXTURE, "--base", "500000000", hex(address))
+
+
+def test_it_has_no_sections():
+    assert "has no sections" in run("dump", FIXTURE, "--section", "all", status=2).stderr

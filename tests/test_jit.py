@@ -35,7 +35,7 @@ TREE = [
 ]
 UNTIERED = ["env", "DOTNET_TieredCompilation=0"]
 # Keeps the listing that the JIT writes for `jit`, under the name in $0.
-KEEP_LISTING = ': > "$DOTNET_JitStdOutFile" && ln "$DOTNET_JitStdOutFile" "$0" && exec "$@"'
+KEEP_LISTING = 'cd "$TMPDIR"/r2rscope-* && : > listing.txt && ln listing.txt "$0" && exec "$@"'
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def lab(tmp_path_factory):
             method["gc"] = method["gc"]["code_length"]
         return SimpleNamespace(capture=capture, methods=methods, listing=listing.read_text())
 
-    yield SimpleNamespace(shelf=lambda release=10: [host(release), program("Shelf")], workload=workload)
+    yield SimpleNamespace(shelf=lambda release=11: [host(release), program("Shelf")], workload=workload)
     shutil.rmtree(folder)
 
 
@@ -236,8 +236,8 @@ def test_duration_ends_the_program(capture):
 def test_what_cannot_be_captured_is_said_and_leaves_the_file_alone(lab, capture):
     capture.write_text("earlier")
     for command, reason in [(["no-such-program"], "cannot run no-such-program: No such file"),
-                            (["sh", "-c", "exit 3"], "started no .NET runtime.*status was 3"),
-                            (["sh", "-c", '"$@"; true', "sh", *lab.shelf()], "only started other .NET processes")]:
+                            (["sh", "-c", "exit 3"], "is not a .NET program.*status was 3"),
+                            (["sh", "-c", '"$@"; true', "sh", *lab.shelf()], "run that itself")]:
         assert re.search(reason, run("jit", "-o", capture, "--", *command, status=2).stderr)
     assert capture.read_text() == "earlier"
 

@@ -15,6 +15,7 @@ import pytest
 
 from harness import ROOT, TOOL, crossgen2, other_tool, run, unavailable
 from native_tools import SOURCE, require, running
+from runtimes import compile_program
 from test_containers import make_bundle  # noqa: F401
 
 # Each method's caller. Bridge is made by the JIT.
@@ -359,3 +360,38 @@ def test_debuginfod_serves_the_store(perf, call_tree, tmp_path):
                          env=perf.env)
     assert [Path(path).read_bytes() for path in fetched.splitlines()] == [
         file.read_bytes() for file in (SOURCE, folder / "elf", folder / "elf")]
+
+
+@pytest.mark.parametrize("form", ["file", "copy", "pipe"])
+def test_an_image_rewritten_in_place_with_its_old_time(perf, app, form):
+    perf.record("dotnet", app, "spin", ROUNDS)
+    recording = perf.folder / "perf.data"
+
+    def convert(status):
+        if form == "copy":
+            recording.write_bytes(recording.read_bytes())
+        return perf.convert(*["-i", "-"] * (form == "pipe"), input=recording.read_bytes(), status=status)
+
+    convert(0)
+    times = app.stat()
+    app.write_bytes(app.read_bytes().replace(b"LeftLeaf", b"Innocent"))
+    os.utime(app, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert f"{app}: has changed since the recording" in convert(2)
+    assert "Innocent" not in perf.methods()
+
+
+@pytest.mark.parametrize("logs, named", [("1", True), ("3", False)])
+def test_jit_code_of_a_process_that_still_runs(perf, logs, named, tmp_path):
+    program = compile_program("Observed", tmp_path)
+    with running(program, "churn", env={**perf.env, "DOTNET_PerfMapEnabled": logs}) as process:
+        try:
+            perf.record("sleep", 0.5, options=["-p", process.pid])
+            is_mapped = "Churn" in Path(f"/tmp/perf-{process.pid}.map").read_text()
+            summary = perf.convert()
+            symbols = [symbol for _, symbol, file in perf.samples() if file.startswith("/tmp/")]
+        finally:
+            for log in Path("/tmp").glob(f"*-{process.pid}.*"):
+                log.unlink()
+    counted = re.search(r"(\d+) in JIT code and stubs, which", summary)
+    assert int(counted[1] if counted else 0) == len(symbols) - symbols.count("[unknown]")
+    assert ("Observed::Churn" in Counter(symbols).most_common(1)[0][0]) == (named or is_mapped)

@@ -98,8 +98,8 @@ struct DebugInfo {
   void clear();
   /// The size is not a value.
   bool operator==(const DebugInfo& other) const {
-    return bounds == other.bounds && variables == other.variables && suspension_points == other.suspension_points && bounds_padding == other.bounds_padding &&
-           divides_unsigned == other.divides_unsigned;
+    return bounds == other.bounds && variables == other.variables && suspension_points == other.suspension_points &&
+           bounds_padding == other.bounds_padding && divides_unsigned == other.divides_unsigned;
   }
 };
 

@@ -92,7 +92,8 @@ void LineNotes::find_next_offset() {
   next_offset_ = std::min(
       {edges_.empty() ? never : edges_.front().offset, changes_.empty() ? never : changes_.front().offset,
        bounds_.empty() ? never : bounds_.front().native, chains_.empty() ? never : chains_.front().bound.native,
-       depths_.empty() ? never : depths_.front().offset, suspensions_.empty() ? never : suspensions_.front().first, interruptible_edge(interruptible_edges_passed_)});
+       depths_.empty() ? never : depths_.front().offset, suspensions_.empty() ? never : suspensions_.front().first,
+       interruptible_edge(interruptible_edges_passed_)});
 }
 
 void LineNotes::summarise(std::span<const Property> properties, Separator& comma) {

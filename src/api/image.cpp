@@ -86,7 +86,7 @@ std::vector<Method> Image::find_methods(std::string_view pattern) const {
 
 std::vector<Method> Image::methods_at(Rva rva) const {
   Diagnostics problems;
-  std::vector<Method> methods = named_methods(*state_->image, {.addresses = {rva}}, problems);
+  std::vector<Method> methods = named_methods(*state_->image, {.addresses = {raw(rva)}}, problems);
   state_->absorb(problems);
   return methods;
 }

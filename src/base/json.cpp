@@ -37,4 +37,24 @@ JsonStrings read_json_strings(std::string_view text, std::string_view name) {
   return strings;
 }
 
+std::map<std::string, uint64_t> read_json_numbers(std::string_view text) {
+  boost::system::error_code gives_null;
+  const boost::json::value document = boost::json::parse(text, gives_null);
+  std::map<std::string, uint64_t> numbers;
+  for (std::vector pending{std::pair(std::string(), &document)}; !pending.empty();) {
+    const auto [path, value] = pending.back();
+    pending.pop_back();
+    if (value->is_int64()) {
+      numbers.emplace(path, value->get_int64());
+    } else if (value->is_array() && !value->get_array().empty()) {
+      pending.emplace_back(path, &value->get_array().front());
+    } else if (value->is_object()) {
+      for (const boost::json::key_value_pair& member : value->get_object()) {
+        pending.emplace_back(concat(path, '/', std::string_view(member.key())), &member.value());
+      }
+    }
+  }
+  return numbers;
+}
+
 } // namespace r2rscope

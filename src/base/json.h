@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,5 +24,9 @@ struct JsonStrings {
 
 /// The members that are strings, of the object `name` in the outermost one. Comments and trailing commas are allowed.
 JsonStrings read_json_strings(std::string_view text, std::string_view name);
+
+/// The whole numbers in nested objects, by paths such as `/types/Object/Size`. An array counts as its first element.
+/// None if the text is not JSON.
+std::map<std::string, uint64_t> read_json_numbers(std::string_view text);
 
 } // namespace r2rscope

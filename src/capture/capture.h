@@ -92,6 +92,7 @@ struct CapturedMethod {
   StoredArray<TextId> arguments;
   StoredArray<CapturedPoint> points;
   StoredArray<CapturedLocal> locals;
+  bool is_async_variant = false;
 
   static void fields(auto& self, const auto& visit) {
     visit(1, self.module);
@@ -102,6 +103,7 @@ struct CapturedMethod {
     visit(6, self.arguments);
     visit(7, self.points);
     visit(8, self.locals);
+    visit(9, self.is_async_variant);
   }
 };
 

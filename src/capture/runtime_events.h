@@ -42,6 +42,8 @@ struct LoadedMethod {
   uint64_t type = 0;
   Token token{};
   std::vector<uint64_t> arguments;
+  /// No event tells this.
+  bool is_async_variant = false;
 };
 
 /// A node of an inline tree, as the JIT reported it. Links are indices, and 0 is none.

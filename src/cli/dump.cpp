@@ -51,12 +51,16 @@ class DumpCommand final : public ImageCommand {
     switches_.add(options, "fixups", "The import cells that are filled before the method runs", dump_.fixups);
   }
 
-  std::vector<Rva> selected_addresses() override { return dump_.gc_states = parse_addresses("--at", at_); }
+  std::vector<uint64_t> selected_addresses() override { return dump_.gc_states = parse_addresses("--at", at_); }
   bool shows_header() const override { return header_ || (!has_query() && selects_all()); }
   bool selects_all() const override { return sections_.empty() && ranges_.empty(); }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
     switches_.apply(!at_.empty());
+    if (!sections_.empty() && selection.images.front().image->capture() != nullptr) {
+      fail(Problem::wrong_input,
+           "is a JIT capture, which has no sections; without --section, `dump` shows all that it holds");
+    }
     std::vector<RvaRange> ranges;
     std::ranges::transform(ranges_, std::back_inserter(ranges), parse_range);
     added_sections_.insert(added_sections_.end(), sections_.begin(), sections_.end());

@@ -27,8 +27,12 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
     message << " matches '" << query.pattern << '\'' << (query.addresses.empty() ? "" : " and");
   }
   Separator comma;
-  for (const Rva rva : query.addresses) {
-    message << (comma.used() ? "" : " holds RVA ") << comma << rva;
+  const bool are_rvas = std::ranges::all_of(query.addresses, [](uint64_t each) { return each <= UINT32_MAX; });
+  for (const uint64_t address : query.addresses) {
+    message << (comma.used() ? "" : concat(" holds ", are_rvas ? "RVA " : "")) << comma << Hex{address};
+  }
+  if (!are_rvas && images.front().image->capture() == nullptr) {
+    fail(Problem::usage, "an RVA has up to 32 bits; `symbolize --base` takes the addresses of a process");
   }
   print_message(message.view());
   if (images.front().image->capture() != nullptr) {
@@ -80,14 +84,14 @@ std::vector<Option> ImageCommand::options() {
   return options;
 }
 
-std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std::string>& texts) {
-  std::vector<Rva> addresses;
+std::vector<uint64_t> parse_addresses(std::string_view option, const std::vector<std::string>& texts) {
+  std::vector<uint64_t> addresses;
   for (const std::string& text : texts) {
-    const std::optional<uint32_t> address = parse_hex(text);
+    const std::optional<uint64_t> address = parse_wide_hex(text);
     if (!address) {
-      fail(Problem::usage, option, " takes a hexadecimal address of up to 32 bits, not '", text, '\'');
+      fail(Problem::usage, option, " takes a hexadecimal address, not '", text, '\'');
     }
-    addresses.push_back(Rva{*address});
+    addresses.push_back(*address);
   }
   return addresses;
 }
@@ -111,7 +115,7 @@ void ImageCommand::select_functions(const Image& image) {
     if (!number) {
       fail(Problem::usage, "--runtimefunction takes a number, in decimal or after 0x, not '", typed, '\'');
     }
-    query_.addresses.push_back(*number < image.functions().size() ? image.functions()[*number].code.rva : Rva{*number});
+    query_.addresses.push_back(*number < image.functions().size() ? raw(image.functions()[*number].code.rva) : *number);
   }
 }
 

@@ -13,7 +13,7 @@
 namespace r2rscope::cli {
 
 /// Throws, naming the option, for a text that is not a hexadecimal address.
-std::vector<Rva> parse_addresses(std::string_view option, const std::vector<std::string>& texts);
+std::vector<uint64_t> parse_addresses(std::string_view option, const std::vector<std::string>& texts);
 
 /// Says on standard error that a query selects nothing, and what comes nearest.
 void print_no_match(std::span<const InputImage> images, const MethodQuery& query);
@@ -39,7 +39,7 @@ protected:
   virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
 
   /// Addresses that the command's own options select methods by, as `--rva` does.
-  virtual std::vector<Rva> selected_addresses() { return {}; }
+  virtual std::vector<uint64_t> selected_addresses() { return {}; }
 
   bool has_query() const { return !query_.empty(); }
   bool is_json() const { return document_.format == "json"; }

@@ -26,8 +26,8 @@ fs::path perf_cache_folder() {
 
 void print_summary(const perf::NamingSummary& summary) {
   const uint64_t total = std::accumulate(summary.samples.begin(), summary.samples.end(), uint64_t{0});
-  const uint64_t in_images = total - summary.count(Place::elsewhere) - summary.count(Place::jit_with_map) -
-                             summary.count(Place::jit_without_map);
+  const uint64_t in_images = total - summary.count(Place::elsewhere) - summary.count(Place::jit_listed) -
+                             summary.count(Place::jit_not_listed) - summary.count(Place::jit_without_map);
   print_message(concat("named ", summary.count(Place::named), " of the ", in_images, " samples in ReadyToRun code, of ",
                        total, " in all; images: ", summary.exported, " exported, ", summary.images - summary.exported,
                        " reused"));
@@ -36,7 +36,9 @@ void print_summary(const perf::NamingSummary& summary) {
       {Place::missing_image, "in images that are missing"},
       {Place::changed_image, "in images that have changed"},
       {Place::unreadable_image, "in images that cannot be read"},
-      {Place::jit_with_map, "in JIT code and stubs, which perf names from the process's /tmp/perf-PID.map"},
+      {Place::jit_listed, "in JIT code and stubs, which the process's perf map or jitdump names"},
+      {Place::jit_not_listed,
+       "in JIT code and stubs that /tmp/perf-PID.map does not list; it is not whole until the process ends"},
       {Place::jit_without_map, "in JIT code and stubs, with no /tmp/perf-PID.map; DOTNET_PerfMapEnabled=1 writes one"},
       {Place::elsewhere, "in other code, which is left to perf"},
   });

@@ -98,7 +98,8 @@ void write_variables(NibbleWriter& writer, const DebugInfo& info, const DebugFor
   }
 }
 
-void write_suspension_points(NibbleWriter& writer, const std::vector<SuspensionPoint>& points, const DebugFormat& format) {
+void write_suspension_points(NibbleWriter& writer, const std::vector<SuspensionPoint>& points,
+                             const DebugFormat& format) {
   if (!format.fat_header) {
     fail(Problem::usage, "this version of debug info cannot hold suspension points");
   }

@@ -34,7 +34,8 @@ std::string signature_of(const Image& image, Diagnostics& diagnostics) {
 
 /// The header's lines have addresses that count down from the highest.
 void add_header(Text& out, const Image& image, Diagnostics& diagnostics) {
-  constexpr auto systems = std::to_array<std::string_view>({"windows", "linux", "osx", "freebsd", "netbsd", "sunos", "openbsd"});
+  constexpr auto systems =
+      std::to_array<std::string_view>({"windows", "linux", "osx", "freebsd", "netbsd", "sunos", "openbsd"});
   const ptrdiff_t system = std::ranges::find(systems, image.target().os->name) - systems.begin();
   constexpr std::string_view version = "1";
   constexpr std::string_view default_abi = "1";

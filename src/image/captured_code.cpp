@@ -95,11 +95,21 @@ void CapturedCode::add_body(uint32_t index, Rva rva) {
   }
 }
 
+std::optional<Rva> CapturedCode::rva_of(uint64_t process_address) const {
+  const auto after =
+      std::ranges::upper_bound(methods_, process_address, {}, [&](const Method& each) { return body(each).address; });
+  if (after == methods_.begin() || process_address - body(after[-1]).address >= body(after[-1]).code.size()) {
+    return std::nullopt;
+  }
+  return functions_[after[-1].function].code.rva + static_cast<uint32_t>(process_address - body(after[-1]).address);
+}
+
 Method CapturedCode::definition(const CapturedMethod& method) const {
   if (method.module > records_.modules.size()) {
     fail(Problem::damaged, "the capture has no module ", method.module);
   }
-  return {.module = ModuleIndex{method.module}, .token = Token{method.token}};
+  return {
+      .module = ModuleIndex{method.module}, .token = Token{method.token}, .is_async_variant = method.is_async_variant};
 }
 
 void CapturedCode::read_source(const CapturedMethod& method, MethodSource& source) const {

@@ -33,6 +33,8 @@ public:
 
   const CapturedBody& body(const Method& method) const { return records_.bodies[body_of_function_[method.function]]; }
   const CapturedMethod& method(const Method& method) const { return records_.method(body(method).method); }
+  /// None unless the address is in a body.
+  std::optional<Rva> rva_of(uint64_t process_address) const;
   /// Its module and token, with no code.
   Method definition(const CapturedMethod& method) const;
   /// What was kept of the method's PDB.

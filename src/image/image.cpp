@@ -75,6 +75,13 @@ const Inlinees& Image::inlinees() const {
   return inlinees_.get([&] { return Inlinees(header_, modules_, imports_); });
 }
 
+std::optional<Rva> Image::rva_of(uint64_t address) const {
+  if (address <= UINT32_MAX) {
+    return Rva{static_cast<uint32_t>(address)};
+  }
+  return capture() != nullptr ? capture()->rva_of(address) : std::nullopt;
+}
+
 Bytes Image::constants_at(Rva rva) const {
   const Bytes rest = addresses().find(rva);
   if (functions_.find(rva)) {

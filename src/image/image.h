@@ -53,6 +53,8 @@ public:
   const Sources& sources() const { return sources_; }
   const std::vector<FieldData>& field_data() const;
   const Inlinees& inlinees() const;
+  /// An address of up to 32 bits is an RVA. A capture also knows where its code was in the process.
+  std::optional<Rva> rva_of(uint64_t address) const;
   /// The constants that start where code takes an address; empty if nothing tells where they end.
   Bytes constants_at(Rva rva) const;
 

@@ -308,8 +308,9 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
   std::vector<Method> at_addresses;
   if (!query.addresses.empty()) {
     std::set<uint32_t> seen;
-    for (const Rva rva : std::set(query.addresses.begin(), query.addresses.end())) {
-      const std::optional<uint32_t> function = image.functions().find(rva);
+    for (const uint64_t address : std::set(query.addresses.begin(), query.addresses.end())) {
+      const std::optional<Rva> rva = image.rva_of(address);
+      const std::optional<uint32_t> function = rva ? image.functions().find(*rva) : std::nullopt;
       const std::span<const Method> owners =
           function ? image.methods().owners_of(*function) : std::span<const Method>();
       if (!owners.empty() && seen.insert(owners.front().function).second) {

@@ -1,9 +1,11 @@
 #include "jit/capture_maker.h"
 
+#include "format/compiler_rules.h"
 #include "image/captured_code.h"
 #include "jit/jit_listing.h"
 #include "jit/method_records.h"
 #include "jit/process_code.h"
+#include "jit/runtime_contract.h"
 
 #include <algorithm>
 #include <array>
@@ -39,6 +41,14 @@ public:
     if (!trace.is_complete) {
       gaps_.emplace_back("the runtime did not shut down, so what it compiled in its last moments may be missing");
     }
+    if (assemblies_.image().modules().find_by_name("Microsoft.DotNet.Cli.Utils")) {
+      gaps_.emplace_back("this is the SDK's own code; in place of `dotnet run`, give `dotnet App.dll`");
+    }
+    if (compiler_rules_of(assemblies_.image().header().version).has_async_variants) {
+      if (Diagnostics unread; !unread.attempt([&] { contract_.emplace(process, memory_); })) {
+        gaps_.push_back("async variants are not marked, since " + unread.list().front().message);
+      }
+    }
     if (trace.lost_events > 0) {
       gaps_.push_back(concat("the runtime dropped ", trace.lost_events, " events, so some bodies may be missing"));
     }
@@ -46,6 +56,7 @@ public:
 
   MadeCapture make(Bytes listing) {
     read_bodies();
+    mark_async_variants();
     name_targets(JitListing(listing.chars()));
     std::vector<const FoundBody*> chosen;
     std::ranges::transform(bodies_, std::back_inserter(chosen), [](const FoundBody& body) { return &body; });
@@ -86,6 +97,14 @@ private:
     }
     if (failures > 0) {
       gaps_.push_back(concat(count_of(failures), " did not check out in memory (", first_failure, ')'));
+    }
+  }
+
+  /// No event tells the two variants of a method apart.
+  void mark_async_variants() {
+    for (auto& [address, method] : events_.methods) {
+      Diagnostics of_unloaded_method;
+      of_unloaded_method.attempt([&] { method.is_async_variant = contract_ && contract_->is_async_variant(address); });
     }
   }
 
@@ -233,6 +252,7 @@ private:
   RuntimeEvents events_;
   LoadedAssemblies assemblies_;
   ProcessMemory memory_;
+  std::optional<RuntimeContract> contract_;
   /// By address.
   std::vector<FoundBody> bodies_;
   std::vector<std::string> gaps_;

@@ -111,7 +111,8 @@ std::optional<Method> LoadedAssemblies::definition(uint64_t method) const {
       image_->modules().find(module->second) == nullptr) {
     return std::nullopt;
   }
-  return Method{.module = module->second, .token = loaded->second.token};
+  return Method{
+      .module = module->second, .token = loaded->second.token, .is_async_variant = loaded->second.is_async_variant};
 }
 
 /// As a ReadyToRun signature would have it, so that names come out as those of images do.
@@ -148,7 +149,8 @@ void LoadedAssemblies::write_type(ByteWriter& signature, uint64_t handle, unsign
 MemberReference LoadedAssemblies::instance(uint64_t method, TypeStore& types) const {
   const LoadedMethod& loaded = reported(events_.methods, method);
   const LoadedType& owner = reported(events_.types, loaded.type);
-  MemberReference reference{.module = reported(indices_, owner.module), .token = loaded.token};
+  MemberReference reference{
+      .module = reported(indices_, owner.module), .token = loaded.token, .async_variant = loaded.is_async_variant};
   ByteWriter signature;
   const uint32_t owners = owner.arguments.empty() ? 0 : 1;
   if (owners > 0) {
@@ -165,7 +167,7 @@ MemberReference LoadedAssemblies::instance(uint64_t method, TypeStore& types) co
 
 const MethodCalls& LoadedAssemblies::calls(uint64_t method) {
   const Method defined = definition(method).value_or(Method{});
-  const auto [entry, is_new] = calls_.try_emplace((uint64_t{raw(defined.module)} << 32) | raw(defined.token));
+  const auto [entry, is_new] = calls_.try_emplace(std::tuple(defined.module, defined.token, defined.is_async_variant));
   MethodCalls& found = entry->second;
   if (const Assembly* assembly = is_new ? image_->modules().find(defined.module) : nullptr) {
     Diagnostics().attempt([&] {

@@ -47,8 +47,8 @@ private:
   std::vector<Module> modules_;
   std::unordered_map<uint64_t, ModuleIndex> indices_;
   std::unique_ptr<const Image> image_;
-  /// By module and token, since instances share their IL.
-  std::unordered_map<uint64_t, MethodCalls> calls_;
+  /// By module, token and variant, since instances share their IL.
+  std::map<std::tuple<ModuleIndex, Token, bool>, MethodCalls> calls_;
 };
 
 } // namespace r2rscope

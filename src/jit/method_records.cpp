@@ -46,9 +46,12 @@ MethodId MethodRecords::write_from_metadata(uint64_t method, const Method& defin
   const Assembly& assembly = *image.modules().find(definition.module);
   types_.clear();
   const MemberReference instance = assemblies_.instance(method, types_);
-  CapturedMethod record{raw(definition.module), raw(definition.token), name(instance, MethodStyle::declaration),
-                        name(instance, MethodStyle::reference),
-                        name({.module = definition.module, .token = definition.token}, MethodStyle::declaration)};
+  CapturedMethod record{
+      raw(definition.module), raw(definition.token), name(instance, MethodStyle::declaration),
+      name(instance, MethodStyle::reference),
+      name({.module = definition.module, .token = definition.token, .async_variant = definition.is_async_variant},
+           MethodStyle::declaration)};
+  record.is_async_variant = definition.is_async_variant;
 
   const MethodSignature signature = read_method_signature(assembly.member_signature(definition.token), {}, types_);
   std::vector<TextId> arguments;

@@ -5,7 +5,7 @@
 
 #include "arch/architecture.h"
 #include "capture/runtime_events.h"
-#include "jit/traced_process.h"
+#include "jit/process_memory.h"
 
 #include <cstdint>
 #include <vector>

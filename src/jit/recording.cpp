@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/escape.h"
-#include "base/folders.h"
+#include "base/output_file.h"
 #include "capture/runtime_events.h"
 
 #include <algorithm>
@@ -41,8 +41,23 @@ private:
   fs::path path_;
 };
 
+fs::path trace_of(int process, const fs::path& folder) { return folder / concat(process, trace_extension); }
+
+/// The runtime says nothing when it cannot write.
+void require_room(const fs::path& folder) {
+  // The runtime writes blocks of up to 100 KB.
+  constexpr size_t probe_size = size_t{1} << 18;
+  try {
+    OutputFile(folder / "probe", nullptr).write(std::string(probe_size, '\n'));
+  } catch (const Error&) {
+    fail(Problem::output, "the temporary folder ", Escaped{folder.parent_path().native()},
+         " is full, so the runtime cannot write its trace; set TMPDIR to another");
+  }
+}
+
 void add_settings(RecordingOptions& options, const fs::path& folder) {
-  auto& environment = options.launch.environment;
+  auto& environment = options.launch.settings;
+  options.launch.has_read_settings = [folder](int process) { return fs::exists(trace_of(process, folder)); };
   environment.insert(environment.end(), {{"DOTNET_RichDebugInfo", "1"},
                                          {"DOTNET_EnableEventPipe", "1"},
                                          {"DOTNET_EventPipeConfig", std::string(runtime_event_config)},
@@ -61,29 +76,23 @@ void add_settings(RecordingOptions& options, const fs::path& folder) {
 }
 
 MadeCapture capture_process(int process, const fs::path& folder, const CaptureOptions& options) {
-  const std::vector<fs::path> files = entries_of(folder);
-  const fs::path trace = folder / concat(process, trace_extension);
-  const auto others = std::ranges::count_if(
-      files, [&](const fs::path& file) { return file != trace && file.extension() == trace_extension; });
-  if (std::ranges::count(files, trace) == 0) {
+  require_room(folder);
+  const fs::path trace = trace_of(process, folder);
+  if (!fs::exists(trace)) {
     fail(Problem::wrong_input,
-         others > 0 ? "the command only started other .NET processes; run the program itself, or `exec` it in a script"
-                    : "the command started no .NET runtime, or one whose diagnostics are turned off");
+         is_dotnet_host(process)
+             ? "the command started no .NET runtime, or one whose diagnostics are turned off"
+             : "the command is not a .NET program; if it starts one, run that itself, or `exec` it in a script");
   }
-  const bool has_listing = std::ranges::count(files, folder / listing_name) > 0;
-  const InputFile listing = has_listing ? InputFile::open(folder / listing_name) : InputFile();
-  MadeCapture capture = make_capture(process, InputFile::open(trace).bytes(), listing.bytes(), options);
-  if (others > 0) {
-    capture.gaps.push_back(concat("the command started other .NET processes (", others,
-                                  "), which were not captured; in place of `dotnet run`, give `dotnet App.dll`"));
-  }
-  return capture;
+  const InputFile listing = fs::exists(folder / listing_name) ? InputFile::open(folder / listing_name) : InputFile();
+  return make_capture(process, InputFile::open(trace).bytes(), listing.bytes(), options);
 }
 
 } // namespace
 
 int record_program(RecordingOptions options, const std::function<void(const MadeCapture&)>& save) {
   const TemporaryFolder folder;
+  require_room(folder.path());
   add_settings(options, folder.path());
   std::exception_ptr failure = std::make_exception_ptr(Error(Problem::input, "the program was killed"));
   const int status = run_traced(options.launch, [&](int process) {

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 
-#ifdef __linux__
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -15,33 +14,11 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <deque>
+#include <map>
 #include <thread>
-#endif
 
 namespace r2rscope {
-
-ProcessMemory::ProcessMemory(int process)
-    : file_(std::make_unique<Descriptor>(::open(concat("/proc/", process, "/mem").c_str(), O_RDONLY | O_CLOEXEC),
-                                         Problem::input, "cannot read the program's memory")) {}
-
-ProcessMemory::~ProcessMemory() = default;
-
-std::vector<uint8_t> ProcessMemory::read_some(uint64_t address, size_t size) const {
-  std::vector<uint8_t> bytes(size);
-  const ssize_t count = ::pread(file_->number(), bytes.data(), size, static_cast<off_t>(address));
-  bytes.resize(count > 0 ? static_cast<size_t>(count) : 0);
-  return bytes;
-}
-
-std::vector<uint8_t> ProcessMemory::read(uint64_t address, size_t size) const {
-  std::vector<uint8_t> bytes = read_some(address, size);
-  if (bytes.size() < size) {
-    fail(Problem::damaged, "the program has no memory at ", Hex{address + bytes.size()});
-  }
-  return bytes;
-}
-
-#ifdef __linux__
 
 namespace {
 
@@ -51,7 +28,10 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds grace{3};
 /// The runtime writes its trace every tenth of a second, and not as a signal kills it.
 constexpr std::chrono::milliseconds flush_time{300};
+/// A signal that is sent to a group of processes reaches them all within this.
+constexpr std::chrono::milliseconds group_time{100};
 constexpr int killed_status = 128;
+constexpr long traced_events = PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
 
 /// Holds back the signals that the loop waits for.
 class HeldSignals {
@@ -101,9 +81,6 @@ long trace(int request, int process, long data) {
     std::vector<char*> arguments;
     std::ranges::transform(command, std::back_inserter(arguments), [](std::string& each) { return each.data(); });
     arguments.push_back(nullptr);
-    for (const auto& [name, value] : launch.environment) {
-      ::setenv(name.c_str(), value.c_str(), 1); // NOLINT(concurrency-mt-unsafe): a forked child has one thread.
-    }
     signals.restore();
     ::execvp(arguments.front(), arguments.data());
     const int error = errno;
@@ -112,14 +89,51 @@ long trace(int request, int process, long data) {
   ::_exit(EXIT_FAILURE);
 }
 
+/// Tells the signals that were sent to us alone from those that the program was sent too, as by a terminal, `timeout`
+/// or a service manager.
+class SignalRelay {
+public:
+  void note_ours(const siginfo_t& signal) { ours_.push_back({signal.si_signo, signal.si_pid, Clock::now()}); }
+  void note_programs(const siginfo_t& signal, Clock::duration held_for) {
+    programs_[signal.si_signo] = {signal.si_signo, signal.si_pid, Clock::now() + held_for};
+  }
+
+  std::optional<Clock::time_point> next_decision() const {
+    return ours_.empty() ? std::nullopt : std::optional(ours_.front().time + group_time);
+  }
+
+  /// Those of ours that the program has had time to get, and has not.
+  std::vector<int> take_unshared() {
+    std::vector<int> unshared;
+    for (; !ours_.empty() && Clock::now() >= next_decision(); ours_.pop_front()) {
+      const Sent& sent = ours_.front();
+      if (const Sent& last = programs_[sent.number]; last.sender != sent.sender || last.time + group_time < sent.time) {
+        unshared.push_back(sent.number);
+      }
+    }
+    return unshared;
+  }
+
+private:
+  struct Sent {
+    int number = 0;
+    int sender = -1;
+    Clock::time_point time;
+  };
+
+  std::deque<Sent> ours_;
+  /// The last of each number.
+  std::map<int, Sent> programs_;
+};
+
 class Tracer {
 public:
-  Tracer(int process, const HeldSignals& signals, const std::function<void(int)>& inspect)
-      : process_(process), signals_(signals), inspect_(inspect) {}
+  Tracer(int process, const Launch& launch, const HeldSignals& signals, const std::function<void(int)>& inspect)
+      : process_(process), launch_(launch), signals_(signals), inspect_(inspect) {}
 
-  int run(std::optional<std::chrono::milliseconds> duration) {
-    if (duration) {
-      deadline_ = Clock::now() + *duration;
+  int run() {
+    if (launch_.duration) {
+      deadline_ = Clock::now() + *launch_.duration;
     }
     for (;;) {
       for (int status = 0; ::waitpid(process_, &status, WNOHANG) > 0;) {
@@ -129,8 +143,10 @@ public:
         }
         resume(status);
       }
-      if (const std::optional<siginfo_t> signal = signals_.wait(deadline_)) {
-        pass_on(*signal);
+      std::ranges::for_each(relay_.take_unshared(), [&](int signal) { ::kill(process_, signal); });
+      const std::optional<Clock::time_point> decision = relay_.next_decision();
+      if (const std::optional<siginfo_t> signal = signals_.wait(decision ? decision : deadline_)) {
+        receive(*signal);
       } else if (deadline_ && Clock::now() >= *deadline_) {
         meet_deadline();
       }
@@ -140,22 +156,52 @@ public:
 private:
   void resume(int status) {
     const int event = status >> 16;
-    if (event == PTRACE_EVENT_EXIT) {
-      inspect_once();
-    }
-    constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT};
-    if (event == 0 && !is_inspected_ && std::ranges::count(ending_signals, WSTOPSIG(status)) > 0) {
-      std::this_thread::sleep_for(flush_time);
+    switch (event) {
+    case 0: hold_signal(); break;
+    case PTRACE_EVENT_EXEC: lend_settings(); break;
+    case PTRACE_EVENT_CLONE: release_new_thread(); break;
+    case PTRACE_EVENT_EXIT: inspect_once(); break;
+    default: break;
     }
     // Job control stopped it, and it stays so until job control says otherwise.
     const bool is_suspended = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
     trace(is_suspended ? PTRACE_LISTEN : PTRACE_CONT, process_, event == 0 ? WSTOPSIG(status) : 0);
   }
 
-  void pass_on(const siginfo_t& signal) {
+  void hold_signal() {
+    constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT};
+    siginfo_t signal{};
+    ::ptrace(PTRACE_GETSIGINFO, process_, nullptr, &signal);
+    const bool may_end = !is_inspected_ && std::ranges::count(ending_signals, signal.si_signo) > 0;
+    const Clock::duration pause = may_end ? flush_time : Clock::duration();
+    relay_.note_programs(signal, pause);
+    std::this_thread::sleep_for(pause);
+  }
+
+  void lend_settings() {
+    lent_.reset();
+    if (is_dotnet_host(process_)) {
+      lent_.emplace(process_, launch_.settings);
+    }
+    trace(PTRACE_SETOPTIONS, process_, traced_events | (lent_ ? PTRACE_O_TRACECLONE : 0));
+  }
+
+  /// The runtime starts threads of its own before it runs any managed code.
+  void release_new_thread() {
+    if (lent_ && launch_.has_read_settings(process_)) {
+      lent_->take_back();
+      trace(PTRACE_SETOPTIONS, process_, traced_events);
+    }
+    unsigned long thread = 0;
+    ::ptrace(PTRACE_GETEVENTMSG, process_, nullptr, &thread);
+    ::waitpid(static_cast<int>(thread), nullptr, __WALL);
+    trace(PTRACE_DETACH, static_cast<int>(thread), 0);
+  }
+
+  void receive(const siginfo_t& signal) {
     // The terminal sends its signals to the program too.
     if (signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) {
-      ::kill(process_, signal.si_signo);
+      relay_.note_ours(signal);
     }
     if (signal.si_signo == SIGINT || signal.si_signo == SIGTERM) {
       expect_end();
@@ -186,7 +232,10 @@ private:
   }
 
   int process_;
+  const Launch& launch_;
   const HeldSignals& signals_;
+  SignalRelay relay_;
+  std::optional<LentSettings> lent_;
   const std::function<void(int)>& inspect_;
   std::optional<Clock::time_point> deadline_;
   bool has_run_out_ = false;
@@ -212,7 +261,7 @@ int run_traced(const Launch& launch, const std::function<void(int)>& inspect) {
     become_program(launch, signals, ends[1]);
   }
   theirs.reset();
-  if (trace(PTRACE_SEIZE, process, PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL) != 0) {
+  if (trace(PTRACE_SEIZE, process, traced_events) != 0) {
     const std::string reason = std::generic_category().message(errno);
     ours.reset();
     ::waitpid(process, nullptr, 0);
@@ -221,19 +270,11 @@ int run_traced(const Launch& launch, const std::function<void(int)>& inspect) {
          "2");
   }
   ::send(ends[0], "", 1, MSG_NOSIGNAL);
-  const int status = Tracer(process, signals, inspect).run(launch.duration);
+  const int status = Tracer(process, launch, signals, inspect).run();
   if (int error = 0; ::recv(ends[0], &error, sizeof error, MSG_DONTWAIT) > 0) {
     fail(Problem::usage, "cannot run ", Escaped{launch.command.front()}, ": ", std::generic_category().message(error));
   }
   return status;
 }
-
-#else
-
-int run_traced(const Launch& /*launch*/, const std::function<void(int)>& /*inspect*/) {
-  fail(Problem::unsupported, "captures are taken on Linux only, though they open anywhere");
-}
-
-#endif
 
 } // namespace r2rscope

@@ -2,7 +2,7 @@
 
 // A child that stops as it exits, when its trace is written and its memory is still there. Only Linux can do that.
 
-#include "base/bytes.h"
+#include "jit/runtime_settings.h"
 
 #include <chrono>
 #include <cstdint>
@@ -15,33 +15,12 @@
 
 namespace r2rscope {
 
-class Descriptor;
-
-class ProcessMemory {
-public:
-  explicit ProcessMemory(int process);
-  ProcessMemory(const ProcessMemory&) = delete;
-  ProcessMemory(ProcessMemory&&) = delete;
-  ProcessMemory& operator=(const ProcessMemory&) = delete;
-  ProcessMemory& operator=(ProcessMemory&&) = delete;
-  ~ProcessMemory();
-
-  /// As much of the range as is mapped.
-  std::vector<uint8_t> read_some(uint64_t address, size_t size) const;
-  /// Throws unless all of it is.
-  std::vector<uint8_t> read(uint64_t address, size_t size) const;
-  template <class Value> Value read(uint64_t address) const {
-    return Bytes(read(address, sizeof(Value))).read<Value>(0);
-  }
-
-private:
-  std::unique_ptr<Descriptor> file_;
-};
-
 struct Launch {
   std::vector<std::string> command;
-  /// Added to ours.
-  std::vector<std::pair<std::string, std::string>> environment;
+  /// For the runtime alone, once the process becomes a .NET host.
+  std::vector<Setting> settings;
+  /// Asked as the process starts each thread, until it is so: whether its runtime has read the settings.
+  std::function<bool(int process)> has_read_settings;
   /// After this long the program is sent SIGTERM.
   std::optional<std::chrono::milliseconds> duration;
 };

@@ -132,7 +132,8 @@ Parameter Assembly::parameter(Token method, uint32_t index) const {
   }
   // Rows are in order of sequence, any may be absent, and sequence 0 is the result's: so search back from the last
   // row that the parameter could have.
-  for (const uint32_t row : metadata_.list(column::method_params, row_of(method)) | std::views::take(index + 2) | std::views::reverse) {
+  for (const uint32_t row :
+       metadata_.list(column::method_params, row_of(method)) | std::views::take(index + 2) | std::views::reverse) {
     const uint32_t sequence = metadata_.value(column::param_sequence, row);
     if (sequence == index + 1) {
       const uint32_t flags = metadata_.value(column::param_flags, row);

@@ -28,8 +28,9 @@ constexpr uint8_t extra_word = 0x40;
 
 /// The keys of the tables that we search, and whose rows nothing that we read refers to. A `#-` stream need not have
 /// them in order.
-constexpr std::array lookup_columns{column::attribute_parent, column::nested_class, column::class_layout_type,
-                                    Column{Table::impl_map, 1}, Column{Table::interface_impl, 0}, column::generic_param_owner};
+constexpr std::array lookup_columns{column::attribute_parent,         column::nested_class,
+                                    column::class_layout_type,        Column{Table::impl_map, 1},
+                                    Column{Table::interface_impl, 0}, column::generic_param_owner};
 
 std::span<const Table> targets_of(Column column) { return schema_of(column.table).columns.at(column.index).targets; }
 
@@ -100,7 +101,8 @@ void Metadata::lay_out_tables(Bytes stream) {
     }
     for (size_t each = 0; each < max_columns; ++each) {
       table.offsets[each + 1] =
-          static_cast<uint8_t>(table.offsets[each] + column_size({static_cast<Table>(index), static_cast<uint8_t>(each)}, header.heap_flags));
+          static_cast<uint8_t>(table.offsets[each] +
+                               column_size({static_cast<Table>(index), static_cast<uint8_t>(each)}, header.heap_flags));
     }
     table.bytes = stream.as(schema.name).slice(reader.position(), uint64_t{table.rows} * table.offsets.back());
     reader.take(table.bytes.size());
@@ -152,7 +154,9 @@ unsigned Metadata::column_size(Column column, uint8_t heap_flags) const {
   case ColumnType::Kind::index: break;
   }
   return size(std::ranges::any_of(type.targets, [&](Table target) {
-    return std::max({rows(target), layout(target).assembly_rows, rows(listed_table(column))}) >> (16 - tag_bits(type.targets)) != 0;
+    return std::max({rows(target), layout(target).assembly_rows, rows(listed_table(column))}) >>
+               (16 - tag_bits(type.targets)) !=
+           0;
   }));
 }
 

@@ -87,9 +87,8 @@ public:
     const RowRange places = list_places(column, row);
     const Column pointers{listed_table(column), 0};
     const bool is_indirect = pointers.table != schema_of(column.table).columns.at(column.index).targets.front();
-    return std::views::iota(places.first, places.end) | std::views::transform([=, this](uint32_t place) {
-             return is_indirect ? value(pointers, place) : place;
-           });
+    return std::views::iota(places.first, places.end) |
+           std::views::transform([=, this](uint32_t place) { return is_indirect ? value(pointers, place) : place; });
   }
   /// The same as rows of the table of pointers, if there is one.
   RowRange list_places(Column column, uint32_t row) const;

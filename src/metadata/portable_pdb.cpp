@@ -23,9 +23,10 @@ constexpr Guid make_guid(uint32_t first, uint16_t second, uint16_t third, uint64
 }
 
 /// In the order of DigestKind.
-constexpr std::array checksum_guids{
-    make_guid(0xff1816ec, 0xaa5e, 0x4d10, 0x87f7'6f4963833460), make_guid(0x8829d00f, 0x11b8, 0x4213, 0x878b'770e8597ac16),
-    make_guid(0xd99cfeb1, 0x8c43, 0x444a, 0x8a6c'b61269d2a0bf), make_guid(0xef2d1afc, 0x6550, 0x46d6, 0xb14b'd70afe9a5566)};
+constexpr std::array checksum_guids{make_guid(0xff1816ec, 0xaa5e, 0x4d10, 0x87f7'6f4963833460),
+                                    make_guid(0x8829d00f, 0x11b8, 0x4213, 0x878b'770e8597ac16),
+                                    make_guid(0xd99cfeb1, 0x8c43, 0x444a, 0x8a6c'b61269d2a0bf),
+                                    make_guid(0xef2d1afc, 0x6550, 0x46d6, 0xb14b'd70afe9a5566)};
 constexpr Guid embedded_source_guid = make_guid(0x0e8a571b, 0x6926, 0x466e, 0xb4ad'8ab04611f5fe);
 constexpr Guid source_link_guid = make_guid(0xcc110556, 0xa091, 0x4d38, 0x9fec'25ab9a351a6a);
 

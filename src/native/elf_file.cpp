@@ -51,25 +51,40 @@ bool ElfFile::is_program() const {
 
 std::vector<ElfFile::Symbol> ElfFile::symbols() const {
   std::vector<Symbol> all;
-  if (const std::optional<Bytes> header = section_header(".symtab")) {
-    const Bytes table = file_.as("ELF symbols").slice(word(*header, 0x10, 0x18), word(*header, 0x14, 0x20));
-    for (size_t at = 0; at < table.size(); at += is_wide_ ? 24 : 16) {
-      if (const Symbol symbol{word(table.from(at), 4, 8), word(table.from(at), 8, 0x10)}; symbol.size > 0) {
-        all.push_back(symbol);
-      }
+  const Bytes table = section(".symtab");
+  for (size_t at = 0; at < table.size(); at += is_wide_ ? 24 : 16) {
+    if (const Symbol symbol{word(table.from(at), 4, 8), word(table.from(at), 8, 0x10)}; symbol.size > 0) {
+      all.push_back(symbol);
     }
   }
   return all;
 }
 
+std::optional<uint64_t> ElfFile::find_export(std::string_view name) const {
+  const Bytes table = section(".dynsym");
+  const Bytes names = section(".dynstr");
+  for (size_t at = 0; at < table.size(); at += is_wide_ ? 24 : 16) {
+    const uint64_t address = word(table.from(at), 4, 8);
+    if (address != 0 && names.clip(table.read<uint32_t>(at), name.size() + 1).c_string() == name) {
+      return address;
+    }
+  }
+  return std::nullopt;
+}
+
+Bytes ElfFile::section(std::string_view name) const {
+  const std::optional<Bytes> header = section_header(name);
+  return header ? file_.as("ELF section").slice(word(*header, 0x10, 0x18), word(*header, 0x14, 0x20)) : Bytes();
+}
+
 std::optional<Bytes> ElfFile::section_header(std::string_view name) const {
-  const auto section = [&](size_t index) {
+  const auto entry = [&](size_t index) {
     return file_.from(word(file_, 0x20, 0x28)).from(index * header_field(section_size_at));
   };
   for (size_t index = 0; index < header_field(section_count_at); ++index) {
-    const Bytes names = file_.from(word(section(header_field(section_names_at)), 0x10, 0x18));
-    if (names.clip(section(index).read<uint32_t>(0), name.size() + 1).c_string() == name) {
-      return section(index);
+    const Bytes names = file_.from(word(entry(header_field(section_names_at)), 0x10, 0x18));
+    if (names.clip(entry(index).read<uint32_t>(0), name.size() + 1).c_string() == name) {
+      return entry(index);
     }
   }
   return std::nullopt;

@@ -43,9 +43,13 @@ public:
   std::vector<Segment> segments() const;
   /// Those of .symtab that have a size.
   std::vector<Symbol> symbols() const;
+  /// The address of a dynamic symbol that it defines.
+  std::optional<uint64_t> find_export(std::string_view name) const;
 
 private:
   std::optional<Bytes> section_header(std::string_view name) const;
+  /// Empty if there is no such section.
+  Bytes section(std::string_view name) const;
   uint64_t word(Bytes bytes, size_t narrow_offset, size_t wide_offset) const;
   uint16_t header_field(size_t narrow_offset) const;
 

@@ -25,28 +25,28 @@ AddressReport::AddressReport(Sink& sink, Format format, const Image& image, uint
 void AddressReport::add(std::string_view typed) {
   constexpr size_t longest_quoted = 80;
   const std::optional<uint64_t> address = parse_wide_hex(typed);
-  if (image_.capture() != nullptr && address) {
-    // A capture knows where its code was, so it takes the process's addresses as well as RVAs.
-    base_ = *address > UINT32_MAX ? image_.addresses().preferred_base() : 0;
-  }
   if (!address) {
     typed = typed.substr(0, longest_quoted);
     diagnostics_.add(Problem::usage, concat('\'', Escaped{typed}, "' is not a hexadecimal address"));
     add_refusal(typed);
-  } else if (*address - base_ > UINT32_MAX || *address < base_) {
-    // With a base, it is simply in some other module.
-    if (base_ == 0) {
+  } else if (const std::optional<Rva> rva = rva_of(*address); !rva) {
+    // With a base, or in a capture, it is simply in some other code.
+    if (base_ == 0 && image_.capture() == nullptr) {
       diagnostics_.add(Problem::usage, "an address has more than 32 bits, so it is not an RVA; "
                                        "pass the address that the image is loaded at with --base");
     }
     add_refusal(concat(Hex{*address, 8}));
   } else {
-    const Rva rva{static_cast<uint32_t>(*address - base_)};
     const Stretch* stretch = nullptr;
-    diagnostics_.attempt([&] { stretch = map_.find(rva, diagnostics_); });
-    format_ == Format::text ? add_line(*address, stretch) : add_record(rva, stretch);
+    diagnostics_.attempt([&] { stretch = map_.find(*rva, diagnostics_); });
+    format_ == Format::text ? add_line(*address, *rva, stretch) : add_record(*rva, stretch);
   }
   sink_.flush_if_large();
+}
+
+std::optional<Rva> AddressReport::rva_of(uint64_t address) const {
+  return base_ == 0 || (address >= base_ && address - base_ <= UINT32_MAX) ? image_.rva_of(address - base_)
+                                                                           : std::nullopt;
 }
 
 void AddressReport::add_refusal(std::string_view typed) {
@@ -60,8 +60,7 @@ void AddressReport::add_refusal(std::string_view typed) {
   sink_.string(key::kind, "none");
 }
 
-void AddressReport::add_line(uint64_t address, const Stretch* stretch) {
-  const Rva rva{static_cast<uint32_t>(address - base_)};
+void AddressReport::add_line(uint64_t address, Rva rva, const Stretch* stretch) {
   line_.clear();
   line_ << Hex{address, 8} << "  ";
   if (stretch == nullptr) {

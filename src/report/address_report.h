@@ -21,7 +21,8 @@ public:
   void add(std::string_view typed);
 
 private:
-  void add_line(uint64_t address, const Stretch* stretch);
+  std::optional<Rva> rva_of(uint64_t address) const;
+  void add_line(uint64_t address, Rva rva, const Stretch* stretch);
   void add_record(Rva rva, const Stretch* stretch);
   void add_refusal(std::string_view typed);
   std::string_view written_name(const Stretch& stretch);

@@ -161,7 +161,7 @@ void dump_gc_info(Sink& sink, const MethodBody& body, const Architecture& archit
   }
 }
 
-void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std::span<const Rva> addresses) {
+void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std::span<const uint64_t> addresses) {
   static constexpr Key list_key{"at", ""};
   static constexpr Key heading_key{"", "GC State"};
   static constexpr Key state_key{"state", "State"};
@@ -180,7 +180,8 @@ void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std:
     return found != gc.header.end();
   };
   const Sink::Scope list = sink.list(list_key);
-  for (const Rva rva : addresses) {
+  for (const uint64_t address : addresses) {
+    const Rva rva = image.rva_of(address).value_or(Rva{});
     const std::optional<GcState> state = gc.header.empty() ? std::nullopt : gc_state_at(image, body, rva);
     if (!state) {
       continue;

@@ -41,7 +41,7 @@ struct DumpOptions {
   /// Also the stored signature of each fixup.
   bool signatures = false;
   /// Where to say what the collector would see.
-  std::vector<Rva> gc_states;
+  std::vector<uint64_t> gc_states;
 };
 
 /// Fills the list that is open in `sink` from the methods of each image in turn.

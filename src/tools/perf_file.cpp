@@ -214,6 +214,9 @@ void Recording::read_features(std::span<const uint64_t> present) {
 void Recording::note_attribute(Bytes attribute, Bytes ids) {
   const SampleFields fields = SampleFields::of_attribute(attribute);
   first_fields_ = first_fields_.value_or(fields);
+  if (constexpr uint64_t uses_clock = uint64_t{1} << 25; (attribute.read<uint64_t>(40) & uses_clock) != 0) {
+    clock_ = attribute.read<int32_t>(92);
+  }
   has_user_stacks_ = has_user_stacks_ || fields.has_user_stack();
   for (size_t index = 0; index < ids.count<uint64_t>() && fields_by_id_.size() < limits::perf_attributes / 8; ++index) {
     fields_by_id_[ids.element<uint64_t>(index)] = fields;

@@ -59,6 +59,11 @@ public:
   /// ones.
   void walk(const std::function<void(const Record&)>& visit, Diagnostics& diagnostics);
   std::optional<Sample> read_sample(Bytes record) const;
+  uint64_t time_of(const Mapping& mapping) const {
+    return first_fields_.value_or(SampleFields{}).time_in(mapping.trailer);
+  }
+  /// The POSIX clock that its times are of; none for the kernel's own.
+  std::optional<int> clock() const { return clock_; }
   /// Valid until the next read.
   Bytes read(uint64_t offset, size_t size, const char* structure);
 
@@ -85,6 +90,7 @@ private:
   std::optional<SampleFields> first_fields_;
   std::unordered_map<uint64_t, SampleFields> fields_by_id_;
   std::string host_name_;
+  std::optional<int> clock_;
   bool has_user_stacks_ = false;
 };
 

@@ -1,11 +1,8 @@
 #include "tools/perf_images.h"
 
 #include "base/parallel.h"
+#include "tools/perf_changes.h"
 
-#include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -20,26 +17,6 @@ using Verdict = MappedFile::Verdict;
 bool is_of_this_machine(const Recording& recording) {
   utsname machine{};
   return ::uname(&machine) == 0 && recording.host_name() == static_cast<const char*>(machine.nodename);
-}
-
-/// Why the file is not the one that was mapped; empty if nothing says so.
-std::string_view sign_of_change(const fs::path& path, const FileIdentity& mapped, const Recording& recording) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC), Problem::input, "cannot open");
-  struct stat now{};
-  ::fstat(file.number(), &now);
-  // A layered file system reports other numbers than the kernel records. Those that reuse inodes count generations.
-  if (mapped.inode != 0 && now.st_dev == makedev(mapped.major, mapped.minor)) {
-    uint64_t generation = 0;
-    if (now.st_ino != mapped.inode ||
-        (mapped.generation != 0 && ::ioctl(file.number(), FS_IOC_GETVERSION, &generation) == 0 &&
-         generation != mapped.generation)) {
-      return "another file has taken its place";
-    }
-  }
-  const timespec recorded = recording.status().st_mtim;
-  return std::tie(now.st_mtim.tv_sec, now.st_mtim.tv_nsec) > std::tie(recorded.tv_sec, recorded.tv_nsec)
-             ? "it is newer than the recording"
-             : "";
 }
 
 /// Each mapping must be an image's code, or a piece of that whose protection changed for a while.
@@ -102,8 +79,11 @@ void name_images(const std::string& path, MappedFile& file, const CompanionStore
 /// Decides what a file is now, and whether it is still what was mapped.
 class Examiner {
 public:
-  Examiner(const Recording& recording, fs::path root)
-      : recording_(recording), root_(std::move(root)), sees_originals_(root_.empty() && is_of_this_machine(recording)) {
+  Examiner(const Recording& recording, fs::path root, uint64_t first_time)
+      : root_(std::move(root)), first_time_(first_time) {
+    if (root_.empty() && is_of_this_machine(recording)) {
+      changes_.emplace(recording);
+    }
   }
 
   void add_folder_of(const std::string& mapped_path) {
@@ -139,7 +119,8 @@ public:
       diagnostics.add(Problem::reference, "has changed since the recording: its code is not where the process had it");
       return Verdict::changed;
     }
-    if (const std::string_view sign = sees_originals_ ? sign_of_change(path, identity, recording_) : "";
+    if (const std::string_view sign =
+            changes_ ? changes_->sign_of_change(path, identity, std::max(file.first_mapped, first_time_)) : "";
         !sign.empty()) {
       diagnostics.add(Problem::reference,
                       concat("has changed since the recording: ", sign, "; if its bytes are the same, pass --root /"));
@@ -149,10 +130,10 @@ public:
   }
 
 private:
-  const Recording& recording_;
   fs::path root_;
-  /// The files are not copies, so their inodes and times mean something.
-  bool sees_originals_;
+  uint64_t first_time_;
+  /// None if the files are copies.
+  std::optional<ChangeDetector> changes_;
   std::set<fs::path> folders_;
 };
 
@@ -163,17 +144,25 @@ bool NamedImage::has_symbol_at(uint64_t rva) const {
   return next != symbols.begin() && rva - next[-1].address < next[-1].size;
 }
 
-void MappedFiles::add(const Mapping& mapping) {
+void MappedFiles::note_time(uint64_t time) {
+  if (time != 0 && (first_time_ == 0 || time < first_time_)) {
+    first_time_ = time;
+  }
+}
+
+void MappedFiles::add(const Mapping& mapping, uint64_t time) {
+  note_time(time);
   if (mapping.is_executable() && !mapping.is_shared()) {
     MappedFile& file = files_[{std::string(mapping.path), mapping.identity}];
     file.executable.insert(mapping.pages);
+    file.first_mapped = std::min(file.first_mapped, time);
     file.has_build_id = mapping.build_id.has_value();
   }
 }
 
 void MappedFiles::resolve(const Recording& recording, const fs::path& root, const CompanionStore& store,
                           const Progress& progress, Diagnostics& diagnostics) {
-  Examiner examiner(recording, root);
+  Examiner examiner(recording, root, first_time_);
   for (const auto& [key, file] : files_) {
     examiner.add_folder_of(key.first);
   }

@@ -15,7 +15,6 @@
 
 namespace r2rscope::perf {
 
-/// Told what is being done, and how far along it is.
 /// What perf is to be told of an image.
 struct NamedImage {
   std::string path;
@@ -41,6 +40,8 @@ struct MappedFile {
 
   Verdict verdict = Verdict::native;
   std::set<FilePages> executable;
+  /// On the recording's clock; 0 if that was before it began.
+  uint64_t first_mapped = UINT64_MAX;
   bool has_build_id = false;
   ImageFile contents;
   /// By the pages of their code.
@@ -49,7 +50,9 @@ struct MappedFile {
 
 class MappedFiles {
 public:
-  void add(const Mapping& mapping);
+  void add(const Mapping& mapping, uint64_t time);
+  /// Of any record. The earliest stands for that of the mappings which the process already had.
+  void note_time(uint64_t time);
   /// Opens the files, and exports what the store lacks. `root` may be empty.
   void resolve(const Recording& recording, const std::filesystem::path& root, const CompanionStore& store,
                const Progress& progress, Diagnostics& diagnostics);
@@ -60,6 +63,7 @@ public:
 
 private:
   std::map<std::pair<std::string, FileIdentity>, MappedFile> files_;
+  uint64_t first_time_ = 0;
 };
 
 } // namespace r2rscope::perf

@@ -2,6 +2,7 @@
 // collects the mappings, and a second counts and writes.
 
 #include "tools/perf_naming.h"
+#include "tools/perf_jit_code.h"
 
 #include <algorithm>
 
@@ -24,20 +25,8 @@ public:
 
   void add_image(uint64_t start, Region region) { images_.emplace(start, region); }
 
-  /// The runtime maps its code heaps again each time that they grow.
-  void add_jit(uint64_t start, uint64_t end) {
-    for (auto next = jit_.upper_bound(end); next != jit_.begin() && std::prev(next)->second >= start;) {
-      start = std::min(start, std::prev(next)->first);
-      end = std::max(end, std::prev(next)->second);
-      jit_.erase(std::prev(next));
-    }
-    jit_.emplace(start, end);
-  }
-
-  void look_for_perf_map(uint32_t pid) {
-    std::error_code missing;
-    has_perf_map_ = !jit_.empty() && fs::exists(concat("/tmp/perf-", pid, ".map"), missing);
-  }
+  JitCode& jit() { return jit_; }
+  const JitCode& jit() const { return jit_; }
 
   Place place_of(uint64_t address) const {
     if (const auto next = images_.upper_bound(address);
@@ -50,17 +39,18 @@ public:
       return image->has_symbol_at(address - start + image->mapping_address) ? Place::named : Place::between_methods;
     }
     // Other runtimes make code too.
-    if (const auto next = jit_.upper_bound(address);
-        !images_.empty() && next != jit_.begin() && address < std::prev(next)->second) {
-      return has_perf_map_ ? Place::jit_with_map : Place::jit_without_map;
+    switch (images_.empty() ? JitCode::Naming::not_jit_code : jit_.naming_of(address)) {
+    case JitCode::Naming::listed: return Place::jit_listed;
+    case JitCode::Naming::not_listed: return Place::jit_not_listed;
+    case JitCode::Naming::no_map: return Place::jit_without_map;
+    case JitCode::Naming::not_jit_code: break;
     }
     return Place::elsewhere;
   }
 
 private:
   std::map<uint64_t, Region> images_;
-  std::map<uint64_t, uint64_t> jit_;
-  bool has_perf_map_ = false;
+  JitCode jit_;
 };
 
 class Namer {
@@ -73,6 +63,9 @@ public:
     walk("reading", [&](const Recording::Record& record) { collect(record); });
     files_.resolve(recording_, root_, store, progress_, diagnostics_);
     place_images();
+    for (auto& [pid, process] : processes_) {
+      process.jit().find_names(pid, store, diagnostics_);
+    }
 
     RecordingWriter writer(recording_, out);
     walk("writing", [&](const Recording::Record& record) { rewrite(record, writer); });
@@ -85,6 +78,11 @@ public:
       }
     }
     summary_.images = ids.size();
+    for (const auto& [pid, process] : processes_) {
+      if (const std::optional<JitCode::StandIn>& file = process.jit().stand_in()) {
+        ids.push_back(BuildIdEntry::of_user_file(file->path, file->id));
+      }
+    }
     writer.finish([&](BuildIdEntry entry, ByteWriter& table) { write_rooted(entry, table); }, ids, diagnostics_);
     return summary_;
   }
@@ -111,11 +109,18 @@ private:
         diagnostics_);
   }
 
+  static bool is_code_heap(const Mapping& mapping) {
+    return mapping.is_executable() && (mapping.path.starts_with(double_mapped_file) || mapping.path == anonymous);
+  }
+
   static bool is_user_mapping(const Recording::Record& record) {
     return record.header.type == RecordType::mapping && record.header.is_user_mode();
   }
 
   void collect(const Recording::Record& record) {
+    if (record.header.type == RecordType::sample) {
+      files_.note_time(recording_.read_sample(record.bytes).value_or(Sample{}).time);
+    }
     if (!is_user_mapping(record)) {
       return;
     }
@@ -123,11 +128,16 @@ private:
     if (!mapping.is_executable()) {
       return;
     }
-    if (mapping.path.starts_with(double_mapped_file) || mapping.path == anonymous) {
-      processes_[mapping.pid].add_jit(mapping.start, mapping.start + std::min(mapping.pages.size, ~mapping.start));
+    if (is_code_heap(mapping)) {
+      processes_[mapping.pid].jit().add_heap(mapping.start,
+                                             mapping.start + std::min(mapping.pages.size, ~mapping.start));
       return;
     }
-    files_.add(mapping);
+    if (const fs::path name = fs::path(mapping.path).filename();
+        name.native().starts_with("jit-") && name.extension() == ".dump") {
+      processes_[mapping.pid].jit().set_jitdump(find_mapped_file(root_, mapping.path));
+    }
+    files_.add(mapping, recording_.time_of(mapping));
     if (const MappedFile* file = files_.find(mapping)) {
       placed_.insert({mapping.pid, mapping.start, mapping.pages, file});
     }
@@ -151,9 +161,6 @@ private:
         break;
       }
       processes_[pid].add_image(start, region);
-    }
-    for (auto& [pid, process] : processes_) {
-      process.look_for_perf_map(pid);
     }
   }
 
@@ -179,9 +186,14 @@ private:
   void rewrite(Mapping mapping, ByteWriter& out) const {
     const MappedFile* file = files_.find(mapping);
     std::string path;
-    if (mapping.is_executable() && mapping.path.starts_with(double_mapped_file)) {
+    if (is_code_heap(mapping)) {
       path = anonymous;
       mapping.identity = {};
+      if (const std::optional<JitCode::StandIn>& code = processes_.at(mapping.pid).jit().stand_in()) {
+        path = code->path;
+        mapping.build_id = code->id;
+        mapping.pages.offset = code->offset_of(mapping.start);
+      }
     } else if (file == nullptr || file->verdict != MappedFile::Verdict::images ||
                !file->contents.is_managed(mapping.pages)) {
       // Under its own name, perf would take an assembly that changed for a later load of the new one.

@@ -20,8 +20,10 @@ enum class Place : uint8_t {
   missing_image,
   changed_image,
   unreadable_image,
-  /// In code that the runtime made, in a process that left a perf map or did not.
-  jit_with_map,
+  /// In code that the runtime made: listed in its perf map or jitdump, not listed there, or in a process that has
+  /// neither.
+  jit_listed,
+  jit_not_listed,
   jit_without_map,
   /// Native code and the kernel, which perf names by itself.
   elsewhere,

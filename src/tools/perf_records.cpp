@@ -103,7 +103,12 @@ std::optional<Sample> SampleFields::read(Bytes record) const {
     return std::nullopt;
   }
   const Bytes fields = record.as("sample record").from(sizeof(RecordHeader) + (starts_with_id() ? 8 : 0));
-  return Sample{fields.read<uint32_t>(8), fields.read<uint64_t>(0)};
+  return Sample{fields.read<uint32_t>(8), fields.read<uint64_t>(0), has_time() ? fields.read<uint64_t>(16) : 0};
+}
+
+uint64_t SampleFields::time_in(Bytes trailer) const {
+  const size_t after_process = (bits & (1U << 1)) != 0 ? 8 : 0;
+  return has_time() && trailer.contains(after_process, 8) ? trailer.read<uint64_t>(after_process) : 0;
 }
 
 } // namespace r2rscope::perf

@@ -87,6 +87,8 @@ struct BuildIdEntry {
 struct Sample {
   uint32_t pid = 0;
   uint64_t address = 0;
+  /// On the recording's clock; 0 if it has no times.
+  uint64_t time = 0;
 };
 
 /// An attribute's sample_type, which says what fields its samples have.
@@ -96,6 +98,9 @@ struct SampleFields {
   static SampleFields of_attribute(Bytes attribute) { return {attribute.read<uint64_t>(24)}; }
   bool starts_with_id() const { return (bits & (1U << 16)) != 0; }
   bool has_user_stack() const { return (bits & (1U << 13)) != 0; }
+  bool has_time() const { return (bits & (1U << 2)) != 0; }
+  /// From what follows a record that is no sample. 0 if it has none, or perf made the record up.
+  uint64_t time_in(Bytes trailer) const;
   /// None if it lacks the address or the process.
   std::optional<Sample> read(Bytes record) const;
 };

@@ -81,8 +81,7 @@ CompanionStore::CompanionStore(const fs::path& folder, Reader reader, unsigned j
 
 StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics) const {
   const BuildId id = build_id(image);
-  const std::string digits = concat(HexBytes{id});
-  const fs::path relative = fs::path(our_folder) / plain_name(image) / digits;
+  const fs::path relative = fs::path(our_folder) / plain_name(image) / concat(HexBytes{id});
   const fs::path folder = folder_ / relative;
   const std::string full_stamp = made_from(image, folder);
   const std::string stamp = full_stamp + (reader_ == Reader::debugger ? "" : "no variables\n");
@@ -102,8 +101,24 @@ StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics
     diagnostics.absorb(problems);
   }
   image.sources().report_unused(diagnostics);
-  link_to("../.." / relative, folder_ / ".build-id" / digits.substr(0, 2) / digits.substr(2));
+  link_id(id, relative);
   return {folder / "elf", id, is_current};
+}
+
+void CompanionStore::put_private(std::string_view name, const BuildId& id,
+                                 const std::function<void(Output&)>& write) const {
+  const fs::path relative = fs::path(our_folder) / name / concat(HexBytes{id});
+  make_folder(folder_ / relative);
+  OutputFile file(folder_ / relative / "elf", spare_dotnet_files);
+  file.keep_private();
+  write(file);
+  file.commit();
+  link_id(id, relative);
+}
+
+void CompanionStore::link_id(const BuildId& id, const fs::path& relative) const {
+  const std::string digits = concat(HexBytes{id});
+  link_to("../.." / relative, folder_ / ".build-id" / digits.substr(0, 2) / digits.substr(2));
 }
 
 void CompanionStore::export_to(const fs::path& folder, const Image& image, Diagnostics& diagnostics) const {

@@ -11,6 +11,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <functional>
 
 namespace r2rscope {
 
@@ -33,11 +34,14 @@ public:
 
   /// Exports it unless it is there and current. Several threads and processes may share a store.
   StoredCompanion get(const Image& image, Diagnostics& diagnostics) const;
+  /// Keeps an ELF file that only its owner may read, for perf to find by its id.
+  void put_private(std::string_view name, const BuildId& id, const std::function<void(Output&)>& write) const;
   /// Keeps some other file, and returns its path.
   std::filesystem::path put(std::string_view name, std::string_view contents) const;
   unsigned jobs() const { return jobs_; }
 
 private:
+  void link_id(const BuildId& id, const std::filesystem::path& relative) const;
   void export_to(const std::filesystem::path& folder, const Image& image, Diagnostics& diagnostics) const;
 
   std::filesystem::path folder_;

@@ -110,9 +110,8 @@ void AssemblyUses::visit_definition(Token type, unsigned depth) {
   for (uint32_t row = interfaces.first; row < interfaces.end; ++row) {
     visit(metadata.token(implemented, row), Need::load, depth);
   }
-  const RowRange fields = metadata.list(column::type_def_fields, row_of(type));
   TypeStore types;
-  for (uint32_t row = fields.first; row < fields.end; ++row) {
+  for (const uint32_t row : metadata.list(column::type_def_fields, row_of(type))) {
     types.clear();
     ByteReader reader(metadata.blob(column::field_signature, row).as("field signature"), 1);
     const TypeList field = types[types.read(reader, module_, module_)];

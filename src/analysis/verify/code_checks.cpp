@@ -10,7 +10,8 @@ void check_instructions(const MethodCode& method, Findings& findings) {
   bool all_decoded = true;
   for (const Instruction& instruction : method.code().instructions()) {
     if (method.code().form(instruction).flow == Flow::undecoded && std::exchange(all_decoded, false)) {
-      findings.add(Check::code_undecoded, instruction.rva, "the bytes here are no instruction that r2rscope knows, so it is not checked");
+      findings.add(Check::code_undecoded, instruction.rva,
+                   "the bytes here are no instruction that r2rscope knows, so it is not checked");
     }
     if (const std::optional<uint32_t> offset =
             instruction.use == TargetUse::code ? method.offset_of(instruction.target) : std::nullopt;

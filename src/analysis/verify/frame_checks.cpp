@@ -41,7 +41,9 @@ public:
 private:
   static bool is_push(const UnwindCode& code) { return code.registers != 0 && !code.stack_offset; }
 
-  uint32_t bytes_of(const UnwindCode& code) const { return code.bytes.value_or(is_push(code) ? traits_.pointer_size : 0); }
+  uint32_t bytes_of(const UnwindCode& code) const {
+    return code.bytes.value_or(is_push(code) ? traits_.pointer_size : 0);
+  }
 
   bool describes(const UnwindCode& code, const FrameStep& step) const {
     if (code.registers == 0) {

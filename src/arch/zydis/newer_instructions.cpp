@@ -40,9 +40,9 @@ std::optional<StandIn> substitute(const IntelEncoding& encoding, std::span<uint8
       (encoding.opcode == 0x81 && encoding.is_wide)) {
     return std::nullopt;
   }
-  const StandIn stand_in = encoding.opcode == 0x81
-                               ? StandIn{"vbitrev", 0x1c, "vpabsb"}
-                               : StandIn{encoding.is_wide ? "vbmacxor16x16x16" : "vbmacor16x16x16", 0x0b, "vpmulhrsw", true};
+  const StandIn stand_in = encoding.opcode == 0x81 ? StandIn{"vbitrev", 0x1c, "vpabsb"}
+                                                   : StandIn{encoding.is_wide ? "vbmacxor16x16x16" : "vbmacor16x16x16",
+                                                             0x0b, "vpmulhrsw", true};
   bytes[1] = (bytes[1] & 0xf8U) | 2U;
   bytes[2] |= 1U;
   bytes[4] = stand_in.opcode;

@@ -1,7 +1,8 @@
 #pragma once
 
-// The forms of instructions that Zydis refuses, such as those of APX and AVX10.2. LLVM is asked about them, and its text
-// is respelled as Zydis would have it. LLVM is loaded at the first such instruction, so other code never pays for it.
+// The forms of instructions that Zydis refuses, such as those of APX and AVX10.2. LLVM is asked about them, and its
+// text is respelled as Zydis would have it. LLVM is loaded at the first such instruction, so other code never pays for
+// it.
 
 #include "arch/llvm/llvm_decoder.h"
 #include "arch/zydis/encoding.h"

@@ -17,7 +17,8 @@ std::optional<int32_t> stack_offset_of(const IntelEncoding& encoding) {
     return std::nullopt;
   }
   // The only such stores in a prolog are of whole vectors, whose size is then the unit.
-  const bool is_scaled = encoding.scheme == IntelEncoding::Scheme::evex && encoding.map == 1 && memory->displacement.size == 1;
+  const bool is_scaled =
+      encoding.scheme == IntelEncoding::Scheme::evex && encoding.map == 1 && memory->displacement.size == 1;
   return static_cast<int32_t>(memory->displacement.value * (is_scaled ? encoding.vector_size : 1));
 }
 

@@ -104,7 +104,8 @@ private:
 
   FormIndex::Found decode_newer(std::span<const uint8_t> code, FormIndex::Window window, size_t relocation) {
     const IntelEncoding encoding = IntelEncoding::read(code, mode_ == ZydisMode::x64);
-    const std::span<const uint8_t> bytes = code.first(std::min({code.size(), size_t{encoding.size}, IntelEncoding::longest}));
+    const std::span<const uint8_t> bytes =
+        code.first(std::min({code.size(), size_t{encoding.size}, IntelEncoding::longest}));
     const TargetOperand target = NewerInstructions::target_of(encoding, relocation);
     FormIndex::Form form{static_cast<uint32_t>(forms_.size())};
     const std::optional<InstructionForm> made =

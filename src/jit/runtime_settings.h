@@ -1,0 +1,35 @@
+#pragma once
+
+// Environment variables that the runtime reads and that neither the program nor its children see. They are slipped
+// into a process as it starts a .NET host, and taken out again before any managed code runs. By then the runtime has
+// its own copy of them.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace r2rscope {
+
+using Setting = std::pair<std::string, std::string>;
+
+/// Whether a process's program is `dotnet`, an app's own executable, or another that starts the runtime as they do.
+bool is_dotnet_host(int process);
+
+class LentSettings {
+public:
+  /// The process must be traced, and stopped just after its exec.
+  LentSettings(int process, std::span<const Setting> settings);
+
+  /// Gives the process the environment that it was started with.
+  void take_back() const;
+
+private:
+  int process_;
+  uint64_t variables_address_ = 0;
+  /// Pointers to its own variables, and a null one.
+  std::vector<uint64_t> own_variables_;
+};
+
+} // namespace r2rscope
