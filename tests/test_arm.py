@@ -159,7 +159,7 @@ def test_unwind_info_equals_llvm_readobj(name, tmp_path):
 
 
 def test_extended_headers_equal_llvm_readobj(tmp_path):
-    functions = compare_with_readobj(framework("win-arm64-11.0.0") / "System.Linq.Expressions.dll", tmp_path)
+    functions = compare_with_readobj(framework("win-arm64-10.0.12") / "System.Linq.Expressions.dll", tmp_path)
     assert any(each["unwind"]["extended"] and len(each["unwind"]["epilogs"]) > 31 for each in functions.values())
 
 

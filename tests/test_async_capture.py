@@ -30,14 +30,15 @@ def test_variants_are_told_apart(awaiting):
 
 
 def test_each_variant_is_compared_with_its_own(awaiting):
-    methods = document("diff", awaiting.image, awaiting.capture, "Awaiting.Pause", status=1)["methods"]
-    paired = {method["name"].startswith("[async]") for method in methods if method["status"] == "changed"}
-    assert paired == {True, False} and "added" not in {method["status"] for method in methods}
+    result = document("diff", awaiting.image, awaiting.capture, "Awaiting.Pause", status=1)
+    paired = [method for method in result["changed"] if method["base_size"] and method["new_size"]]
+    assert sorted(method["name"].startswith("[async]") for method in paired) == [False, True]
+    assert result["added"] == [] and not any("base_name" in method for method in paired)
 
 
 def test_what_an_await_keeps(awaiting):
     pattern = "[async] System.Threading.Tasks.Task<int> Awaiting.Pause(int count)"
-    (point,) = only_method("dump", awaiting.capture, pattern)["debug"]["suspension_points"]
+    (point,) = only_method("dump", awaiting.capture, pattern)["suspension_points"]
     (kept,) = point["variables"]
     listing = text("disasm", awaiting.capture, pattern)
     assert kept["name"] == "count" and f"; await 0 keeps count at +{kept['offset']:#x}" in listing

@@ -156,7 +156,7 @@ def test_damage_never_crashes(tmp_path):
 
 def test_addresses_of_the_process():
     method = only_method("dump", FIXTURE, "Shelf.ToArray")
-    address, name = int(method["address"], 16) + 4, "Store.Shelf.ToArray()+0x4"
+    address, name = method["address"] + 4, "Store.Shelf.ToArray()+0x4"
     assert address >> 32 and only_method("disasm", FIXTURE, "--rva", hex(address))["name"] == method["name"]
     assert "no captured method holds" in run("disasm", FIXTURE, "--rva", hex(address + 2**36), status=1).stderr
     assert name in text("symbolize", FIXTURE, hex(address))

@@ -85,8 +85,8 @@ def test_info_gives_target_version_and_compiler():
     files = {os.path.relpath(file["path"], SAMPLES): file for file in document("info", SAMPLES)["files"]}
     assert [(files[name]["os"], files[name]["architecture"], files[name]["r2r_version"], files[name]["compiler"][:12])
             for name in ("linux-x64/Demo.dll", "win-x64/Demo.dll", "osx-x64/Demo.dll", "net10/Demo.dll")] == [
-        ("linux", "x64", "16.0", "Crossgen2 10"), ("windows", "x64", "16.0", "Crossgen2 10"),
-        ("osx", "x64", "16.0", "Crossgen2 10"), ("linux", "x64", "26.1", "Crossgen2 11")]
+        ("linux", "x64", "26.1", "Crossgen2 11"), ("windows", "x64", "26.1", "Crossgen2 11"),
+        ("osx", "x64", "26.1", "Crossgen2 11"), ("linux", "x64", "16.0", "Crossgen2 10")]
     assert (files["il/Demo.dll"]["kind"], files["src/Demo.cs"]["kind"]) == ("il", "other")
     assert "RuntimeFunctions" in text("info", DEMO)
     assert len(text("info", SAMPLES).splitlines()) == 1 + len(files)

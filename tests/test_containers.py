@@ -106,7 +106,8 @@ def test_a_composite_with_embedded_il_needs_no_other_file(tmp_path):
         pe.data += component.data[cli:cli + 72] + component.data[component.offset(metadata_rva):][:size]
         pe.put("I", len(pe.data) - size - 72 + 8, here + 72)
     pe.put("I", last + 8, len(pe.data) - start).put("I", last + 16, len(pe.data) - start)
-    assert text("disasm", pe.save(tmp_path / "Alone.dll")) == text("disasm", COMPOSITE)
+    # The sizes of constant arrays come from the components' own bytes, which this leaves out.
+    assert text("disasm", pe.save(tmp_path / "Alone.dll"), "--no-data") == text("disasm", COMPOSITE, "--no-data")
 
 
 @pytest.mark.parametrize("version", ["6.0.13", "11.0.0"])
@@ -207,9 +208,10 @@ def test_a_member_of_a_bundle_reads_as_the_file_does(make_bundle, rid, dotnet, p
     parts = assert_explained(bundle)
     assert parts["compressed"] == demo["compressed_size"] + stock["compressed_size"]
     assert parts["code"] == (assert_explained(image)["code"] if packing == "store" else 0)
-    # The bundler takes the signature off a Mach-O host.
+    # The bundler takes the signature off a Mach-O host, and stretches its string table over the padding that follows.
     signature = re.search(r"SIGNATURE\n.*\n +dataoff (\d+)", other_tool("llvm-objdump", "--private-headers", host(rid)))
-    assert parts["host"] == (int(signature[1]) if signature else host(rid).stat().st_size)
+    end, alignment = (int(signature[1]), 1 if packing == "compress" else 64) if signature else (host(rid).stat().st_size, 1)
+    assert parts["host"] == end + -end % alignment
     assert text("size", bundle, "--member", "demo") == text("size", image)
 
 
@@ -232,7 +234,7 @@ def test_a_bundle_compares_with_another_and_with_a_folder(make_bundle):
     result = document("diff", COMPOSITE.parent, bundle, status=1)
     assert [(each["name"], each["status"]) for each in result["files"]] == [("Demo.dll", "added"),
                                                                             ("Shop.r2r.dll", "unchanged")]
-    assert sorted(each["name"] for each in result["added"]) == sorted(names(DEMO))
+    assert sorted(each["name"] for each in result["added"]) == sorted(names(DEMO) + names(DEMO, "--missing"))
     assert document("diff", bundle, make_bundle([DEMO]), "--member", "demo")["unchanged"] == len(names(DEMO))
 
 

@@ -57,7 +57,7 @@ def test_a_cut_file_says_so_and_shows_what_is_there(tmp_path):
 
 
 def test_a_newer_major_version_is_reported_and_a_newer_minor_is_not(tmp_path):
-    pe = Pe(DEMO.parent.parent / "net10/Demo.dll")
+    pe = Pe(DEMO)
     run("disasm", pe.put("HH", pe.r2r_header() + 4, 26, 9).save(tmp_path / "Minor.dll"))
     line, result = one_complaint(pe.put("HH", pe.r2r_header() + 4, 99, 0), tmp_path)
     assert "version 99.0 is newer" in line

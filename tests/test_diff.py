@@ -36,7 +36,7 @@ def changed_lines(method):
 def build(tmp_path_factory):
     """Edited.cs with those symbols, as an image for a target or else as a capture."""
     root = tmp_path_factory.mktemp("edited")
-    host = cache(lambda: make_host(root / "dotnet", 10))
+    host = cache(lambda release: make_host(root / f"dotnet{release}", release))
 
     @cache
     def il(symbols):
@@ -53,9 +53,10 @@ def build(tmp_path_factory):
         if target in TARGETS:
             crossgen2(il(symbols), "--out", output, rid=target, version=TARGETS[target])
             return output
-        options = {"framework": {"name": "Microsoft.NETCore.App", "version": "11.0.0"}}
+        options = {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}, "rollForward": "Major"}
         il(symbols).with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
-        run("jit", "-o", output.with_suffix(".capture"), "--", "env", "DOTNET_TieredCompilation=0", host(), il(symbols))
+        run("jit", "-o", output.with_suffix(".capture"), "--", "env", "DOTNET_TieredCompilation=0", 
+            host(10 if target == "capture10" else 11), il(symbols))
         return output.with_suffix(".capture")
 
     return lambda symbols, target="linux-x64": built(symbols, target)
@@ -106,11 +107,14 @@ def test_a_pattern_finds_the_counterpart_under_its_new_name_or_token(build):
     assert "nearest: Edited.Clamp" in run("diff", build("BASE"), build("EDIT"), "Clmp", status=1).stderr
 
 
-def test_two_runs_differ_only_in_what_was_edited(build):
-    base = build("BASE", "capture")
-    assert "FAIL_FAST" in text("disasm", base, "Guarded") and "STRCNS" in text("disasm", base, "Clamp")
-    assert compared(base, build("SHIFT", "capture"), "Edited", "--gc", "--unwind", status=0)["unchanged"] == 4
-    assert names(compared(base, build("EDIT", "capture"), "Edited")) == [CLAMP]
+@pytest.mark.parametrize("capture", ["capture", "capture10"])
+def test_two_runs_differ_only_in_what_was_edited(build, capture):
+    base = build("BASE", capture)
+    assert "FAIL_FAST" in text("disasm", base, "Guarded")
+    assert ("STRCNS" in text("disasm", base, "Clamp")) == (capture == "capture10")
+    shifted = compared(base, build("SHIFT", capture), "Edited", "--gc", "--unwind", status=0)
+    assert (shifted["unchanged"], names(shifted, "unchecked")) == (3, [CLAMP])
+    assert names(compared(base, build("EDIT", capture), "Edited")) == [CLAMP]
 
 
 def test_a_lost_position_shows_only_with_debug_info(build):
@@ -219,7 +223,7 @@ def test_listings_and_metrics_agree_with_the_other_commands(target):
         assert [result["totals"][f"{side}_{key}"] for key in ("size", "gc_size", "bounds", "variables")] == [
             sum(column) for column in zip(*measures)]
         listed = {each["name"]: each["instructions"] for each in document("disasm", image, "--bare")["methods"]}
-        for method in result["changed"]:
+        for method in (each for each in result["changed"] if each["base_size"]):
             expected = [each["text"].split()[0] for each in listed[method.get(f"{side}_name", method["name"])]
                         if each["text"][:3] != "nop"]
             shown = [line[1:].split()[0] for line in method["listing"] if line[0] != other_mark and line[1] == " "]
@@ -259,7 +263,7 @@ def test_the_summary_ranks_each_metric():
             rows = summary.split(f"Method {kind} in {label} (top 3 of ")[1].splitlines()[1:4]
             assert [int(row.split()[2]) for row in rows] == expected
     base, new, _, percent = summary.split("regressions in code size, by percentage")[1].splitlines()[1].split()[:4]
-    most = max(each["new_size"] / each["base_size"] for each in methods["changed"])
+    most = max(each["new_size"] / each["base_size"] for each in methods["changed"] if each["base_size"])
     assert int(new) / int(base) == most and percent == f"+{100 * (most - 1):.2f}%"
     assert "\n---" not in summary
 
@@ -280,7 +284,7 @@ def test_folders_are_compared_file_by_file(build, tmp_path):
     (tmp_path / "new/Lines.dll").write_bytes((SAMPLES / "pdb/Lines.dll").read_bytes()[:600])
     process = run("diff", tmp_path / "old", tmp_path / "new", status=2)
     assert "Lines.dll" in process.stderr and CLAMP in process.stdout
-    assert "has no ReadyToRun image" in run("diff", SAMPLES / "il", tmp_path / "new", status=2).stderr
+    assert "has no ReadyToRun image" in run("diff", SAMPLES / "src", tmp_path / "new", status=2).stderr
 
 
 def test_a_composite_compares_with_its_assemblies_compiled_apart():

@@ -32,7 +32,7 @@ def test_empty_lists_are_present_in_json():
     result = document("dump", DEMO, "Bag.Add")
     method = result["methods"][0]
     assert result["diagnostics"] == method["eh"] == method["gc"]["safepoints"] == []
-    assert (result["image"]["r2r_version"], result["image"]["os"]) == ("16.0", "linux")
+    assert (result["image"]["r2r_version"], result["image"]["os"]) == ("26.1", "linux")
 
 
 def test_a_method_has_a_function_for_each_funclet():

@@ -204,7 +204,7 @@ def test_nothing_is_lost(tmp_path):
     (folder / "old").write_text("kept")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     for name in ("Demo.dll", "link", "Both.r2r.dll", "Demo.pdb", "Lines.dll"):
-        assert "is an input" in run("export", folder / "Demo.dll", "-o", folder / name, status=2).stderr
+        assert "will not be overwritten" in run("export", folder / "Demo.dll", "-o", folder / name, status=2).stderr
     run("export", SAMPLES / "il/Demo.dll", "-o", folder / "old", status=2)
     run("export", SAMPLES / "linux-arm/Demo.dll", "--relocatable", "--dwarf64", "-o", folder / "old", status=2)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
@@ -248,6 +248,7 @@ def test_other_symbolizers_agree_on_random_addresses_of_corelib(tmp_path):
         token = line[3:13] if line.startswith("//") else token
         listing.append((token, line.partition(":")[0]))
     listed_tokens = {token for token, _ in listing[1:]}
+    with_variant = {each["token"] for each in document("methods", image)["methods"] if each["name"].startswith("[async]")}
     for tool, answers in look_up(companion, addresses):
         with_lines = 0
         for expected, (name, file, line) in zip(ours, answers, strict=True):
@@ -262,8 +263,8 @@ def test_other_symbolizers_agree_on_random_addresses_of_corelib(tmp_path):
                 assert expected["il"] != -1
                 assert expected["il"] < 0 or listing[line][1] == f"IL_{expected['il']:04x}"
             elif expected.get("il", -1) >= 0:
-                # The compiler made up the IL of P/Invokes, some intrinsics, and stubs.
-                assert expected["token"] not in listed_tokens or name.startswith("[")
+                # The compiler made up the IL of P/Invokes, some intrinsics, stubs, and the thunks of async methods.
+                assert expected["token"] not in listed_tokens or name.startswith("[") or expected["token"] in with_variant
         assert with_lines > 80_000
 
 

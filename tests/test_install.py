@@ -47,7 +47,7 @@ def assert_examples_work(folder):
     refused = subprocess.run([folder / "list_calls", SAMPLES / "il/Demo.dll", "*"], capture_output=True, text=True)
     assert refused.returncode == 2 and "is an IL-only assembly" in refused.stderr
     other_tool(folder / "export_symbols", DEMO, folder)
-    assert other_tool("addr2line", "-fe", folder / "Demo.dll.debug", "0x10f11").startswith("Demo.Flow.Sum(int[])\n")
+    assert other_tool("addr2line", "-fe", folder / "Demo.dll.debug", "0x11191").startswith("Demo.Flow.Sum(int[])\n")
     assert (folder / "Demo.dll.il").exists()
 
 

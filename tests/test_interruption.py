@@ -46,7 +46,7 @@ def test_a_signal_leaves_no_temporary_file(output, ending):
 def test_nohup_still_works(output):
     process = waiting_run(DEMO, output, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
     process.send_signal(signal.SIGHUP)
-    process.communicate(b"10e10\n")
+    process.communicate(b"11090\n")
     assert process.returncode == 0 and b"Flow.Regions" in output.read_bytes()
 
 
@@ -54,7 +54,7 @@ def test_a_file_that_is_cut_while_it_is_read(output, tmp_path):
     image = shutil.copy(DEMO, tmp_path / "Cut\x1b.dll")
     process = waiting_run(image, output)
     os.truncate(image, 0)
-    (line,) = process.communicate(b"10e10\n")[1].decode().splitlines()
+    (line,) = process.communicate(b"11090\n")[1].decode().splitlines()
     assert line.startswith(f"r2rscope: {tmp_path}/Cut\\u001b.dll: the file was cut short")
     assert (process.returncode, contents(output.parent)) == (2, {"result": OLD})
 

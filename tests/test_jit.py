@@ -35,7 +35,7 @@ TREE = [
 ]
 UNTIERED = ["env", "DOTNET_TieredCompilation=0"]
 # Keeps the listing that the JIT writes for `jit`, under the name in $0.
-KEEP_LISTING = 'cd "$TMPDIR"/r2rscope-* && : > listing.txt && ln listing.txt "$0" && exec "$@"'
+KEEP_LISTING = 'cd "$TMPDIR"/r2rscope-* && ln -s "$0" listing.txt && exec "$@"'
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,14 @@
 """A program under `jit`, and its children, against the same without it."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
 
 import pytest
 
-from harness import TOOL, document, other_tool, run, unavailable
+from harness import TOOL, crossgen2, document, other_tool, run, unavailable
 from runtimes import RELEASES, compile_program, make_host
 
 
@@ -32,6 +33,14 @@ def test_it_and_its_child_see_the_same_variables(observed, release, tmp_path):
     assert run("jit", "-o", tmp_path / "capture", "--full-opts", "--", *command, env=variables).stdout == plain
     (main,) = document("disasm", tmp_path / "capture", "Observed.Main")["methods"]
     assert main["tier"] == "FullOpts" and any("PrintVariables" in line["text"] for line in main["instructions"])
+
+
+@pytest.mark.parametrize("release", [8, 10, 11])
+def test_so_does_a_program_that_is_precompiled(observed, release, tmp_path):
+    crossgen2(observed, "--out", tmp_path / observed.name, version=RELEASES[release])
+    shutil.copy(observed.with_suffix(".runtimeconfig.json"), tmp_path)
+    command = [make_host(tmp_path / "dotnet", release), tmp_path / observed.name, "parent"]
+    assert run("jit", "-o", tmp_path / "capture", "--", *command, env={}).stdout == other_tool(*command, env={})
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])

@@ -45,7 +45,7 @@ def files(tmp_path_factory):
     for name in ["pdb/Demo.dll", "pdb/Demo.pdb", "src/Demo.cs"]:
         shutil.copy(SAMPLES / name, folder)
     (folder / "tests").symlink_to(ROOT / "tests")
-    (folder / "addresses.txt").write_text("10f11\n")
+    (folder / "addresses.txt").write_text("11191\n")
     other_tool(TOOL, "jit", "-o", "app.capture", "--full-opts", "--", "dotnet", "App.dll", cwd=folder)
     return folder
 

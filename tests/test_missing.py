@@ -39,7 +39,9 @@ def path_of(signature):
 
 
 def missing(*arguments):
-    return {path_of(method["name"]): method for method in document("methods", *arguments, "--missing")["methods"]}
+    """Async variants have tests of their own."""
+    return {path_of(method["name"]): method for method in document("methods", *arguments, "--missing")["methods"]
+            if not method["name"].startswith("[async]")}
 
 
 @pytest.fixture(scope="module")

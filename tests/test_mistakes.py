@@ -89,7 +89,7 @@ def test_no_output_holds_a_control_character_or_invalid_utf8(tmp_path):
     pdb = ["--pdb", tmp_path / "Other.pdb"]
     runs = [["info"], ["methods"], ["methods", "Summ"], ["verify", "--notes"],
             ["dump", "*", "--section", "all", *pdb], ["disasm", "--il", "--source", *pdb],
-            ["symbolize", "10e10", *pdb], ["cfg", "--rva", "10e10", *pdb]]
+            ["symbolize", "11090", *pdb], ["cfg", "--rva", "11090", *pdb]]
     runs += [[*each, "--format", "json"] for each in runs]
     runs += [["export", "--as", "r2rmap", "-o", "-"], ["export", "-o", tmp_path / "out"]]
     outputs = []
@@ -110,7 +110,7 @@ def test_no_output_holds_a_control_character_or_invalid_utf8(tmp_path):
 def test_what_is_read_without_being_named_is_not_overwritten(tmp_path, command, victim):
     for name in ["pdb", "composite", "src"]:
         shutil.copytree(SAMPLES / name, tmp_path / name)
-    (tmp_path / "addresses").write_text("10f11\n")
+    (tmp_path / "addresses").write_text("11191\n")
     before = (tmp_path / victim).read_bytes()
     with (tmp_path / "addresses").open() as addresses:
         process = run(*command.split(), "-o", victim, cwd=tmp_path, stdin=addresses, status=2)

@@ -168,7 +168,7 @@ def assert_true_chains(chains):
 def test_dwarf_chains_are_the_call_tree(perf, call_tree, runtime_logs):
     perf.record("dotnet", call_tree, "spin", 3 * ROUNDS, options=["--call-graph", "dwarf,1024"],
                 DOTNET_PerfMapEnabled="3")
-    assert "which perf names from" in perf.convert()
+    assert "perf map or jitdump names" in perf.convert()
     assert_true_chains(perf.chains())
     assert "Bridge" in perf.methods()
 

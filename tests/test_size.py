@@ -173,7 +173,7 @@ def test_methods_that_share_a_body_share_its_bytes():
 
 def test_levels_name_namespaces_types_and_instances():
     demo = named(named(named(document("size", DEMO, "--by", "assembly,namespace,type,method"))["Demo"])["Demo"])
-    assert named(demo["Demo.Bag"])["Demo.Bag.Count(string)"]["code"] == 187
+    assert named(demo["Demo.Bag"])["Demo.Bag.Count(string)"]["code"] == 188
     assert any(re.fullmatch(r"Demo\.Pair<\w+, \w+>\.Nested<\w+>", name) for name in demo)
     shelf = named(document("size", SAMPLES / "composite", "--by", "generic"))["Stock.Shelf<T>"]
     assert set(named(shelf)) == {"Stock.Shelf<Shop.Coin>", "Stock.Shelf<__Canon>", "[il]"}
@@ -194,9 +194,11 @@ def test_a_component_counts_its_own_file_and_says_where_its_code_is():
 
 
 def test_a_base_shows_growth():
-    result = document("size", DEMO, "--base", IL, "--by", "method")
+    # .NET 11's compiler would also merge equal IL bodies.
+    image = SAMPLES / "net10/Demo.dll"
+    result = document("size", image, "--base", IL, "--by", "method")
     growth = {part["name"]: part["growth"] for part in result["parts"]}
-    assert sum(growth.values()) == DEMO.stat().st_size - IL.stat().st_size
+    assert sum(growth.values()) == image.stat().st_size - IL.stat().st_size
     assert (growth["il"], growth["code"]) == (0, parts_of(result)["code"])
     changes = [abs(group["growth"]) for group in result["groups"]]
     assert changes == sorted(changes, reverse=True)

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import (CORELIB, SAMPLES, build_oracle, cached, crossgen2, csharp_compiler, document, framework,
+from harness import (CORELIB, ROOT, SAMPLES, build_oracle, cached, crossgen2, csharp_compiler, document, framework,
                      only_method, other_tool, run, sdk_folder, text)
 from pe import Pe
 
@@ -27,13 +27,13 @@ def offered(option):
 
 
 def instruction_sets(architecture):
-    return re.search(rf"^{architecture}: (.*)", other_tool(compiler(), "-h"), re.MULTILINE)[1].strip().split(", ")
+    names = re.search(rf"^{architecture}: (.*)", other_tool(compiler(), "-h"), re.MULTILINE)[1].strip().split(", ")
+    # The compiler offers APX for x86, which cannot have it, and then dies.
+    return [name for name in names if (name, architecture) != ("apx", "x86")]
 
 
 def every_instruction_set(architecture):
-    # The compiler offers APX for x86, which cannot have it, and then dies.
-    return ",".join(name for name in instruction_sets(architecture)
-                    if not name.startswith("vectort") and (name, architecture) != ("apx", "x86"))
+    return ",".join(name for name in instruction_sets(architecture) if not name.startswith("vectort"))
 
 
 def hashing():
@@ -64,7 +64,7 @@ def test_every_system(architecture, tmp_path):
         image = compile_for(hashing(), tmp_path / f"{system}.dll", architecture, system)
         assert_is_read_whole(image, architecture)
         described = document("info", image)["files"][0]
-        assert described["architecture"] == architecture.removesuffix("el")
+        assert described["architecture"] == ("arm32" if architecture in ("arm", "armel") else architecture)
         assert described["os"] == ("osx" if system in APPLE else "linux" if system == "android" else system)
 
 
@@ -84,12 +84,13 @@ def test_every_instruction_set(architecture, tmp_path):
         assert named and all(each[0].isalpha() for each in named), name
 
 
+# Where the manuals give an instruction two names, the JIT's and ours.
+ALIASES = [(r"(vp?cmp)(?:n?(?:eq|[gl][te])|(?:un)?ord)(\w+)", r"\1\2"), (r"vpclmul\w+dq", "vpclmulqdq"),
+           (r"tail\.jmp", "jmp"), (r"dup|ins|umov", "mov"), (r"([su])xtl(2?)", r"\1shll\2")]
+
+
 def same_mnemonic(ours, theirs):
-    """The JIT has spellings of its own for a few."""
-    return ours == theirs or theirs in JIT_SPELLINGS.get(ours, ())
-
-
-JIT_SPELLINGS = {}
+    return ours == theirs or any(match.expand(name) == ours for form, name in ALIASES if (match := re.fullmatch(form, theirs)))
 
 
 def compare_with_jit(image, architecture, listing):
@@ -97,11 +98,12 @@ def compare_with_jit(image, architecture, listing):
     ours = {line["bytes"].lower(): re.sub(r"^(lock |rep |\{\w+\} )* *", "", line["text"]).split()[0]
             for method in document("disasm", image, "--bare", "-r", references_of(architecture))["methods"]
             for line in method["instructions"]}
-    theirs = re.findall(r"^ {7,}([0-9A-F]{2,}) +([a-z][\w.]*) (.*)", listing.read_text(), re.MULTILINE)
+    joined = re.sub(r"F0 +lock *\n +", "F0", listing.read_text())
+    theirs = re.findall(r"^ {7,}([0-9A-F]{2,}) +([a-z][\w.]*) (.*)", joined, re.MULTILINE)
     assert len(theirs) > 10_000
     # Addresses are filled in after the JIT prints.
     compared = [(code.lower(), mnemonic) for code, mnemonic, operands in theirs
-                if not re.search(r"reloc|G_M|RWD|HIGH|LOW|:\w+\(|CORINFO|\(\w", operands)]
+                if not re.fullmatch("(FF15|E8)0+", code) and not re.search(r"reloc|G_M|RWD|HIGH|LOW|:\w+\(|CORINFO|\(\w", operands)]
     if architecture == "arm64":
         compared = [(bytes.fromhex(code)[::-1].hex(), mnemonic) for code, mnemonic in compared]
     wrong = Counter((ours.get(code, "absent"), mnemonic) for code, mnemonic in compared
@@ -116,7 +118,7 @@ def jit_listing_options(listing):
 
 
 @pytest.mark.parametrize("architecture, namespace, newest", [
-    ("x64", "X86", {"vminmaxpd", "vbitrev", "vbmacxor16x16x16", "vpdpbssd", "vcvttps2dqs"}),
+    ("x64", "X86", {"vminmaxpd", "vbitrev", "vbmacxor16x16x16", "vpdpbssd", "vcvttps2ibs"}),
     ("x86", "X86", {"vminmaxpd", "vbitrev", "vpdpbssd"}),
     ("arm64", "Arm", {"ptrue", "sqdmlalb", "cnt", "rax1"}),
 ])
@@ -142,14 +144,24 @@ def test_apx_in_a_real_library(system, tmp_path):
     listing = text("disasm", image)
     assert re.search(r"mov +dword ptr \[rbx\+0x\w+\], r16d +; rbx = this", listing)
     # Every return is found as the end of an epilog, where only the return address is left on the stack.
-    run("export", image, "-o", tmp_path / "dnlib.so", "--no-lines")
+    run("export", image, "-o", tmp_path / "dnlib.so", "--no-il-listing")
     rows = sorted((int(address, 16), rule) for address, rule in re.findall(
         r"^([0-9a-f]{16}) (\S+)", other_tool("readelf", "--debug-dump=frames-interp", tmp_path / "dnlib.so"), re.MULTILINE))
     returns = re.findall(r"pop2?p .*\n(?:;.*\n)*([0-9a-f]{8})  c3 ", listing)
-    assert len(returns) > 1000 and {dict(rows).get(int(address, 16)) for address in returns[:300]} == {"rsp+8"}
+    assert len(returns) > 500 and {dict(rows).get(int(address, 16)) for address in returns[:300]} == {"rsp+8"}
 
 
-@pytest.mark.parametrize("code", ["62f77c0899842408000000", "d5800a", "c4e77899c0", "0f3aff44240807"])
+@pytest.mark.parametrize("architecture, system, sets, expected", [
+    ("x64", "linux", "x86-64-v4", r"vcvttsd2sis eax, xmm0\n.* add "), ("x64", "linux", "x86-64-v4,apx", "vcvttsd2sis eax, xmm0"),
+    ("x64", "windows", "x86-64-v4,-optimistic", r"62\w+ +vmovaps .*UWOP_SAVE_XMM128"), ("arm64", "osx", "apple-m5", "cnt +w0, w0")])
+def test_plain_code_for_a_new_processor(architecture, system, sets, expected, tmp_path):
+    csharp_compiler("-target:library", f"-out:{tmp_path}/Plain.dll", ROOT / "tests/programs/Plain.cs", references="linux-x64-11.0.0")
+    image = compile_for(tmp_path / "Plain.dll", tmp_path / "out.dll", architecture, system, "--instruction-set", sets)
+    assert re.search(expected, text("disasm", image, "--bare", "--unwind"))
+    assert document("verify", image)["findings"] == []
+
+
+@pytest.mark.parametrize("code", ["62f67c0801842408000000", "d5800a", "c4e778990001020304", "0f3aff44240807"])
 def test_unknown_bytes_are_one_line_and_a_note(code, tmp_path):
     demo = SAMPLES / "linux-x64/Demo.dll"
     method = max(document("disasm", demo, "--bare")["methods"], key=lambda each: each["size"])

@@ -47,7 +47,7 @@ def test_areas_and_the_table_are_the_sizes(browser, open_treemap):
                                    ".map(each => (each.offsetWidth + 1) * (each.offsetHeight + 1))")
     assert [area / whole for area in areas] == pytest.approx(
         [group["size"] / DEMO.stat().st_size for group in groups], abs=0.002)
-    assert "Mike Bostock" in page.read_text() and "Redistributions in binary form" in page.read_text()
+    assert "Mike Bostock" in page.read_text() and "Permission to use, copy, modify" in page.read_text()
 
 
 def test_zooming_to_a_method_opens_its_listing_and_going_back_undoes_it(browser, open_treemap):
@@ -100,7 +100,7 @@ def test_listings_belong_to_their_methods_across_files_and_with_a_base(browser, 
 
 
 def test_a_base_colours_growth(browser, open_treemap):
-    open_treemap(DEMO, "--base", IL, "--by", "part", "--no-listings")
+    open_treemap(DEMO.parent.parent / "net10/Demo.dll", "--base", IL, "--by", "part", "--no-listings")
     colours = dict(browser.script("return [...document.querySelectorAll('.cell')].map(each => "
                                   "[each.firstChild?.data, getComputedStyle(each).backgroundColor.match(/\\d+/g)])"))
     assert int(colours["code"][0]) > int(colours["code"][1]) + 40

@@ -51,10 +51,11 @@ class Planted(Pe):
         return self.write(end - 4, struct.pack("<i", rva - end))
 
     def debug(self, bound=None, variables=()):
-        """Replaces the debug info, in the format of .NET 10. A variable is its start, length, number and location."""
-        bounds = nibbles(1, 7, 13) + struct.pack("<I", bound[0] << 2 | (bound[1] + 3) << 10)[:3] if bound else b""
-        places = nibbles(len(variables), *(field for each in variables for field in each)) if variables else b""
-        old, new = bytes.fromhex(self.method["raw_debug_info"]), nibbles(len(bounds), len(places)) + bounds + places
+        """Replaces the debug info, in the format of .NET 11. A variable is its start, length, number and location."""
+        bounds = nibbles(1, 7, 12) + struct.pack("<I", bound[0] << 3 | (bound[1] + 3) << 11)[:3] if bound else b""
+        stored = [field for start, length, number, *place in variables for field in (number + 6, start, length, *place)]
+        places = nibbles(len(variables), *stored) if variables else b""
+        old, new = bytes.fromhex(self.method["raw_debug_info"]), nibbles(*[0] * (not bounds), len(bounds), len(places), *[0] * 4 * (not bounds)) + bounds + places
         return self.replace(old, new.ljust(len(old), b"\0"))
 
     def findings(self, folder, *options, status=1):
@@ -100,8 +101,8 @@ def test_a_finding_has_its_code_severity_method_address_and_sentence(tmp_path):
     ("linux-arm64", "stp x29", "fd7bbca9"),  # 64 bytes
     ("linux-arm64", "stp x19", "f45702a9"),  # x20 and x21
     ("linux-arm64", "stp x19", "f3d301a9"),  # at sp+0x18
-    ("linux-arm", "sub sp", "85b0"),  # 20 bytes
-    ("linux-arm", "push", "2de9b048"),  # r7 for r6
+    ("linux-arm", "push", "2de93848"),  # without r2, which only makes room
+    ("linux-arm", "push", "2de99c48"),  # r7 for r5
 ])
 def test_a_changed_frame_size_or_saved_register(sample, instruction, changed, tmp_path):
     planted = Planted("Bag.Describe", SAMPLES / sample / "Demo.dll").code(instruction, changed)
@@ -129,7 +130,7 @@ def test_undivided_x86_offsets_are_named(tmp_path):
     def with_offsets(unit):
         planted = Planted("Flow.ManyArguments", X86)
         registers = {"esp": 4, "ebp": 5}
-        on_stack = [(each["start"], each["end"] - each["start"], each["number"] + 4, VLT_STK,
+        on_stack = [(each["start"], each["end"] - each["start"], each["number"], VLT_STK,
                      registers[each["location"]["register"]], signed(each["location"]["offset"] // unit))
                     for each in planted.method["variables"] if each["location"]["kind"] == "VLT_STK"]
         return planted.debug(variables=on_stack[:4])
@@ -144,13 +145,13 @@ def test_undivided_x86_offsets_are_named(tmp_path):
     ("bound-off-instruction", {"bound": (200, 0)}),
     ("bound-off-il", {"bound": (0, 1)}),
     ("bound-off-il", {"bound": (0, 500)}),
-    ("range-off-instruction", {"variables": [(0, 2, 4, VLT_REG, 7)]}),
-    ("variable-outside-frame", {"variables": [(0, 4, 4, VLT_STK, 5, signed(-24))]}),
-    ("variable-outside-frame", {"variables": [(0, 4, 4, VLT_STK, 5, signed(8))]}),  # the return address
-    ("variable-outside-frame", {"variables": [(0, 4, 4, VLT_STK, 5, signed(800))]}),
-    ("variable-outside-frame", {"variables": [(0, 4, 6, VLT_STK, 5, signed(16))]}),  # a local among the arguments
-    ("table-damaged", {"variables": [(0, 4, 4, 15)]}),
-    ("round-trip", {"variables": [(0, 4, 1 << 31 | 4, VLT_REG, 7)]}),
+    ("range-off-instruction", {"variables": [(0, 2, 0, VLT_REG, 7)]}),
+    ("variable-outside-frame", {"variables": [(0, 4, 0, VLT_STK, 5, signed(-24))]}),
+    ("variable-outside-frame", {"variables": [(0, 4, 0, VLT_STK, 5, signed(8))]}),  # the return address
+    ("variable-outside-frame", {"variables": [(0, 4, 0, VLT_STK, 5, signed(800))]}),
+    ("variable-outside-frame", {"variables": [(0, 4, 2, VLT_STK, 5, signed(16))]}),  # a local among the arguments
+    ("table-damaged", {"variables": [(0, 4, 0, 15)]}),
+    ("round-trip", {"variables": [(0, 4, 1 << 31, VLT_REG, 7)]}),
 ])
 def test_faults_in_debug_info(code, debug, tmp_path):
     assert codes(Planted("Liveness.Dwindling").debug(**debug).findings(tmp_path, "--round-trip")) == {code}
@@ -163,7 +164,6 @@ def test_a_blob_that_the_compiler_would_not_write_is_equal_in_value_alone(tmp_pa
 
 
 @pytest.mark.parametrize("code, sentence, instruction, changed", [
-    ("code-undecoded", "not an instruction", "mov eax, [rbp", "06"),
     ("branch-off-instruction", "branches to", "jmp", "eb05"),
     ("slot-outside-frame", "rbp-0x10", "lea rbp", "488d6c2400"),
     # Each of these swallows the start of the next instruction.

@@ -193,7 +193,7 @@ def test_gc_liveness_equals_the_runtimes_own_decoder(tmp_path):
     for image in {image for image, _ in prepared}:
         base = int(re.search(rf"^(\w+) \w+ {re.escape(image)}$", modules, re.MULTILINE)[1], 16)
         ours |= {base + method["rva"]: method for method in document("dump", image, "--bare", "--gc")["methods"]
-                 if (image, method["token"]) in prepared}
+                 if (image, method["token"]) in prepared and not method["name"].startswith("[")}
     commands = [word for address in ours for word in ("-c", f"gcinfo {address:x}")]
     reports = other_tool(sos, "analyze", core, *commands, "-c", "exit").split("entry point ")[1:]
     assert len(reports) > 500

@@ -151,7 +151,7 @@ def test_absolute_addresses_become_labels_and_names(image):
     switch = text("disasm", image, "Flow.Switch")
     assert re.search(r"lea +e.., \[D1\]", switch)
     assert len(set(re.findall(r"case \d: (L\d+)", switch))) == 6
-    assert re.search(r"addsd xmm0, \[D1\](.*\n)+D1:\n.*; 2.5", text("disasm", image, "Flow.Scale"))
+    assert re.search(r"addsd xmm0, (xmm0, qword ptr )?\[D1\](.*\n)+D1:\n.*; 2.5", text("disasm", image, "Flow.Scale"))
     assert re.search(r"<PrivateImplementationDetails>\.\w+", text("disasm", image, "Names.Prime"))
 
 

@@ -22,7 +22,7 @@ class DisasmCommand final : public ImageCommand {
     return {"disasm",
             "The annotated listing",
             {"App.dll Bag.Count", "System.Linq Enumerable.Sum", "System.Private.CoreLib 'List<int>.Add' --no-gc",
-             "App.dll --rva 10f11", "App.dll --naked -o App.asm", "App.dll --format html -o App.html"}};
+             "App.dll --rva 11191", "App.dll --naked -o App.asm", "App.dll --format html -o App.html"}};
   }
 
   void add_options(std::vector<Option>& options) override {

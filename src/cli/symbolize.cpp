@@ -9,8 +9,8 @@ class SymbolizeCommand final : public ImageCommand {
   Help help() const override {
     return {"symbolize",
             "Address to method, IL offset and source line",
-            {"App.dll 10f11 0x10F00", "App.dll --pdb symbols/ < addresses.txt",
-             "App.dll --base 7f31c2a00000 7f31c2a10f11 --format json"}};
+            {"App.dll 11191 0x11180", "App.dll --pdb symbols/ < addresses.txt",
+             "App.dll --base 7f31c2a00000 7f31c2a11191 --format json"}};
   }
 
   void add_options(std::vector<Option>& options) override {

@@ -41,8 +41,6 @@ private:
   fs::path path_;
 };
 
-fs::path trace_of(int process, const fs::path& folder) { return folder / concat(process, trace_extension); }
-
 /// The runtime says nothing when it cannot write.
 void require_room(const fs::path& folder) {
   // The runtime writes blocks of up to 100 KB.
@@ -57,7 +55,8 @@ void require_room(const fs::path& folder) {
 
 void add_settings(RecordingOptions& options, const fs::path& folder) {
   auto& environment = options.launch.settings;
-  options.launch.has_read_settings = [folder](int process) { return fs::exists(trace_of(process, folder)); };
+  // The JIT is the last to read them, and opens its listing before the first method that it compiles can run.
+  options.launch.has_read_settings = [listing = folder / listing_name] { return fs::exists(listing); };
   environment.insert(environment.end(), {{"DOTNET_RichDebugInfo", "1"},
                                          {"DOTNET_EnableEventPipe", "1"},
                                          {"DOTNET_EventPipeConfig", std::string(runtime_event_config)},
@@ -77,7 +76,7 @@ void add_settings(RecordingOptions& options, const fs::path& folder) {
 
 MadeCapture capture_process(int process, const fs::path& folder, const CaptureOptions& options) {
   require_room(folder);
-  const fs::path trace = trace_of(process, folder);
+  const fs::path trace = folder / concat(process, trace_extension);
   if (!fs::exists(trace)) {
     fail(Problem::wrong_input,
          is_dotnet_host(process)

@@ -1,8 +1,7 @@
 #pragma once
 
 // Environment variables that the runtime reads and that neither the program nor its children see. They are slipped
-// into a process as it starts a .NET host, and taken out again before any managed code runs. By then the runtime has
-// its own copy of them.
+// into a process as it starts a .NET host, and taken out again once the runtime and its JIT have read them.
 
 #include <cstdint>
 #include <span>
@@ -26,7 +25,11 @@ public:
   void take_back() const;
 
 private:
+  void take_back_from_runtime() const;
+
   int process_;
+  /// Each variable that was lent, with its NUL, and what its first letter is to become.
+  std::vector<std::pair<std::string, char>> lent_;
   uint64_t variables_address_ = 0;
   /// Pointers to its own variables, and a null one.
   std::vector<uint64_t> own_variables_;

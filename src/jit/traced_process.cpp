@@ -31,7 +31,7 @@ constexpr std::chrono::milliseconds flush_time{300};
 /// A signal that is sent to a group of processes reaches them all within this.
 constexpr std::chrono::milliseconds group_time{100};
 constexpr int killed_status = 128;
-constexpr long traced_events = PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
+constexpr long traced_events = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL;
 
 /// Holds back the signals that the loop waits for.
 class HeldSignals {
@@ -156,8 +156,10 @@ public:
 private:
   void resume(int status) {
     const int event = status >> 16;
+    const bool is_system_call = WSTOPSIG(status) == (SIGTRAP | 0x80);
+    const int signal = event == 0 && !is_system_call ? WSTOPSIG(status) : 0;
     switch (event) {
-    case 0: hold_signal(); break;
+    case 0: is_system_call ? take_back_settings() : hold_signal(); break;
     case PTRACE_EVENT_EXEC: lend_settings(); break;
     case PTRACE_EVENT_CLONE: release_new_thread(); break;
     case PTRACE_EVENT_EXIT: inspect_once(); break;
@@ -165,7 +167,8 @@ private:
     }
     // Job control stopped it, and it stays so until job control says otherwise.
     const bool is_suspended = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
-    trace(is_suspended ? PTRACE_LISTEN : PTRACE_CONT, process_, event == 0 ? WSTOPSIG(status) : 0);
+    const int running = stops_at_system_calls_ ? PTRACE_SYSCALL : PTRACE_CONT;
+    trace(is_suspended ? PTRACE_LISTEN : running, process_, signal);
   }
 
   void hold_signal() {
@@ -180,18 +183,24 @@ private:
 
   void lend_settings() {
     lent_.reset();
+    stops_at_system_calls_ = false;
     if (is_dotnet_host(process_)) {
       lent_.emplace(process_, launch_.settings);
     }
     trace(PTRACE_SETOPTIONS, process_, traced_events | (lent_ ? PTRACE_O_TRACECLONE : 0));
   }
 
-  /// The runtime starts threads of its own before it runs any managed code.
-  void release_new_thread() {
-    if (lent_ && launch_.has_read_settings(process_)) {
+  void take_back_settings() {
+    if (lent_ && launch_.has_read_settings()) {
       lent_->take_back();
-      trace(PTRACE_SETOPTIONS, process_, traced_events);
+      stops_at_system_calls_ = false;
     }
+  }
+
+  /// The first thread is the runtime's. Watching only from there on spares the host's many system calls.
+  void release_new_thread() {
+    stops_at_system_calls_ = true;
+    trace(PTRACE_SETOPTIONS, process_, traced_events);
     unsigned long thread = 0;
     ::ptrace(PTRACE_GETEVENTMSG, process_, nullptr, &thread);
     ::waitpid(static_cast<int>(thread), nullptr, __WALL);
@@ -238,6 +247,7 @@ private:
   std::optional<LentSettings> lent_;
   const std::function<void(int)>& inspect_;
   std::optional<Clock::time_point> deadline_;
+  bool stops_at_system_calls_ = false;
   bool has_run_out_ = false;
   bool is_ending_ = false;
   bool is_inspected_ = false;

@@ -19,8 +19,8 @@ struct Launch {
   std::vector<std::string> command;
   /// For the runtime alone, once the process becomes a .NET host.
   std::vector<Setting> settings;
-  /// Asked as the process starts each thread, until it is so: whether its runtime has read the settings.
-  std::function<bool(int process)> has_read_settings;
+  /// Asked at each system call of its start-up, until it is so: whether the runtime has read the settings.
+  std::function<bool()> has_read_settings;
   /// After this long the program is sent SIGTERM.
   std::optional<std::chrono::milliseconds> duration;
 };

@@ -17,6 +17,8 @@ namespace {
 struct DumpedBody {
   uint64_t address = 0;
   std::string_view name;
+  uint64_t size = 0;
+  /// The runtime leaves it out for a block of stubs.
   Bytes code;
 };
 
@@ -34,8 +36,8 @@ std::vector<DumpedBody> read_dumped_bodies(Bytes file) {
     record.require(0, record_header_size);
     if (record.read<uint32_t>(0) == code_load) {
       const std::string_view name = record.c_string(56);
-      bodies.push_back(
-          {record.read<uint64_t>(32), name, record.slice(56 + name.size() + 1, record.read<uint64_t>(40))});
+      const auto size = record.read<uint64_t>(40);
+      bodies.push_back({record.read<uint64_t>(32), name, size, record.clip(56 + name.size() + 1, size)});
     }
     rest = rest.from(record.size());
   }
@@ -60,7 +62,7 @@ void write_stand_in(Output& out, std::span<const DumpedBody> bodies, uint64_t te
   names.byte(0);
   for (const DumpedBody& body : bodies) {
     out.write_at(body.address, body.code.chars());
-    file.encode(symbols, {names.size(), body.address, body.code.size(), text, elf::Symbol::Kind::local_function});
+    file.encode(symbols, {names.size(), body.address, body.size, text, elf::Symbol::Kind::local_function});
     names.c_string(concat(Escaped{body.name}));
   }
   const dwarf::Buffer note = elf::build_id_note(id);
@@ -120,8 +122,8 @@ void JitCode::read_jitdump(const CompanionStore& store) {
   const InputFile dump = InputFile::open(jitdump_);
   std::vector<DumpedBody> bodies = read_dumped_bodies(dump.bytes().as("jitdump"));
   std::erase_if(bodies, [&](const DumpedBody& body) {
-    return body.code.empty() || !heaps_.find(body.address) ||
-           heaps_.find(body.address) != heaps_.find(body.address + body.code.size() - 1);
+    return body.size == 0 || !heaps_.find(body.address) ||
+           heaps_.find(body.address) != heaps_.find(body.address + body.size - 1);
   });
   if (std::ranges::all_of(bodies, [&](const DumpedBody& body) { return listed_.find(body.address).has_value(); })) {
     return;
@@ -139,7 +141,7 @@ void JitCode::read_jitdump(const CompanionStore& store) {
   AddressRanges dumped;
   ByteWriter contents;
   for (DumpedBody& body : bodies) {
-    dumped.add(body.address, body.address + body.code.size());
+    dumped.add(body.address, body.address + body.size);
     body.address = file.offset_of(body.address);
     contents.write(body.address);
     contents.append(body.name);
