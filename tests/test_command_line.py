@@ -139,3 +139,10 @@ def test_long_work_shows_progress_on_a_terminal_and_then_erases_it(command):
     results, count = re.subn(r"(\rr2rscope: \w+: \d+%\x1b\[K)+\r\x1b\[K", "", shown)
     piped = run(*arguments, status=None)
     assert count > 0 and (results.replace("\r\n", "\n"), piped.stderr) == (piped.stdout, "")
+
+
+def test_help_lists_each_format_once():
+    for command in text("complete", "").split():
+        for choices in re.findall(r"--format (\w+\|\S+)", text(command, "--help")):
+            assert len(set(choices.split("|"))) == len(choices.split("|")), command
+    assert "--format text|json|csv|html\n" in text("size", "--help")

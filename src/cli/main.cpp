@@ -92,7 +92,8 @@ Exit run(std::span<char*> arguments) {
          "and r2rscope --help lists them");
   }
   if (!(*command)->takes_verbatim(arguments.subspan(1)) && !parse_arguments(**command, arguments)) {
-    return print_text(command_help(**command));
+    // Describing its options may have changed a command.
+    return print_text(command_help(*make_commands().at(static_cast<size_t>(command - commands.begin()))));
   }
   // What a command has open is left to the system, which frees it far faster.
   std::exit(static_cast<int>((*command)->run())); // NOLINT(concurrency-mt-unsafe): its threads have ended.
