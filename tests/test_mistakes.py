@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from bundles import bundle
-from harness import DEMO, SAMPLES, TOOL, cached, document, run, text
+from harness import DEMO, SAMPLES, TOOL, cached, csharp_compiler, document, run, text
 from pe import Pe
 
 COMMANDS = [["methods"], ["disasm"], ["dump"], ["verify"], ["export", "-o", "companion"]]
@@ -144,3 +144,17 @@ def test_member_applies_to_whichever_input_is_a_bundle(tmp_path):
         sizes = document("size", new, "--base", base, "--member", "Demo")
         assert sizes["file_size"] == sizes["base_file_size"] == DEMO.stat().st_size
     assert "not a single-file bundle" in run("diff", DEMO.parent, DEMO.parent, "--member", "Demo", status=2).stderr
+
+
+def test_an_assembly_with_nothing_to_compile_is_told_from_one_that_was_not_compiled(tmp_path):
+    (tmp_path / "I.cs").write_text("public interface IShape { double Area(); }")
+    csharp_compiler("-target:library", f"-out:{tmp_path}/I.dll", tmp_path / "I.cs", references="linux-x64-11.0.0")
+    assert "nothing to compile" in run("methods", tmp_path / "I.dll", status=2).stderr
+    files = document("info", tmp_path / "I.dll", SAMPLES / "il/Demo.dll")["files"]
+    assert [file["description"] for file in files] == ["assembly without code", "IL-only assembly"]
+
+
+def test_a_pdb_whose_name_is_in_capitals(tmp_path):
+    shutil.copy(SAMPLES / "pdb/Demo.dll", tmp_path / "S.DLL")
+    shutil.copy(SAMPLES / "pdb/Demo.pdb", tmp_path / "S.PDB")
+    assert "Demo.cs:75" in text("disasm", tmp_path / "S.DLL", "Flow.Sum")

@@ -6,7 +6,9 @@
 #include "native/macho_file.h"
 #include "pe/pe_file.h"
 
+#include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 namespace r2rscope {
@@ -62,8 +64,13 @@ Identity identify_il(const PeFile& pe, const CliHeader& cli) {
             "it has no code, so use the assembly of that name that the app or the runtime ships"};
   }
   if (assembly.metadata().rows(Table::method_def) == 0 && assembly.metadata().rows(Table::exported_type) > 0) {
-    return {FileKind::il_only, "an IL-only assembly",
+    return {FileKind::il_only, "an assembly without code",
             "it only forwards its types to others; in the framework, try System.Private.CoreLib"};
+  }
+  if (std::ranges::all_of(std::views::iota(1U, assembly.metadata().rows(Table::method_def) + 1),
+                          [&](uint32_t row) { return assembly.metadata().value(column::method_rva, row) == 0; })) {
+    return {FileKind::il_only, "an assembly without code",
+            "no method of it has a body, so there is nothing to compile"};
   }
   return {FileKind::il_only, "an IL-only assembly",
           "it has no native code until it is published with -p:PublishReadyToRun=true"};
