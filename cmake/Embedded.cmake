@@ -16,7 +16,7 @@ function(embed_files target)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
-embed_files(r2rscope_tools gdb/r2rscope_gdb.py)
+embed_files(r2rscope_linux_process gdb/r2rscope_gdb.py)
 embed_files(r2rscope_output pages/page.css pages/page.js)
 embed_files(r2rscope_report pages/listing.css pages/listing.js)
 embed_files(r2rscope_cli pages/diff.css pages/diff.js)

@@ -1,10 +1,10 @@
 // ECMA-335: metadata, signatures, IL and portable PDBs.
 
-#include "codec/fixup.h"
+#include "formats/metadata/state_machines.h"
+#include "formats/pdb/portable_pdb.h"
+#include "formats/r2r/codec/fixup.h"
 #include "image/fixup_printer.h"
-#include "metadata/il_printer.h"
-#include "metadata/portable_pdb.h"
-#include "metadata/state_machines.h"
+#include "model/il_printer.h"
 #include "targets.h"
 
 namespace r2rscope::fuzz {

@@ -1,12 +1,12 @@
 // The blobs and sections of ReadyToRun. What has an encoder must come back the same, or be refused.
 
-#include "codec/debug_info.h"
-#include "codec/exception_info.h"
-#include "codec/gc_ref_map.h"
-#include "codec/inlining.h"
-#include "codec/lookup_tables.h"
-#include "codec/native_format.h"
-#include "codec/pgo.h"
+#include "formats/r2r/codec/debug_info.h"
+#include "formats/r2r/codec/exception_info.h"
+#include "formats/r2r/codec/gc_ref_map.h"
+#include "formats/r2r/codec/inlining.h"
+#include "formats/r2r/codec/lookup_tables.h"
+#include "formats/r2r/codec/native_format.h"
+#include "formats/r2r/codec/pgo.h"
 #include "targets.h"
 
 namespace r2rscope::fuzz {
@@ -69,24 +69,24 @@ void debug_info(Bytes input) {
 
 void unwind(Bytes input) {
   const Target target = target_of(input.read<uint8_t>(0));
-  Unwind record = target.architecture->decode_unwind(input.from(1), target);
-  require_round_trip(target.architecture->round_trip_unwind(input.slice(1, record.size), target));
-  target.architecture->fit_unwind_to_code(input.from(1 + record.size), record);
+  Unwind record = target.architecture->unwinding().decode_unwind(input.from(1), target);
+  require_round_trip(target.architecture->unwinding().round_trip_unwind(input.slice(1, record.size), target));
+  target.architecture->unwinding().fit_unwind_to_code(input.from(1 + record.size), record);
 }
 
 void gc_info(Bytes input) {
   const Target target = target_of(input.read<uint8_t>(0));
   const Architecture& architecture = *target.architecture;
   GcInfo info;
-  architecture.decode_gc(input.from(1), target, info);
+  architecture.gc().decode_gc(input.from(1), target, info);
   const Bytes blob = input.slice(1, info.size);
-  require(architecture.gc_code_length(blob, target) == info.code_length, "both ways give one code length");
-  architecture.declared_frame(blob, target);
+  require(architecture.gc().gc_code_length(blob, target) == info.code_length, "both ways give one code length");
+  architecture.frames().declared_frame(blob, target);
   std::vector<GcTransition> changes;
   liveness_changes(info, changes);
   require(std::ranges::all_of(changes, [&](const GcTransition& change) { return change.slot < info.slots.size(); }),
           "only slots that exist are live");
-  require_round_trip(architecture.round_trip_gc(blob, target));
+  require_round_trip(architecture.gc().round_trip_gc(blob, target));
 }
 
 void section(Bytes input) {

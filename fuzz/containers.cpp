@@ -1,14 +1,14 @@
 // The files that hold or describe code: PE, ELF and Mach-O, bundles, the runtime's traces, and perf's recordings.
 
-#include "base/output_file.h"
-#include "capture/runtime_events.h"
-#include "image/bundle.h"
+#include "formats/bundle/bundle.h"
+#include "formats/elf/elf_file.h"
+#include "formats/nettrace/runtime_events.h"
+#include "formats/pe/debug_directory.h"
+#include "formats/pe/relocations.h"
 #include "image/identity.h"
-#include "native/elf_file.h"
-#include "pe/debug_directory.h"
-#include "pe/relocations.h"
+#include "linux/perf/naming.h"
+#include "os/output_file.h"
 #include "targets.h"
-#include "tools/perf_naming.h"
 
 namespace r2rscope::fuzz {
 

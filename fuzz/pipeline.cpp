@@ -1,9 +1,9 @@
 // What the commands do with a whole file. Their JSON must be valid, and their text must hold no control character.
 
-#include "analysis/method_graphs.h"
-#include "capture/capture.h"
+#include "analysis/graph/method_graphs.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
+#include "formats/capture/capture.h"
 #include "image/input.h"
 #include "image/method_search.h"
 #include "output/dot.h"

@@ -6,7 +6,7 @@
 
 #include "arch/architecture.h"
 #include "base/diagnostics.h"
-#include "base/input_file.h"
+#include "os/input_file.h"
 
 #include <filesystem>
 #include <string_view>

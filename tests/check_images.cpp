@@ -14,8 +14,9 @@ namespace {
 class ImageCheck {
 public:
   explicit ImageCheck(const Image& image)
-      : image_(image), reader_(image), code_(image.architecture().make_disassembler(image.addresses(), {})),
-        uncached_(image.architecture().make_disassembler(image.addresses(), {.reuse_forms = false})) {}
+      : image_(image), reader_(image),
+        code_(image.architecture().instructions().make_disassembler(image.addresses(), {})),
+        uncached_(image.architecture().instructions().make_disassembler(image.addresses(), {.reuse_forms = false})) {}
 
   size_t run(Diagnostics& faults) {
     size_t instructions = 0;

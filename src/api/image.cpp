@@ -1,10 +1,12 @@
-#include "analysis/places.h"
+#include "analysis/listing/places.h"
 #include "api/image_state.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
 #include "image/method_reader.h"
 #include "image/method_search.h"
 #include "image/write_guards.h"
+#include "os/output_file.h"
+#include "os/path.h"
 
 #include <algorithm>
 
@@ -43,7 +45,7 @@ template <class Print> std::string printed(const Print& print) {
 Image Image::open(const std::filesystem::path& path, const OpenOptions& options) {
   const std::vector<Image> images = open_all(path, options);
   if (images.size() > 1) {
-    fail(Problem::wrong_input, path.native(), ": is a bundle of ", images.size(), " images; use Image::open_all");
+    fail(Problem::wrong_input, text_of(path), ": is a bundle of ", images.size(), " images; use Image::open_all");
   }
   return images.front();
 }
@@ -54,7 +56,7 @@ std::vector<Image> Image::open_all(const std::filesystem::path& path, const Open
   try {
     opened = open_input(InputFile::open(path), {options.references, {.paths = options.pdbs}}, {}, of_file);
   } catch (const Error& error) {
-    fail(error.problem(), path.native(), ": ", error.what());
+    fail(error.problem(), text_of(path), ": ", error.what());
   }
   std::vector<Image> images;
   for (InputImage& each : opened) {
@@ -108,7 +110,7 @@ std::vector<uint8_t> Image::encode(const DebugInfo& info) const {
 }
 
 std::vector<uint8_t> Image::encode(const GcInfo& info, std::span<const uint8_t> original) const {
-  return state_->image->architecture().encode_gc(info, Bytes(original, "GC info"), state_->image->target());
+  return state_->image->architecture().gc().encode_gc(info, Bytes(original, "GC info"), state_->image->target());
 }
 
 void Image::export_elf(const std::filesystem::path& file) const {

@@ -1,4 +1,4 @@
-#include "analysis/lister.h"
+#include "analysis/listing/lister.h"
 #include "api/image_state.h"
 #include "output/text_listing.h"
 

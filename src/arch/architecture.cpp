@@ -19,18 +19,14 @@ Register Architecture::register_named(std::string_view name) const {
              : make_register(static_cast<uint32_t>(found - traits_.register_names.begin()));
 }
 
-UnwindExtent Architecture::measure_unwind(Bytes record, const Target& target) const {
+UnwindExtent UnwindSupport::measure_unwind(Bytes record, const Target& target) const {
   const Unwind unwind = decode_unwind(record, target);
   return {unwind.size, unwind.personality};
 }
 
-std::vector<uint8_t> Architecture::encode_gc(const GcInfo& /*info*/, Bytes /*original*/,
-                                             const Target& /*target*/) const {
-  fail(Problem::unsupported, "the GC info of ", traits_.name, " cannot be encoded from its slots and their liveness");
-}
-
-const NativeAbi& Architecture::native_abi() const {
-  fail(Problem::unsupported, traits_.name, " code cannot be exported");
+std::vector<uint8_t> GcSupport::encode_gc(const GcInfo& /*info*/, Bytes /*original*/, const Target& target) const {
+  fail(Problem::unsupported, "the GC info of ", target.architecture->traits().name,
+       " cannot be encoded from its slots and their liveness");
 }
 
 Target target_of_machine(uint16_t machine) {

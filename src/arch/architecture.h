@@ -2,14 +2,11 @@
 
 // Everything that differs by processor. Code outside this folder asks an Architecture, and never tests which it is.
 
-#include "arch/disassembler.h"
-#include "arch/frame.h"
-#include "arch/unwind.h"
+#include "arch/capabilities.h"
 #include "base/address_map.h"
-#include "codec/gc_info.h"
-#include "codec/round_trip.h"
-#include "format/header.h"
-#include "format/version.h"
+#include "base/interface.h"
+#include "formats/r2r/header.h"
+#include "formats/r2r/version.h"
 
 #include <r2rscope/register.h>
 
@@ -20,9 +17,7 @@
 
 namespace r2rscope {
 
-class AddressFilter;
 class Architecture;
-class NativeAbi;
 
 /// What some code was compiled for, and by which version of the format it is described.
 struct Target {
@@ -59,14 +54,10 @@ struct ArchitectureTraits {
 /// How debug info uses a register number. Some numbers mean one register as a value and another as a base.
 enum class RegisterRole : uint8_t { value, float_value, base };
 
-class Architecture {
+class Architecture : public Interface {
 public:
-  explicit Architecture(const ArchitectureTraits& traits) : traits_(traits) {}
-  Architecture(const Architecture&) = delete;
-  Architecture(Architecture&&) = delete;
-  Architecture& operator=(const Architecture&) = delete;
-  Architecture& operator=(Architecture&&) = delete;
-  virtual ~Architecture() = default;
+  Architecture(const ArchitectureTraits& traits, const Capabilities& capabilities)
+      : traits_(traits), capabilities_(capabilities) {}
 
   const ArchitectureTraits& traits() const { return traits_; }
   /// `?` for a register that the target lacks.
@@ -83,39 +74,32 @@ public:
 
   /// `none` if the number means no register.
   virtual Register debug_register(uint32_t number, RegisterRole role, const Target& target) const = 0;
-  /// `entry` is one entry of the RuntimeFunctions section.
-  virtual FunctionEntry read_function(Bytes entry, const AddressMap& addresses, const Target& target) const = 0;
-  virtual Unwind decode_unwind(Bytes record, const Target& target) const = 0;
-  /// It need not notice damage to the codes.
-  virtual UnwindExtent measure_unwind(Bytes record, const Target& target) const;
-  /// Moves codes onto their instructions, where a compiler is known to write records that misplace them.
-  virtual void fit_unwind_to_code(Bytes /*code*/, Unwind& /*unwind*/) const {}
-  virtual void decode_gc(Bytes blob, const Target& target, GcInfo& info) const = 0;
-  /// `original` is the blob that `info` was decoded from, which gives the header. Throws on x86, whose tables hold
-  /// more than a GcInfo does.
-  virtual std::vector<uint8_t> encode_gc(const GcInfo& info, Bytes original, const Target& target) const;
-  /// The code length alone, which says which functions a method owns.
-  virtual uint32_t gc_code_length(Bytes blob, const Target& target) const = 0;
-  /// These decode exactly one record or blob, and encode its values again.
-  virtual RoundTrip round_trip_unwind(Bytes record, const Target& target) const = 0;
-  virtual RoundTrip round_trip_gc(Bytes blob, const Target& target) const = 0;
-  /// `instruction` is exactly one, and `pending` lasts for one prolog.
-  virtual FrameStep frame_step(Bytes instruction, PendingSizes& pending) const = 0;
-  /// None where unwind codes describe the frame.
-  virtual std::optional<DeclaredFrame> declared_frame(Bytes /*gc_blob*/, const Target& /*target*/) const { return {}; }
-  /// `addresses` must outlive it.
-  virtual std::unique_ptr<Disassembler> make_disassembler(const AddressMap& addresses,
-                                                          const DisassemblerOptions& options) const = 0;
-  /// False only if no instruction of the code refers to an address in the filter. It is far quicker than decoding.
-  virtual bool may_refer_to(const CodeRange& /*code*/, const AddressMap& /*addresses*/,
-                            const AddressFilter& /*filter*/) const {
-    return true;
-  }
-  /// For export. Throws unless the target has one.
-  virtual const NativeAbi& native_abi() const;
+  // A target may lack any of these, and then asking for it throws.
+  const InstructionSupport& instructions() const { return require(capabilities_.instructions, "instructions"); }
+  const UnwindSupport& unwinding() const { return require(capabilities_.unwinding, "unwind info"); }
+  const GcSupport& gc() const { return require(capabilities_.gc, "GC info"); }
+  const FrameSupport& frames() const { return require(capabilities_.frames, "frames"); }
 
 private:
+  template <class Support> const Support& require(const Support* support, std::string_view subject) const {
+    if (support == nullptr) {
+      fail(Problem::unsupported, "r2rscope does not decode the ", subject, " of ", traits_.name);
+    }
+    return *support;
+  }
+
   ArchitectureTraits traits_;
+  Capabilities capabilities_;
+};
+
+/// A target that has every capability itself.
+class CompleteArchitecture : public InstructionSupport,
+                             public UnwindSupport,
+                             public GcSupport,
+                             public FrameSupport,
+                             public Architecture {
+public:
+  explicit CompleteArchitecture(const ArchitectureTraits& traits) : Architecture(traits, {this, this, this, this}) {}
 };
 
 /// The architecture and system that a COFF machine number stands for; both are null if we do not know it.

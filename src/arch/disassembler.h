@@ -3,6 +3,7 @@
 // Instructions, as much as annotation needs to know of them, for any target.
 
 #include "base/address_map.h"
+#include "base/interface.h"
 #include "base/text.h"
 
 #include <r2rscope/register.h>
@@ -102,15 +103,8 @@ struct DisassemblerOptions {
 };
 
 /// Not shared between threads.
-class Disassembler {
+class Disassembler : public Interface {
 public:
-  Disassembler() = default;
-  Disassembler(const Disassembler&) = delete;
-  Disassembler(Disassembler&&) = delete;
-  Disassembler& operator=(const Disassembler&) = delete;
-  Disassembler& operator=(Disassembler&&) = delete;
-  virtual ~Disassembler() = default;
-
   /// Decodes the runtime functions of one method. The results below last until the next call.
   virtual void decode(std::span<const CodeRange> functions) = 0;
 

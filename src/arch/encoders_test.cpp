@@ -1,8 +1,8 @@
 // Encoding and then decoding gives back any valid value, and what a format cannot hold is refused.
 
 #include "arch/x64/unwind_info.h"
-#include "codec/debug_info.h"
-#include "codec/packed_gc_info.h"
+#include "formats/r2r/codec/debug_info.h"
+#include "formats/r2r/codec/packed_gc_info.h"
 
 #include "support/inputs.h"
 

@@ -4,7 +4,8 @@
 
 #include "arch/disassembler.h"
 #include "base/address_map.h"
-#include "dwarf/frames.h"
+#include "base/interface.h"
+#include "formats/dwarf/frames.h"
 
 #include <r2rscope/register.h>
 
@@ -60,14 +61,9 @@ struct BodyFrame {
   std::optional<int64_t> frame_pointer_depth;
 };
 
-class NativeAbi {
+class NativeAbi : public Interface {
 public:
   explicit NativeAbi(const NativeTraits& traits) : traits_(traits) {}
-  NativeAbi(const NativeAbi&) = delete;
-  NativeAbi(NativeAbi&&) = delete;
-  NativeAbi& operator=(const NativeAbi&) = delete;
-  NativeAbi& operator=(NativeAbi&&) = delete;
-  virtual ~NativeAbi() = default;
 
   const NativeTraits& traits() const { return traits_; }
 

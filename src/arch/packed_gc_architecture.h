@@ -1,15 +1,15 @@
 #pragma once
 
 #include "arch/architecture.h"
-#include "codec/packed_gc_info.h"
+#include "formats/r2r/codec/packed_gc_info.h"
 
 namespace r2rscope {
 
 /// An architecture whose GC info is the packed kind, which is every one but x86.
-class PackedGcArchitecture : public Architecture {
+class PackedGcArchitecture : public CompleteArchitecture {
 public:
   PackedGcArchitecture(const ArchitectureTraits& traits, const GcEncoding& encoding)
-      : Architecture(traits), encoding_(encoding) {}
+      : CompleteArchitecture(traits), encoding_(encoding) {}
 
   void decode_gc(Bytes blob, const Target& target, GcInfo& info) const final {
     const PackedGcHeader header = decode_packed_gc_info(blob, encoding_, target.features.gc, info);

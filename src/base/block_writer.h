@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/output_file.h"
+#include "base/output.h"
 #include "base/text.h"
 
 #include <cstdint>

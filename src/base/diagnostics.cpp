@@ -6,8 +6,17 @@
 
 namespace r2rscope {
 
+Diagnostics& Diagnostics::unreported() {
+  static Diagnostics nothing = [] {
+    Diagnostics made;
+    made.keeps_nothing_ = true;
+    return made;
+  }();
+  return nothing;
+}
+
 void Diagnostics::add(Problem problem, std::string message) {
-  if (seen_.contains(message)) {
+  if (keeps_nothing_ || seen_.contains(message)) {
     return;
   }
   // A limit explains why something is missing, so noise must not crowd it out.
@@ -28,7 +37,9 @@ void Diagnostics::absorb(Diagnostics& part, std::string_view subject) {
     add(diagnostic.problem,
         subject.empty() ? std::move(diagnostic.message) : concat(subject, ": ", diagnostic.message));
   }
-  dropped_ += part.dropped_;
+  if (!keeps_nothing_) {
+    dropped_ += part.dropped_;
+  }
   part = {};
 }
 

@@ -11,6 +11,10 @@ namespace r2rscope {
 /// The problems that a piece of work survived, in the order met, each once. Not shared between threads.
 class Diagnostics {
 public:
+  /// Keeps nothing, for work whose problems are reported by a later pass or are not the user's concern. Any thread may
+  /// use it.
+  static Diagnostics& unreported();
+
   void add(Problem problem, std::string message);
   void add(const Error& error) { add(error.problem(), error.what()); }
 
@@ -42,6 +46,10 @@ private:
   std::vector<Diagnostic> kept_;
   std::unordered_set<std::string> seen_;
   size_t dropped_ = 0;
+  bool keeps_nothing_ = false;
 };
+
+/// Runs work that can be done without. Returns false, and reports nothing, if it throws an Error.
+template <class Work> bool succeeds(const Work& work) { return Diagnostics::unreported().attempt(work); }
 
 } // namespace r2rscope

@@ -6,7 +6,7 @@
 
 namespace r2rscope {
 
-/// Items cut into runs of one length, as the work of an OrderedLoop. The last run may be shorter.
+/// Items cut into runs of one length, as the work of an ordered_map. The last run may be shorter.
 template <class Item> struct Pieces {
   std::span<Item> items;
   size_t length = 1;

@@ -1,7 +1,7 @@
-#include "analysis/method_graphs.h"
-#include "base/filter.h"
+#include "analysis/graph/method_graphs.h"
 #include "base/limits.h"
 #include "cli/image_command.h"
+#include "os/child_process.h"
 #include "output/dot.h"
 #include "report/graph_report.h"
 

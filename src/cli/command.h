@@ -2,6 +2,7 @@
 
 // A command describes its arguments as data, so that only main.cpp needs the parsing library.
 
+#include "base/interface.h"
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -44,7 +45,7 @@ size_t read_count(std::string_view option, const std::string& typed);
 /// For `--top`, where 0 means all too.
 size_t read_top(const std::string& typed);
 
-class Command {
+class Command : public Interface {
 public:
   struct Help {
     std::string name;
@@ -52,13 +53,6 @@ public:
     std::string summary;
     std::vector<std::string> examples;
   };
-
-  Command() = default;
-  Command(const Command&) = delete;
-  Command(Command&&) = delete;
-  Command& operator=(const Command&) = delete;
-  Command& operator=(Command&&) = delete;
-  virtual ~Command() = default;
 
   virtual Help help() const = 0;
   /// Their targets are members of the command.

@@ -1,10 +1,11 @@
 // What the scripts in completions/ ask. Where it offers nothing, the shell offers files.
 
 #include "base/escape.h"
-#include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/given_files.h"
 #include "image/method_search.h"
+#include "os/files.h"
+#include "os/output_file.h"
 
 #include <algorithm>
 #include <set>
@@ -17,11 +18,11 @@ using Candidates = std::set<std::string>;
 Candidates methods_of(const std::string& input, std::string_view typed) {
   const std::string path = find_input(input);
   Candidates names;
-  Diagnostics ignored;
   // Reading a pipe or the terminal would hang the shell.
-  if (std::error_code missing; std::filesystem::is_regular_file(path, missing)) {
-    ignored.attempt([&] {
-      for (const InputImage& each : open_input(InputFile::open(path), {.pdbs = {.enabled = false}}, {}, ignored)) {
+  if (is_plain_file(path)) {
+    succeeds([&] {
+      for (const InputImage& each :
+           open_input(InputFile::open(path), {.pdbs = {.enabled = false}}, {}, Diagnostics::unreported())) {
         names.merge(complete_pattern(*each.image, typed));
       }
     });

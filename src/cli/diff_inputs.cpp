@@ -1,9 +1,10 @@
 #include "cli/diff_inputs.h"
 
 #include "base/escape.h"
-#include "base/folders.h"
-#include "image/member_names.h"
-#include "pe/pe_file.h"
+#include "formats/bundle/member_names.h"
+#include "formats/pe/pe_file.h"
+#include "os/files.h"
+#include "os/path.h"
 
 #include <algorithm>
 #include <set>
@@ -13,11 +14,11 @@ namespace {
 
 /// `member` is escaped, and empty unless the file is a bundle.
 ComparedImage place_of(const GivenFile& given, const std::string& member, bool is_new) {
-  const std::string name = concat(Escaped{given.relative.native()});
+  const std::string name = concat(Escaped{text_of(given.relative)});
   if (member.empty()) {
-    return {nullptr, name, given.path.native(), is_new};
+    return {nullptr, name, text_of(given.path), is_new};
   }
-  return {nullptr, given.is_found ? concat(name, '/', member) : member, concat(given.path.native(), ": ", member),
+  return {nullptr, given.is_found ? concat(name, '/', member) : member, concat(text_of(given.path), ": ", member),
           is_new};
 }
 
@@ -48,7 +49,7 @@ DiffInputs::DiffInputs(const std::array<std::string, 2>& paths, OpenOptions opti
     const bool is_new = index >= base_count;
     Diagnostics of_file;
     const bool is_sound = of_file.attempt([&] { add_file(file, is_new, of_file); });
-    (is_sound || file.is_found ? diagnostics : refusals.at(is_new ? 1 : 0)).absorb(of_file, file.path.native());
+    (is_sound || file.is_found ? diagnostics : refusals.at(is_new ? 1 : 0)).absorb(of_file, text_of(file.path));
   }
   open_counterparts(diagnostics);
   std::ranges::stable_sort(images_, {}, &ComparedImage::is_new);
@@ -74,7 +75,7 @@ DiffInputs::DiffInputs(const std::array<std::string, 2>& paths, OpenOptions opti
 
 void DiffInputs::add_file(const GivenFile& given, bool is_new, Diagnostics& diagnostics) {
   // What is read from a pipe is gone.
-  if (std::error_code missing; given.path != "-" && std::filesystem::is_regular_file(given.path, missing)) {
+  if (given.path != "-" && is_plain_file(given.path)) {
     const InputFile file = InputFile::open(given.path);
     const Identity identity = identify(file.bytes(), diagnostics);
     if (identity.bundle) {
@@ -101,8 +102,7 @@ void DiffInputs::add_members(const GivenFile& given, const InputFile& file, cons
     Diagnostics of_member;
     of_member.attempt([&] {
       const InputFile contents = open_member(file, member);
-      Diagnostics reported_when_opened;
-      if (const Identity identity = identify(contents.bytes(), reported_when_opened); !identity.header) {
+      if (const Identity identity = identify(contents.bytes(), Diagnostics::unreported()); !identity.header) {
         add_other(place_of(given, name, is_new), contents, identity.kind);
       }
     });
@@ -161,10 +161,8 @@ void DiffInputs::open_counterparts(Diagnostics& diagnostics) {
 
 std::string namesake_in(const std::string& folder, const std::string& file) {
   const std::filesystem::path namesake = folder / std::filesystem::path(file).filename();
-  std::error_code missing;
-  const bool has_namesake =
-      std::filesystem::is_regular_file(file, missing) && std::filesystem::is_regular_file(namesake, missing);
-  return has_namesake && (!is_bundle(file) || is_bundle(namesake)) ? namesake.native() : folder;
+  const bool has_namesake = is_plain_file(file) && is_plain_file(namesake);
+  return has_namesake && (!is_bundle(file) || is_bundle(namesake)) ? text_of(namesake) : folder;
 }
 
 } // namespace r2rscope::cli

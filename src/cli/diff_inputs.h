@@ -2,9 +2,9 @@
 
 // What the two sides of `diff` hold.
 
+#include "analysis/diff/digests.h"
+#include "analysis/diff/other_files.h"
 #include "cli/given_files.h"
-#include "diff/digests.h"
-#include "diff/other_files.h"
 
 #include <array>
 #include <span>

@@ -1,4 +1,6 @@
 #include "cli/image_command.h"
+#include "os/files.h"
+#include "os/path.h"
 #include "report/listing_page.h"
 
 #include <algorithm>
@@ -8,11 +10,10 @@ namespace r2rscope::cli {
 namespace {
 
 SourceMapping read_source_mapping(const std::string& typed) {
-  std::error_code missing;
-  const size_t equals = std::filesystem::exists(typed, missing) ? std::string::npos : typed.find('=');
+  const size_t equals = path_exists(typed) ? std::string::npos : typed.find('=');
   SourceMapping mapping{equals == std::string::npos ? "" : typed.substr(0, equals), typed.substr(equals + 1)};
-  if (!std::filesystem::exists(mapping.folder, missing)) {
-    fail(Problem::usage, "--source-map ", typed, ": there is no folder ", mapping.folder.native());
+  if (!path_exists(mapping.folder)) {
+    fail(Problem::usage, "--source-map ", typed, ": there is no folder ", text_of(mapping.folder));
   }
   return mapping;
 }

@@ -1,9 +1,9 @@
 #include "cli/document.h"
 
-#include "base/environment.h"
-#include "base/output_file.h"
 #include "image/captured_code.h"
 #include "image/write_guards.h"
+#include "os/environment.h"
+#include "os/output_file.h"
 #include "report/image_report.h"
 
 #include <algorithm>

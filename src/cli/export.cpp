@@ -1,4 +1,3 @@
-#include "base/folders.h"
 #include "cli/command.h"
 #include "cli/given_files.h"
 #include "cli/messages.h"
@@ -7,6 +6,8 @@
 #include "export/perf_map.h"
 #include "image/input.h"
 #include "image/write_guards.h"
+#include "os/files.h"
+#include "os/path.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -16,12 +17,6 @@ namespace r2rscope::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The same for any two paths that lead to one file, whether or not it exists yet.
-fs::path resolved(const fs::path& path) {
-  std::error_code reported_when_opened;
-  return fs::weakly_canonical(fs::absolute(path, reported_when_opened), reported_when_opened);
-}
 
 class ExportCommand final : public Command {
   Help help() const override {
@@ -69,7 +64,7 @@ class ExportCommand final : public Command {
         progress("exporting", index, files.size());
         Diagnostics problems;
         problems.attempt([&] { export_file(files[index], problems); });
-        diagnostics.absorb(problems, files[index].path.native());
+        diagnostics.absorb(problems, text_of(files[index].path));
       }
     });
     if (exported_.empty() && diagnostics.empty()) {
@@ -91,7 +86,7 @@ class ExportCommand final : public Command {
       }
     }
     for (const std::string& path : pdbs_) {
-      if (std::error_code error; !fs::exists(path, error)) {
+      if (!path_exists(path)) {
         fail(Problem::usage, path, ": there is no such file or folder");
       }
     }
@@ -100,7 +95,7 @@ class ExportCommand final : public Command {
   }
 
   static bool is_our_name(const fs::path& path) {
-    return std::ranges::count(std::array{".debug", ".o", ".r2rmap", ".il"}, path.extension().native()) > 0;
+    return std::ranges::count(std::array{".debug", ".o", ".r2rmap", ".il"}, text_of(path.extension())) > 0;
   }
 
   void export_file(const GivenFile& given, Diagnostics& diagnostics) {
@@ -128,16 +123,14 @@ class ExportCommand final : public Command {
     } else {
       path += companion_.relocatable ? ".o" : ".debug";
     }
-    if (std::error_code error; !fs::create_directories(path.parent_path(), error) && error) {
-      fail(Problem::output, "cannot make the folder ", path.parent_path().native(), ": ", error.message());
-    }
+    make_folder(path.parent_path());
     return path;
   }
 
   /// Returns the path, if it is free to write.
   fs::path claim(const fs::path& path) {
-    if (!outputs_.insert(resolved(path)).second) {
-      fail(Problem::usage, path.native(), " would be written twice");
+    if (!outputs_.insert(resolved_path(path)).second) {
+      fail(Problem::usage, text_of(path), " would be written twice");
     }
     return path;
   }
@@ -145,7 +138,7 @@ class ExportCommand final : public Command {
   void export_image(const Image& image, const fs::path& folder, Diagnostics& diagnostics) {
     require_precompiled(image);
     // A composite can be reached through each of its components too.
-    if (!exported_.insert(resolved(image.file().path())).second && image.header().is_composite()) {
+    if (!exported_.insert(resolved_path(image.file().path())).second && image.header().is_composite()) {
       return;
     }
     const fs::path path = destination(image, folder);

@@ -1,9 +1,10 @@
-#include "base/descriptor.h"
-#include "base/environment.h"
 #include "base/escape.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "tools/gdb_session.h"
+#include "linux/gdb/session.h"
+#include "os/environment.h"
+#include "os/path.h"
+#include "os/posix/descriptor.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -37,7 +38,7 @@ private:
   static void refresh(GdbSession& session) {
     Diagnostics diagnostics;
     for (const LoadedImage& image : session.refresh(diagnostics)) {
-      std::cout << "load " << image.base << ' ' << image.companion.native() << '\n';
+      std::cout << "load " << image.base << ' ' << text_of(image.companion) << '\n';
     }
     for (const auto& [start, end] : session.take_unwritable_code()) {
       std::cout << concat("unwritable ", Hex{start, 16}, ' ', Hex{end, 16}, '\n');
@@ -124,7 +125,7 @@ class GdbCommand final : public Command {
                                    "-ix",
                                    debugger_store().put("r2rscope_gdb.py", gdb_script()),
                                    "-iex",
-                                   "set r2rscope-program " + own_program().native(),
+                                   "set r2rscope-program " + text_of(own_program()),
                                    "-iex",
                                    "set breakpoint pending on"};
     words.insert(words.end(), arguments_.begin(), arguments_.end());
@@ -164,7 +165,7 @@ class LocateCommand final : public Command {
     diagnostics.attempt([&] { images = find_images(InputFile::open(input), diagnostics); });
     Text commands;
     for (const LoadedImage& image : images) {
-      const std::string path = concat('\'', image.companion.native(), '\'');
+      const std::string path = concat('\'', text_of(image.companion), '\'');
       commands << "target modules add " << path << "\ntarget modules load --file " << path << " --slide "
                << Hex{image.base} << '\n';
     }

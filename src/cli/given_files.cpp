@@ -1,17 +1,16 @@
 #include "cli/given_files.h"
 
 #include "base/ascii.h"
-#include "base/folders.h"
 #include "image/identity.h"
+#include "os/files.h"
+#include "os/path.h"
 
 #include <algorithm>
 
 namespace r2rscope::cli {
 
 std::string find_input(const std::string& typed) {
-  std::error_code missing;
-  if (typed == "-" || std::filesystem::path(typed).has_parent_path() ||
-      std::filesystem::exists(std::filesystem::symlink_status(typed, missing))) {
+  if (typed == "-" || std::filesystem::path(typed).has_parent_path() || path_exists(typed)) {
     return typed;
   }
   return find_framework_assembly(typed).value_or(typed);
@@ -30,12 +29,11 @@ std::vector<GivenFile> files_given(const std::filesystem::path& path) {
 }
 
 void require_not_ruined(const InputFile& found) {
-  const std::string extension = lower_case(found.path().extension().native());
+  const std::string extension = lower_case(text_of(found.path().extension()));
   if (extension != ".dll" && extension != ".exe") {
     return;
   }
-  Diagnostics reported_when_opened;
-  const Identity identity = identify(found.bytes(), reported_when_opened);
+  const Identity identity = identify(found.bytes(), Diagnostics::unreported());
   if (identity.kind == FileKind::other || identity.kind == FileKind::pdb) {
     fail(Problem::damaged, "is named as an assembly, but is ", identity.description, "; copy or build it again");
   }
@@ -47,10 +45,8 @@ std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& op
   const Identity identity = identify(file.bytes(), diagnostics);
   if (given.is_found) {
     require_not_ruined(file);
-    std::error_code missing;
-    const bool has_composite_beside =
-        identity.header && identity.is_component() &&
-        std::filesystem::exists(given.path.parent_path() / identity.header->owner_composite(), missing);
+    const bool has_composite_beside = identity.header && identity.is_component() &&
+                                      path_exists(given.path.parent_path() / identity.header->owner_composite());
     if (has_composite_beside || (!identity.header && !identity.bundle)) {
       return {};
     }
@@ -66,21 +62,16 @@ std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& op
 }
 
 bool is_bundle(const std::filesystem::path& path) {
-  Diagnostics reported_when_opened;
   bool found = false;
   // What is read from a pipe is gone.
-  if (std::error_code missing; std::filesystem::is_regular_file(path, missing)) {
-    reported_when_opened.attempt(
-        [&] { found = identify(InputFile::open(path).bytes(), reported_when_opened).bundle.has_value(); });
+  if (is_plain_file(path)) {
+    succeeds([&] { found = identify(InputFile::open(path).bytes(), Diagnostics::unreported()).bundle.has_value(); });
   }
   return found;
 }
 
 void require_bundle_for(std::span<const std::string> members, std::span<const GivenFile> files) {
-  const auto may_be_bundle = [](const GivenFile& file) {
-    std::error_code missing;
-    return is_bundle(file.path) || !std::filesystem::is_regular_file(file.path, missing);
-  };
+  const auto may_be_bundle = [](const GivenFile& file) { return is_bundle(file.path) || !is_plain_file(file.path); };
   if (!members.empty() && std::ranges::none_of(files, may_be_bundle)) {
     fail(Problem::usage, "--member: an input that is not a single-file bundle has no members");
   }
@@ -88,7 +79,7 @@ void require_bundle_for(std::span<const std::string> members, std::span<const Gi
 
 std::vector<std::filesystem::path> ReferencesOption::paths() const {
   for (const std::string& reference : typed_) {
-    if (std::error_code error; !std::filesystem::exists(reference, error)) {
+    if (!path_exists(reference)) {
       fail(Problem::usage, "--reference ", reference, ": there is no such file or folder");
     }
   }

@@ -1,5 +1,6 @@
 #include "cli/image_command.h"
 
+#include "os/path.h"
 #include "report/image_report.h"
 
 #include <algorithm>
@@ -123,7 +124,7 @@ Exit ImageCommand::run() {
   std::vector<std::string> inputs = pdbs_;
   inputs.push_back(input_);
   if (document_.page) {
-    document_.page->title = concat(std::filesystem::path(input_).filename().native(), ": ", document_.page->title);
+    document_.page->title = concat(text_of(std::filesystem::path(input_).filename()), ": ", document_.page->title);
   }
   return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
     read_arguments();

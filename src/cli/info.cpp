@@ -1,7 +1,7 @@
-#include "base/folders.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
+#include "os/files.h"
 #include "report/image_report.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
-#include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "image/name_pattern.h"
 #include "image/write_guards.h"
-#include "jit/recording.h"
+#include "linux/jit/recording.h"
+#include "os/output_file.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,9 +1,8 @@
-#include "base/heap.h"
-#include "base/sudden_end.h"
 #include "base/text.h"
 #include "cli/given_files.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "os/sudden_end.h"
 
 #include <CLI/CLI.hpp>
 
@@ -104,7 +103,6 @@ Exit run(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   using namespace r2rscope::cli;
-  r2rscope::prefer_huge_pages();
   r2rscope::handle_sudden_ends("r2rscope: ", static_cast<int>(Exit::trouble));
   try {
     return static_cast<int>(run({argv + 1, argv + argc}));

@@ -1,9 +1,9 @@
 // The man page, which the build makes from the same descriptions as --help.
 
-#include "base/output_file.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "image/write_guards.h"
+#include "os/output_file.h"
 
 namespace r2rscope::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/messages.h"
 
-#include "base/environment.h"
 #include "base/escape.h"
+#include "os/environment.h"
 
 #include <atomic>
 #include <cstdio>

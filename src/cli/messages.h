@@ -3,7 +3,7 @@
 // What goes to standard error.
 
 #include "base/diagnostics.h"
-#include "base/output_file.h"
+#include "base/output.h"
 #include "cli/command.h"
 
 #include <chrono>

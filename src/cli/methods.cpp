@@ -1,5 +1,5 @@
-#include "analysis/conditions.h"
 #include "cli/image_command.h"
+#include "image/conditions.h"
 #include "report/coverage_reports.h"
 
 #include <algorithm>
@@ -48,8 +48,7 @@ class MethodsCommand final : public ImageCommand {
 
   void explain_no_methods(std::span<const InputImage> images, const MethodQuery& query) override {
     const bool has_code = std::ranges::any_of(images, [&](const InputImage& each) {
-      Diagnostics reported_already;
-      return (missing_ || conditional_) && !find_methods(*each.image, query, reported_already).empty();
+      return (missing_ || conditional_) && !find_methods(*each.image, query, Diagnostics::unreported()).empty();
     });
     if (has_code) {
       print_message(concat("no method ", has_query() ? "that matches " : "",

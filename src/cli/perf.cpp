@@ -1,7 +1,8 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "image/write_guards.h"
-#include "tools/perf_naming.h"
+#include "linux/perf/naming.h"
+#include "os/files.h"
 
 #include <cstdio>
 #include <numeric>
@@ -70,12 +71,11 @@ class PerfCommand final : public Command {
   }
 
   Exit run() override {
-    std::error_code missing;
     // A stream is written in place, so `protect_input` would not stop it.
-    if (fs::equivalent(input_ == "-" ? "/dev/stdin" : input_, output_ == "-" ? "/dev/stdout" : output_, missing)) {
+    if (is_same_file(input_ == "-" ? "/dev/stdin" : input_, output_ == "-" ? "/dev/stdout" : output_)) {
       fail(Problem::usage, output_, " is an input, and will not be overwritten");
     }
-    if (!root_.empty() && !fs::is_directory(root_, missing)) {
+    if (!root_.empty() && !is_folder(root_)) {
       fail(Problem::usage, "--root ", root_, ": there is no such folder");
     }
     if (output_.empty()) {

@@ -1,10 +1,12 @@
+#include "analysis/size/file_sizes.h"
 #include "base/ascii.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
+#include "os/files.h"
+#include "os/path.h"
 #include "report/size_page.h"
 #include "report/size_report.h"
-#include "size/file_sizes.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -23,8 +25,7 @@ std::vector<GivenFile> files_of(const std::vector<std::string>& paths, bool rela
       diagnostics.add(Problem::wrong_input, path + ": the folder has no files");
     }
     for (const GivenFile& file : files) {
-      if (std::error_code ignored;
-          seen.insert(std::filesystem::absolute(file.path, ignored).lexically_normal()).second) {
+      if (seen.insert(full_path(file.path)).second) {
         given.push_back({file.path, relative_names ? file.relative : file.path, file.is_found});
       }
     }
@@ -60,7 +61,7 @@ class SizeCommand final : public Command {
     inputs.insert(inputs.end(), bases_.begin(), bases_.end());
     const std::filesystem::path first = std::filesystem::path(paths_.front()).lexically_normal();
     document_.page =
-        size_page(concat("Size of ", (first.has_filename() ? first : first.parent_path()).filename().native(),
+        size_page(concat("Size of ", text_of((first.has_filename() ? first : first.parent_path()).filename()),
                          paths_.size() > 1 ? " and others" : ""));
     // Before the output is begun, which may be in one of the folders. Names that are the same in two builds pair files.
     Diagnostics of_folders;
@@ -141,7 +142,7 @@ class SizeCommand final : public Command {
       progress("measuring", index, files.size());
       const GivenFile& given = files[index];
       const auto add = [&](const FileSizes& file, Diagnostics& problems) {
-        tree.add(file, concat(given.relative.native(), file.member.empty() ? "" : "/", file.member), is_base,
+        tree.add(file, concat(text_of(given.relative), file.member.empty() ? "" : "/", file.member), is_base,
                  document_.jobs, problems);
         visit(file, problems);
         has_any = true;
@@ -152,7 +153,7 @@ class SizeCommand final : public Command {
         measure_file(file, given.is_found, measure_, of_file, add);
         require_not_ruined(file);
       });
-      diagnostics.absorb(of_file, given.path.native());
+      diagnostics.absorb(of_file, text_of(given.path));
     }
     if (const std::vector<Diagnostic> causes = diagnostics.list(); !has_any && !causes.empty()) {
       fail(causes.back().problem, causes.back().message);
@@ -161,7 +162,7 @@ class SizeCommand final : public Command {
 
   void add_file(Sink& sink, const FileSizes& file, Diagnostics& diagnostics) {
     report_.parts += file.parts;
-    report_.files.push_back({file.path.native(), file.parts});
+    report_.files.push_back({text_of(file.path), file.parts});
     if (!file.composite.empty()) {
       composites_.emplace(file.composite);
     }
@@ -173,7 +174,7 @@ class SizeCommand final : public Command {
   void note_composites() const {
     for (const std::string& composite : composites_) {
       if (std::ranges::none_of(report_.files, [&](const SizeReport::File& file) {
-            return lower_case(std::filesystem::path(file.path).filename().native()) == lower_case(composite);
+            return lower_case(text_of(std::filesystem::path(file.path).filename())) == lower_case(composite);
           })) {
         print_message(concat("a component's code is in the composite ", composite, "; name that file too to count it"));
       }

@@ -1,5 +1,5 @@
-#include "base/text_input.h"
 #include "cli/image_command.h"
+#include "os/standard_input.h"
 #include "report/address_report.h"
 
 namespace r2rscope::cli {

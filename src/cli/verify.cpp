@@ -2,6 +2,8 @@
 #include "cli/document.h"
 #include "cli/given_files.h"
 #include "image/input.h"
+#include "os/files.h"
+#include "os/path.h"
 #include "report/verify_report.h"
 
 #include <filesystem>
@@ -63,13 +65,12 @@ class VerifyCommand final : public Command {
     for (const auto& [member, image] : images) {
       // A composite can be reached through each of its components too.
       const std::filesystem::path& own = image->file().path();
-      if (std::error_code ignored;
-          verified_.insert(std::filesystem::absolute(own, ignored).lexically_normal()).second) {
-        describe_findings(sink, own.native(), verify(*image, {round_trip_, document_.jobs}), notes_, totals_);
+      if (verified_.insert(full_path(own)).second) {
+        describe_findings(sink, text_of(own), verify(*image, {round_trip_, document_.jobs}), notes_, totals_);
         image->modules().report_missing(of_file);
       }
     }
-    diagnostics.absorb(of_file, given.path.native());
+    diagnostics.absorb(of_file, text_of(given.path));
     return !is_sound || !images.empty();
   }
 

@@ -1,9 +1,11 @@
 #include "export/companion.h"
 
-#include "base/parallel.h"
+#include "base/ordered_map.h"
 #include "export/elf_layout.h"
 #include "export/own_files.h"
 #include "export/unit_builder.h"
+#include "os/output_file.h"
+#include "os/processors.h"
 
 #include <xxhash.h>
 
@@ -56,28 +58,23 @@ void write_units(Output& out, const ExportContext& context, const CompanionOptio
   std::vector<bool> is_owned(context.image.functions().size());
   // The thunks take the first turn, since finding them can take long, and the last place, which is theirs in memory.
   UnitOutput last;
-  const OrderedLoop loop(1 + units.size(), options.jobs);
-  std::vector<std::optional<UnitBuilder>> builders(loop.workers());
-  std::vector<Slot> slots(loop.slots());
-  loop.run(
-      [&](size_t piece, size_t worker, size_t index) {
-        UnitBuilder& builder = builders[worker] ? *builders[worker] : builders[worker].emplace(context);
-        Slot& slot = slots[index];
-        slot.unit.clear();
-        piece == 0 ? builder.of_thunks(last, slot.problems)
-                   : builder.of_methods(units[piece - 1], slot.unit, slot.problems);
-      },
-      [&](size_t index) {
-        Slot& slot = slots[index];
-        layout.add(slot.unit);
-        if (listing) {
-          listing->append(slot.unit.listing.view());
-        }
-        for (const uint32_t function : slot.unit.functions) {
-          is_owned[function] = true;
-        }
-        diagnostics.absorb(slot.problems);
-      });
+  const auto make_worker = [&] {
+    return [&, builder = std::make_unique<UnitBuilder>(context)](size_t piece, Slot& slot) {
+      slot.unit.clear();
+      piece == 0 ? builder->of_thunks(last, slot.problems)
+                 : builder->of_methods(units[piece - 1], slot.unit, slot.problems);
+    };
+  };
+  ordered_map<Slot>({1 + units.size(), thread_count(options.jobs)}, make_worker, [&](size_t /*piece*/, Slot& slot) {
+    layout.add(slot.unit);
+    if (listing) {
+      listing->append(slot.unit.listing.view());
+    }
+    for (const uint32_t function : slot.unit.functions) {
+      is_owned[function] = true;
+    }
+    diagnostics.absorb(slot.problems);
+  });
   if (listing) {
     listing->flush();
   }
@@ -120,7 +117,7 @@ void write_companion(Output& out, const Image& image, const CompanionOptions& op
   const dwarf::Encoding encoding{options.dwarf_version, image.architecture().traits().pointer_size,
                                  static_cast<uint8_t>(options.dwarf64 ? 8 : 4)};
   const ExportContext context{image,
-                              image.architecture().native_abi(),
+                              image.architecture().frames().native_abi(),
                               encoding.checked(),
                               options.listing,
                               find_code_segment(image),

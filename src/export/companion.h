@@ -3,7 +3,7 @@
 // The ELF and DWARF file that tells native tools what an image's code is. Its addresses are the image's RVAs.
 
 #include "base/diagnostics.h"
-#include "base/output_file.h"
+#include "base/output.h"
 #include "export/il_listing.h"
 #include "image/image.h"
 

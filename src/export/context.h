@@ -3,8 +3,8 @@
 // What the parts of the exporter share.
 
 #include "arch/native_abi.h"
-#include "dwarf/buffer.h"
 #include "export/il_listing.h"
+#include "formats/dwarf/buffer.h"
 #include "image/image.h"
 
 #include <cstdint>

@@ -1,9 +1,10 @@
 // The DWARF writer, as binutils, LLVM, elfutils and gdb read it. The test is here because they need an ELF file.
 
-#include "dwarf/frames.h"
-#include "dwarf/unit.h"
-#include "export/elf_file.h"
+#include "formats/dwarf/frames.h"
+#include "formats/dwarf/unit.h"
+#include "formats/elf/elf_writer.h"
 #include "image/write_guards.h"
+#include "os/output_file.h"
 #include "support/inputs.h"
 
 #include <unistd.h>

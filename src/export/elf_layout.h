@@ -2,7 +2,7 @@
 
 #include "base/block_writer.h"
 #include "export/context.h"
-#include "export/elf_file.h"
+#include "formats/elf/elf_writer.h"
 
 #include <array>
 #include <deque>

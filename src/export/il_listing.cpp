@@ -1,8 +1,10 @@
 #include "export/il_listing.h"
 
 #include "base/limits.h"
-#include "base/parallel.h"
+#include "base/ordered_map.h"
 #include "base/pieces.h"
+#include "os/path.h"
+#include "os/processors.h"
 
 #include <algorithm>
 #include <bit>
@@ -24,7 +26,7 @@ void require_listing_fits(size_t code_size) {
 
 } // namespace
 
-std::string image_name(const Image& image) { return image.file().path().filename().native(); }
+std::string image_name(const Image& image) { return text_of(image.file().path().filename()); }
 
 uint32_t IlListing::Part::line_of(uint32_t il) const {
   const uint32_t within = std::min(il, (static_cast<uint32_t>(strides.size()) * stride_size) - 1);
@@ -81,40 +83,33 @@ void IlListing::find_instructions(Entry& entry, std::vector<Stride>& strides, si
 }
 
 void IlListing::number_lines(unsigned jobs, Diagnostics& diagnostics) {
-  struct Slot {
-    std::span<Entry> entries;
+  struct Scanned {
     std::vector<Stride> strides;
     Diagnostics problems;
   };
 
   const Pieces<Entry> pieces{entries_, methods_per_piece};
-  const OrderedLoop loop(pieces.count(), jobs);
-  std::vector<Slot> slots(loop.slots());
+  const auto scan = [&](size_t piece, Scanned& scanned) {
+    scanned.strides.clear();
+    size_t code_size = 0;
+    for (Entry& entry : pieces[piece]) {
+      scanned.problems.attempt([&] { find_instructions(entry, scanned.strides, code_size); });
+    }
+  };
   size_t all_code = 0;
-  loop.run(
-      [&](size_t piece, size_t /*worker*/, size_t index) {
-        Slot& slot = slots[index];
-        slot.entries = pieces[piece];
-        slot.strides.clear();
-        size_t code_size = 0;
-        for (Entry& entry : slot.entries) {
-          slot.problems.attempt([&] { find_instructions(entry, slot.strides, code_size); });
-        }
-      },
-      [&](size_t index) {
-        Slot& slot = slots[index];
-        diagnostics.absorb(slot.problems);
-        const auto first_stride = static_cast<uint32_t>(strides_.size());
-        strides_.insert(strides_.end(), slot.strides.begin(), slot.strides.end());
-        for (Entry& entry : slot.entries) {
-          if (entry.code != nullptr) {
-            require_listing_fits(all_code += entry.code_size);
-            entry.first_stride += first_stride;
-            entry.first_line = line_count_ + lines_around_method;
-            line_count_ = entry.first_line + entry.instructions;
-          }
-        }
-      });
+  ordered_map<Scanned>({pieces.count(), thread_count(jobs)}, stateless(scan), [&](size_t piece, Scanned& scanned) {
+    diagnostics.absorb(scanned.problems);
+    const auto first_stride = static_cast<uint32_t>(strides_.size());
+    strides_.insert(strides_.end(), scanned.strides.begin(), scanned.strides.end());
+    for (Entry& entry : pieces[piece]) {
+      if (entry.code != nullptr) {
+        require_listing_fits(all_code += entry.code_size);
+        entry.first_stride += first_stride;
+        entry.first_line = line_count_ + lines_around_method;
+        line_count_ = entry.first_line + entry.instructions;
+      }
+    }
+  });
 }
 
 const IlListing::Entry* IlListing::entry_of(const Method& method) const {

@@ -4,7 +4,7 @@
 
 #include "base/diagnostics.h"
 #include "image/image.h"
-#include "metadata/il_printer.h"
+#include "model/il_printer.h"
 
 #include <cstdint>
 #include <span>

@@ -1,15 +1,15 @@
 #include "export/own_files.h"
 
 #include "base/diagnostics.h"
-#include "base/input_file.h"
-#include "native/elf_file.h"
+#include "formats/elf/elf_file.h"
+#include "os/input_file.h"
 
 namespace r2rscope {
 
 std::string_view spare_all_but_companions(const InputFile& existing) {
   const Bytes file = existing.bytes();
   bool is_ours = false;
-  Diagnostics().attempt([&] {
+  succeeds([&] {
     // That of an image with no code has no debug info either.
     is_ours =
         ElfFile::has_signature(file) && (!ElfFile(file).has_section(".text") ||

@@ -2,7 +2,7 @@
 
 // Write guards for the files whose names the user did not choose. Each lets only an earlier one of its kind go.
 
-#include "base/output_file.h"
+#include "base/output.h"
 
 namespace r2rscope {
 

@@ -2,9 +2,9 @@
 
 #include "arch/native_abi.h"
 #include "export/companion.h"
+#include "formats/pe/debug_directory.h"
 #include "image/code_map.h"
 #include "image/method_reader.h"
-#include "pe/debug_directory.h"
 
 #include <algorithm>
 #include <array>
@@ -42,7 +42,7 @@ void add_header(Text& out, const Image& image, Diagnostics& diagnostics) {
   uint32_t address = UINT32_MAX;
   for (const std::string& value :
        {signature_of(image, diagnostics), std::string(version), concat(system < std::ssize(systems) ? system + 1 : 0),
-        concat(image.architecture().native_abi().traits().perf_map_token), std::string(default_abi)}) {
+        concat(image.architecture().frames().native_abi().traits().perf_map_token), std::string(default_abi)}) {
     add_line(out, {Rva{address--}, 0}, value);
   }
 }

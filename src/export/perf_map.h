@@ -3,7 +3,7 @@
 // The `.ni.r2rmap` files that crossgen2 writes with --perfmap, version 1 (its PerfMapWriter.cs).
 
 #include "base/diagnostics.h"
-#include "base/output_file.h"
+#include "base/output.h"
 #include "image/image.h"
 
 namespace r2rscope {

@@ -4,9 +4,9 @@
 // and no members. Strings and arrays have fixed layouts.
 
 #include "base/key_index.h"
-#include "dwarf/unit.h"
 #include "export/context.h"
-#include "metadata/name_printer.h"
+#include "formats/dwarf/unit.h"
+#include "model/name_printer.h"
 
 #include <array>
 #include <optional>

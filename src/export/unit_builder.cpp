@@ -71,7 +71,7 @@ void UnitBuilder::of_thunks(UnitOutput& output, Diagnostics& diagnostics) {
     diagnostics.attempt([&] {
       add_stretch(thunk);
       if (disassembler == nullptr) {
-        disassembler = image.architecture().make_disassembler(image.addresses(), {});
+        disassembler = image.architecture().instructions().make_disassembler(image.addresses(), {});
       }
       const Bytes bytes = image.addresses().at(thunk.code, "thunk");
       disassembler->decode(std::array{CodeRange{thunk.code.rva, bytes}});

@@ -1,6 +1,6 @@
 #include "export/variables.h"
 
-#include "analysis/places.h"
+#include "analysis/listing/places.h"
 
 #include <algorithm>
 #include <tuple>

@@ -3,9 +3,9 @@
 // A method's parameters and locals as entries, with their location lists.
 
 #include "base/key_index.h"
-#include "dwarf/unit.h"
 #include "export/context.h"
 #include "export/types.h"
+#include "formats/dwarf/unit.h"
 #include "image/code_map.h"
 #include "image/method_body.h"
 

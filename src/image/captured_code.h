@@ -5,10 +5,10 @@
 
 #include "arch/unwind.h"
 #include "base/diagnostics.h"
-#include "capture/capture.h"
+#include "formats/capture/capture.h"
+#include "formats/pdb/portable_pdb.h"
 #include "image/image_header.h"
 #include "image/method_table.h"
-#include "metadata/portable_pdb.h"
 
 #include <cstdint>
 #include <span>

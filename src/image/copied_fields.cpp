@@ -1,16 +1,15 @@
 #include "image/copied_fields.h"
 
+#include "formats/pe/pe_file.h"
 #include "image/field_data.h"
-#include "pe/pe_file.h"
 
 #include <algorithm>
 
 namespace r2rscope {
 
 CopiedFields::CopiedFields(const Modules& modules) {
-  Diagnostics costs_only_a_size;
   for (const Component& component : modules.components()) {
-    costs_only_a_size.attempt([&] { add_fields_of(modules, component.module); });
+    succeeds([&] { add_fields_of(modules, component.module); });
   }
   std::ranges::sort(contents_);
 }

@@ -1,6 +1,6 @@
 #include "image/field_data.h"
 
-#include "metadata/signature.h"
+#include "formats/metadata/signature.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,8 @@
 #include "image/file_finder.h"
 
 #include "base/ascii.h"
-#include "base/folders.h"
+#include "os/files.h"
+#include "os/path.h"
 
 #include <algorithm>
 #include <array>
@@ -17,10 +18,9 @@ using Paths = std::vector<fs::path>;
 
 template <class Index> Index index_of(const Paths& places, Index index = {}) {
   for (const fs::path& place : places) {
-    std::error_code missing;
-    for (const fs::path& file : fs::is_directory(place, missing) ? entries_of(place) : Paths{place}) {
-      if (fs::is_regular_file(file, missing)) {
-        index.emplace(lower_case(file.filename().native()), file);
+    for (const fs::path& file : is_folder(place) ? entries_of(place) : Paths{place}) {
+      if (is_plain_file(file)) {
+        index.emplace(lower_case(text_of(file.filename())), file);
       }
     }
   }
@@ -65,7 +65,7 @@ std::optional<fs::path> find_framework_assembly(std::string_view name) {
   const std::string wanted = lower_case(name);
   for (const fs::path& folder : installed_frameworks()) {
     for (const fs::path& file : entries_of(folder)) {
-      const std::string found = lower_case(file.filename().native());
+      const std::string found = lower_case(text_of(file.filename()));
       if (found.ends_with(".dll") && (found == wanted || found == wanted + ".dll")) {
         return file;
       }
@@ -78,9 +78,8 @@ FileFinder::FileFinder(const fs::path& image, Paths references, std::shared_ptr<
     : bundle_(std::move(bundle)), places_(std::move(references)) {
   const fs::path& file = bundle_ != nullptr ? bundle_->file.path() : image;
   places_.push_back(file.has_parent_path() ? file.parent_path() : ".");
-  std::error_code unresolved;
-  if (fs::is_symlink(file, unresolved)) {
-    places_.push_back(fs::canonical(file, unresolved).parent_path());
+  if (const std::optional<fs::path> folder = folder_behind_link(file)) {
+    places_.push_back(*folder);
   }
 }
 
@@ -99,7 +98,7 @@ Paths FileFinder::nearby(std::string_view file_name) const {
 InputFile FileFinder::open(const fs::path& path) const {
   for (size_t each = 0; bundle_ != nullptr && each < bundle_->manifest.members.size(); ++each) {
     const BundleMember& member = bundle_->manifest.members[each];
-    if (path.native().ends_with(member.name) && member_path(bundle_->file, member) == path) {
+    if (text_of(path).ends_with(member.name) && member_path(bundle_->file, member) == path) {
       return open_member(bundle_->file, member);
     }
   }

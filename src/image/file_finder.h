@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/input_file.h"
 #include "base/lazy.h"
-#include "image/bundle.h"
+#include "formats/bundle/bundle.h"
+#include "os/input_file.h"
 
 #include <filesystem>
 #include <map>

@@ -2,8 +2,8 @@
 
 #include "base/escape.h"
 #include "base/limits.h"
-#include "format/helpers.h"
-#include "metadata/name_printer.h"
+#include "formats/r2r/helpers.h"
+#include "model/name_printer.h"
 
 namespace r2rscope {
 namespace {

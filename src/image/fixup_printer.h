@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/fixup.h"
-#include "metadata/assembly.h"
+#include "formats/metadata/assembly.h"
+#include "formats/r2r/codec/fixup.h"
 
 namespace r2rscope {
 

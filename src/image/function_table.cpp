@@ -19,8 +19,8 @@ FunctionEntry FunctionTable::operator[](uint32_t index) const {
   if (index < captured_.size()) {
     return captured_[index];
   }
-  return header_.target.architecture->read_function(entries_.slice(uint64_t{index} * entry_size_, entry_size_),
-                                                    header_.addresses, header_.target);
+  return header_.target.architecture->unwinding().read_function(
+      entries_.slice(uint64_t{index} * entry_size_, entry_size_), header_.addresses, header_.target);
 }
 
 std::optional<uint32_t> FunctionTable::find(Rva rva) const {

@@ -1,10 +1,10 @@
 #include "image/identity.h"
 
+#include "formats/elf/elf_file.h"
+#include "formats/macho/macho_file.h"
+#include "formats/metadata/assembly.h"
+#include "formats/pe/pe_file.h"
 #include "image/captured_code.h"
-#include "metadata/assembly.h"
-#include "native/elf_file.h"
-#include "native/macho_file.h"
-#include "pe/pe_file.h"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 // What a file is, from its headers alone.
 
 #include "base/diagnostics.h"
-#include "image/bundle.h"
+#include "formats/bundle/bundle.h"
 #include "image/image_header.h"
 
 #include <cstdint>

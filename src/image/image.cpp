@@ -1,8 +1,9 @@
 #include "image/image.h"
 
 #include "base/escape.h"
+#include "formats/pe/relocations.h"
 #include "image/identity.h"
-#include "pe/relocations.h"
+#include "os/path.h"
 
 #include <utility>
 
@@ -49,13 +50,13 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
     const InputFile composite = finder.open(found.front());
     image = std::make_unique<Image>(composite, read_header(composite, diagnostics), with_component, diagnostics);
   } catch (const Error& error) {
-    fail(error.problem(), "its composite ", Escaped{found.front().native()}, ": ", error.what());
+    fail(error.problem(), "its composite ", Escaped{text_of(found.front())}, ": ", error.what());
   }
   const Metadata metadata(header.addresses.at(header.metadata, "metadata"));
   const std::optional<ModuleIndex> component = image->modules().find_by_name(metadata.assembly_name());
   image->chosen_component_ = component;
   if (!component || image->modules().required_mvid(*component).value_or(metadata.mvid()) != metadata.mvid()) {
-    fail(Problem::reference, "the composite ", Escaped{found.front().native()},
+    fail(Problem::reference, "the composite ", Escaped{text_of(found.front())},
          " was not compiled from this build of the assembly");
   }
   return image;

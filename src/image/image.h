@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "base/input_file.h"
 #include "base/lazy.h"
 #include "image/copied_fields.h"
 #include "image/field_data.h"
@@ -13,6 +12,7 @@
 #include "image/method_table.h"
 #include "image/modules.h"
 #include "image/sources.h"
+#include "os/input_file.h"
 
 #include <filesystem>
 #include <memory>

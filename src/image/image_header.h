@@ -3,8 +3,8 @@
 #include "arch/architecture.h"
 #include "base/address_map.h"
 #include "base/readers.h"
-#include "format/header.h"
-#include "format/version.h"
+#include "formats/r2r/header.h"
+#include "formats/r2r/version.h"
 
 #include <cstdint>
 #include <memory>

@@ -4,10 +4,10 @@
 
 #include "base/diagnostics.h"
 #include "base/lazy.h"
-#include "codec/entry_point.h"
-#include "codec/fixup.h"
+#include "formats/metadata/assembly.h"
+#include "formats/r2r/codec/entry_point.h"
+#include "formats/r2r/codec/fixup.h"
 #include "image/image_header.h"
-#include "metadata/assembly.h"
 
 #include <optional>
 #include <string>

@@ -1,6 +1,6 @@
 #include "image/inlinees.h"
 
-#include "metadata/name_printer.h"
+#include "model/name_printer.h"
 
 #include <algorithm>
 

@@ -4,10 +4,10 @@
 // are no offsets, no nesting and no generic arguments, and methods that can never be replaced are left out.
 
 #include "base/diagnostics.h"
-#include "codec/inlining.h"
+#include "formats/metadata/signature.h"
+#include "formats/r2r/codec/inlining.h"
 #include "image/imports.h"
 #include "image/modules.h"
-#include "metadata/signature.h"
 
 #include <span>
 #include <vector>

@@ -1,8 +1,8 @@
 #include "image/input.h"
 
 #include "base/escape.h"
+#include "formats/bundle/member_names.h"
 #include "image/identity.h"
-#include "image/member_names.h"
 
 #include <algorithm>
 
@@ -11,8 +11,7 @@ namespace {
 
 /// The composite of a component is a member too.
 bool has_own_code(const InputFile& member) {
-  Diagnostics reported_when_opened;
-  return identify(member.bytes(), reported_when_opened).has_own_code();
+  return identify(member.bytes(), Diagnostics::unreported()).has_own_code();
 }
 
 } // namespace

@@ -4,13 +4,13 @@
 
 #include "arch/unwind.h"
 #include "base/address_map.h"
-#include "codec/debug_info.h"
-#include "codec/entry_point.h"
-#include "codec/exception_info.h"
-#include "codec/gc_info.h"
+#include "formats/metadata/token.h"
+#include "formats/pdb/portable_pdb.h"
+#include "formats/r2r/codec/debug_info.h"
+#include "formats/r2r/codec/entry_point.h"
+#include "formats/r2r/codec/exception_info.h"
+#include "formats/r2r/codec/gc_info.h"
 #include "image/method_table.h"
-#include "metadata/portable_pdb.h"
-#include "metadata/token.h"
 
 #include <cstdint>
 #include <optional>

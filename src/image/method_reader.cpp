@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/limits.h"
-#include "codec/native_format.h"
+#include "formats/r2r/codec/native_format.h"
 #include "image/captured_code.h"
 
 #include <algorithm>
@@ -164,7 +164,7 @@ void MethodReader::read_functions(const Method& method, bool with_unwind) {
     // method.
     uint32_t length = UINT32_MAX;
     const bool knows_length = body_.functions.front().has_unwind && problems_.attempt([&] {
-      length = image_.architecture().gc_code_length(gc_blob(), image_.target());
+      length = image_.architecture().gc().gc_code_length(gc_blob(), image_.target());
     });
     const FunctionRange hot{method.function + 1, image_.methods().function_limit(method)};
     for (const FunctionRange range : {hot, image_.functions().cold_functions(method.function)}) {
@@ -198,10 +198,10 @@ void MethodReader::add_function(uint32_t index, bool with_unwind) {
             ? captured_->unwind.as("unwind info").from(captured_->functions[body_.functions.size() - 1].unwind)
             : image_.addresses().at(entry.unwind, "unwind info");
     if (with_unwind) {
-      function.unwind = image_.architecture().decode_unwind(record, image_.target());
-      image_.architecture().fit_unwind_to_code(code, function.unwind);
+      function.unwind = image_.architecture().unwinding().decode_unwind(record, image_.target());
+      image_.architecture().unwinding().fit_unwind_to_code(code, function.unwind);
     } else {
-      function.unwind.size = image_.architecture().measure_unwind(record, image_.target()).size;
+      function.unwind.size = image_.architecture().unwinding().measure_unwind(record, image_.target()).size;
     }
     function.unwind_bytes = record.slice(0, function.unwind.size);
     work_ += function.unwind.size;
@@ -353,7 +353,7 @@ const LocalVariable* MethodReader::named_local(size_t slot, uint32_t native) con
 void MethodReader::read_gc_info() {
   if (body_.functions.front().has_unwind) {
     const Bytes blob = gc_blob();
-    image_.architecture().decode_gc(blob, image_.target(), body_.gc);
+    image_.architecture().gc().decode_gc(blob, image_.target(), body_.gc);
     body_.gc_bytes = blob.clip(0, body_.gc.size);
   }
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "capture/capture.h"
+#include "formats/capture/capture.h"
 #include "image/image.h"
 #include "image/method_body.h"
-#include "metadata/name_printer.h"
+#include "model/name_printer.h"
 
 namespace r2rscope {
 

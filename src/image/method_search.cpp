@@ -2,11 +2,11 @@
 
 #include "base/ascii.h"
 #include "base/escape.h"
+#include "formats/metadata/state_machines.h"
 #include "image/captured_code.h"
 #include "image/method_reader.h"
 #include "image/name_pattern.h"
 #include "image/uncompiled_methods.h"
-#include "metadata/state_machines.h"
 
 #include <algorithm>
 #include <charconv>
@@ -83,9 +83,8 @@ private:
       has_word.push_back(pattern_.strings_with(metadata.string_heap().chars(), word));
     }
     std::vector<const std::vector<bool>*> missing_words;
-    Diagnostics reported_when_read;
     for (uint32_t type_row = 1; type_row <= metadata.rows(Table::type_def); ++type_row) {
-      reported_when_read.attempt([&] {
+      succeeds([&] {
         const Token type = make_token(Table::type_def, type_row);
         missing_words.clear();
         for (size_t index = 0; index < has_word.size(); ++index) {
@@ -237,12 +236,11 @@ using Suggestions = std::set<std::pair<size_t, std::string>>;
 
 void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& best) {
   constexpr size_t longest_compared = 200;
-  Diagnostics ignored;
   PathMatcher paths(image, pattern);
   const std::string_view typed = std::string_view(pattern.path()).substr(0, longest_compared);
   const auto part_count = static_cast<size_t>(std::ranges::count(typed, '.') + 1);
-  for (const Method& method : find_methods(image, {}, ignored)) {
-    ignored.attempt([&] {
+  for (const Method& method : find_methods(image, {}, Diagnostics::unreported())) {
+    succeeds([&] {
       std::string path = paths.path_of(method);
       if (pattern.has_detail() && paths.matches(method)) {
         // The name is right, so show the overloads and instances that there are.
@@ -275,15 +273,14 @@ std::vector<Method> find_not_precompiled(const Image& image, const MethodQuery& 
 }
 
 void name_not_precompiled(const Image& image, const MethodQuery& query, NoMatch& explanation) {
-  Diagnostics ignored;
   MethodReader reader(image);
-  for (const Method& method : find_not_precompiled(image, query, ignored)) {
+  for (const Method& method : find_not_precompiled(image, query, Diagnostics::unreported())) {
     Text name;
     if (explanation.not_precompiled.size() < most_suggestions &&
-        ignored.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); })) {
+        succeeds([&] { reader.print_name(name, method, MethodStyle::declaration); })) {
       explanation.not_precompiled.push_back(name.str());
     }
-    ignored.attempt([&] { explanation.has_missing_method |= needs_code(image, method); });
+    succeeds([&] { explanation.has_missing_method |= needs_code(image, method); });
   }
 }
 
@@ -328,14 +325,12 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
 
 void sort_by_name(const Image& image, std::vector<Method>& methods) {
   MethodReader reader(image);
-  Diagnostics reported_when_read;
   const NamePattern everything("*");
   PathMatcher paths(image, everything);
   std::multimap<std::string, Method> sorted;
   for (const Method& method : methods) {
     Text name;
-    reported_when_read.attempt(
-        [&] { reader.print_name(name << paths.path_of(method) << ' ', method, MethodStyle::reference); });
+    succeeds([&] { reader.print_name(name << paths.path_of(method) << ' ', method, MethodStyle::reference); });
     sorted.emplace(name.view(), method);
   }
   std::ranges::transform(sorted, methods.begin(), [](const auto& entry) { return entry.second; });
@@ -344,10 +339,9 @@ void sort_by_name(const Image& image, std::vector<Method>& methods) {
 std::set<std::string> complete_pattern(const Image& image, std::string_view typed) {
   const NamePattern everything("*");
   PathMatcher paths(image, everything);
-  Diagnostics ignored;
   std::set<std::string> names;
-  for (const Method& method : find_methods(image, {}, ignored)) {
-    ignored.attempt([&] {
+  for (const Method& method : find_methods(image, {}, Diagnostics::unreported())) {
+    succeeds([&] {
       const std::string path = '.' + paths.path_of(method);
       const std::string start = concat('.', typed);
       // With nothing typed, every part of every name would do.

@@ -1,8 +1,8 @@
 #include "image/method_table.h"
 
-#include "codec/entry_point.h"
-#include "codec/fixup.h"
-#include "codec/native_format.h"
+#include "formats/r2r/codec/entry_point.h"
+#include "formats/r2r/codec/fixup.h"
+#include "formats/r2r/codec/native_format.h"
 #include "image/captured_code.h"
 
 #include <numeric>

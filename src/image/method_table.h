@@ -3,11 +3,11 @@
 // Every precompiled method of an image, from its entry-point tables.
 
 #include "base/diagnostics.h"
+#include "formats/metadata/signature.h"
 #include "image/function_table.h"
 #include "image/image_header.h"
 #include "image/imports.h"
 #include "image/modules.h"
-#include "metadata/signature.h"
 
 #include <cstdint>
 #include <span>

@@ -2,8 +2,9 @@
 
 #include "base/ascii.h"
 #include "base/escape.h"
+#include "formats/pe/pe_file.h"
 #include "image/captured_code.h"
-#include "pe/pe_file.h"
+#include "os/path.h"
 
 #include <unordered_map>
 #include <utility>
@@ -160,7 +161,7 @@ Modules::Loaded Modules::search_for(const Slot& wanted) const {
       }
       return loaded;
     } catch (const Error& error) {
-      rejected = rejected.empty() ? concat(" (", Escaped{path.native()}, ": ", error.what(), ")") : rejected;
+      rejected = rejected.empty() ? concat(" (", Escaped{text_of(path)}, ": ", error.what(), ")") : rejected;
     }
   }
   return {{},

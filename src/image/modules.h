@@ -11,11 +11,11 @@
 // A capture numbers its assemblies from 1, and gives 0 to methods that belong to none.
 
 #include "base/diagnostics.h"
-#include "base/input_file.h"
 #include "base/lazy.h"
+#include "formats/metadata/assembly.h"
 #include "image/file_finder.h"
 #include "image/image_header.h"
-#include "metadata/assembly.h"
+#include "os/input_file.h"
 
 #include <memory>
 #include <optional>

@@ -3,7 +3,7 @@
 #include "base/ascii.h"
 #include "base/error.h"
 #include "base/escape.h"
-#include "metadata/name_printer.h"
+#include "model/name_printer.h"
 
 #include <re2/re2.h>
 

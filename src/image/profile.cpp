@@ -1,7 +1,7 @@
 #include "image/profile.h"
 
-#include "codec/native_format.h"
-#include "codec/pgo.h"
+#include "formats/r2r/codec/native_format.h"
+#include "formats/r2r/codec/pgo.h"
 #include "image/method_reader.h"
 
 namespace r2rscope {

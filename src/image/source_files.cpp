@@ -4,8 +4,10 @@
 #include "base/digest.h"
 #include "base/escape.h"
 #include "base/limits.h"
-#include "base/output_file.h"
 #include "base/text_input.h"
+#include "os/files.h"
+#include "os/output_file.h"
+#include "os/path.h"
 
 #include <algorithm>
 #include <array>
@@ -41,13 +43,12 @@ bool was_compiled_in_another_form(const Document& document, std::string_view tex
 }
 
 std::string read_checked_source(const Document& document, const fs::path& path) {
-  std::error_code error;
-  const uintmax_t size = fs::file_size(path, error);
+  const uintmax_t size = size_of_file(path);
   if (size > limits::source_size) {
     fail(Problem::limit, "is larger than the limit of ", limits::source_size >> 20, " MiB");
   }
   // The system's own files claim to be empty, and reading some of them never ends.
-  const InputFile file = size > 0 ? InputFile::open(fs::absolute(path, error)) : InputFile();
+  const InputFile file = size > 0 ? InputFile::open(path == "-" ? "./-" : path) : InputFile();
   std::string text = decode_text(file.bytes());
   if (!has_checksum(document, file.bytes().span()) && !was_compiled_in_another_form(document, text)) {
     fail(Problem::reference, "has another checksum than the file that was compiled");
@@ -129,11 +130,11 @@ std::string SourceFiles::read(const PortablePdb& pdb, const Document& document) 
   std::string rejected;
   for (const fs::path& path : candidates(document)) {
     try {
-      if (std::error_code missing; fs::is_regular_file(path, missing)) {
+      if (is_plain_file(path)) {
         return read_checked_source(document, path);
       }
     } catch (const Error& error) {
-      rejected = rejected.empty() ? concat(Escaped{path.native()}, ": ", error.what()) : rejected;
+      rejected = rejected.empty() ? concat(Escaped{text_of(path)}, ": ", error.what()) : rejected;
     }
   }
   fail(Problem::reference, rejected.empty() ? "it was not found; pass its tree with --source-map" : rejected);

@@ -4,7 +4,7 @@
 // whoever made the PDB had that text already.
 
 #include "base/diagnostics.h"
-#include "metadata/portable_pdb.h"
+#include "formats/pdb/portable_pdb.h"
 
 #include <filesystem>
 #include <optional>

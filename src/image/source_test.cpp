@@ -1,5 +1,5 @@
 #include "image/code_map.h"
-#include "metadata/il_printer.h"
+#include "model/il_printer.h"
 #include "support/inputs.h"
 
 #include <algorithm>
@@ -143,7 +143,8 @@ TEST_P(RealCoreLib, EveryBoundLiesOnAnIlInstruction) {
 
 TEST_P(RealCoreLib, EveryCallLandsOnTheStartOfAStretch) {
   CodeMap map(*image, CodeMap::Detail::names);
-  const std::unique_ptr<Disassembler> code = image->architecture().make_disassembler(image->addresses(), {});
+  const std::unique_ptr<Disassembler> code =
+      image->architecture().instructions().make_disassembler(image->addresses(), {});
   std::set<Rva> targets;
   for (const Stretch* stretch : map.all(diagnostics)) {
     code->decode(std::array{CodeRange{stretch->code.rva, image->addresses().at(stretch->code, "code")}});

@@ -4,6 +4,8 @@
 #include "base/escape.h"
 #include "base/inflate.h"
 #include "image/identity.h"
+#include "os/files.h"
+#include "os/path.h"
 
 #include <algorithm>
 
@@ -38,7 +40,7 @@ void require_pdb_id(const PortablePdb& pdb, const DebugDirectory& directory) {
 }
 
 Diagnostic unused_pdb(const fs::path& path, const Error& error) {
-  return {error.problem(), concat("PDB ", Escaped{path.native()}, " was not used: ", error.what())};
+  return {error.problem(), concat("PDB ", Escaped{text_of(path)}, " was not used: ", error.what())};
 }
 
 InputFile unpack_pdb(const InputFile& assembly, Bytes stored) {
@@ -50,16 +52,13 @@ InputFile unpack_pdb(const InputFile& assembly, Bytes stored) {
 
 /// The file of that name, or else one whose name differs in letter case alone, as on Windows it may.
 std::optional<fs::path> file_named(const fs::path& folder, const fs::path& name) {
-  std::error_code error;
-  if (fs::is_regular_file(folder / name, error)) {
+  if (is_plain_file(folder / name)) {
     return folder / name;
   }
-  const std::string wanted = lower_case(name.native());
-  for (fs::directory_iterator entry(folder / ".", error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    if (std::error_code dangling;
-        lower_case(entry->path().filename().native()) == wanted && entry->is_regular_file(dangling)) {
-      return folder / entry->path().filename();
+  const std::string wanted = lower_case(text_of(name));
+  for (const fs::path& entry : entries_of(folder / ".")) {
+    if (lower_case(text_of(entry.filename())) == wanted && is_plain_file(entry)) {
+      return folder / entry.filename();
     }
   }
   return std::nullopt;
@@ -77,7 +76,7 @@ Sources::Sources(const InputFile& file, const ImageHeader& header, const Modules
     : file_(file), header_(header), modules_(modules), reads_pdbs_(options.enabled), il_files_(modules.size()),
       pdbs_(modules.size()) {
   for (const fs::path& path : reads_pdbs_ ? std::span(options.paths) : std::span<const fs::path>()) {
-    if (std::error_code missing; fs::is_directory(path, missing)) {
+    if (is_folder(path)) {
       folders_.push_back(path);
       continue;
     }
@@ -96,8 +95,7 @@ const InputFile& Sources::file_of(ModuleIndex module) const {
 const Sources::IlFile& Sources::il_file(ModuleIndex module) const {
   const InputFile& file = file_of(module);
   return il_files_[raw(module)].get([&] {
-    Diagnostics not_about_il;
-    const std::optional<ImageHeader> own = identify(file.bytes(), not_about_il).header;
+    const std::optional<ImageHeader> own = identify(file.bytes(), Diagnostics::unreported()).header;
     return own ? IlFile{own->addresses, own->table.has_flag(header_flag::stripped_il)}
                : IlFile{PeFile(file.bytes()).addresses()};
   });
@@ -177,13 +175,12 @@ Sources::FoundPdb Sources::find_pdb(ModuleIndex module) const {
 
 /// Of the path that the assembly records only the file name counts, so an input can lead to no other folder.
 Sources::FoundPdb Sources::search_folders(const InputFile& assembly, const DebugDirectory& directory) const {
-  std::error_code missing;
   std::vector<fs::path> folders = folders_;
   // A bundle stands where its members' folder would, and their PDBs lie beside it.
   const fs::path parent = assembly.path().parent_path();
-  folders.push_back(fs::is_regular_file(parent, missing) ? parent.parent_path() : parent);
-  if (fs::is_symlink(assembly.path(), missing)) {
-    folders.push_back(fs::canonical(assembly.path(), missing).parent_path());
+  folders.push_back(is_plain_file(parent) ? parent.parent_path() : parent);
+  if (const std::optional<fs::path> folder = folder_behind_link(assembly.path())) {
+    folders.push_back(*folder);
   }
   std::vector<fs::path> names{assembly.path().filename().replace_extension(".pdb")};
   if (directory.portable_pdb && Document::last_path_part(directory.portable_pdb->path) != names.front()) {

@@ -4,13 +4,13 @@
 // those belong to the module's own file.
 
 #include "base/diagnostics.h"
-#include "base/input_file.h"
 #include "base/lazy.h"
+#include "formats/metadata/il_body.h"
+#include "formats/pdb/portable_pdb.h"
 #include "image/image_header.h"
 #include "image/method_table.h"
 #include "image/modules.h"
-#include "metadata/il_body.h"
-#include "metadata/portable_pdb.h"
+#include "os/input_file.h"
 
 #include <array>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "image/symbols.h"
 
-#include "format/helpers.h"
+#include "formats/r2r/helpers.h"
 
 #include <algorithm>
 #include <array>
@@ -51,7 +51,7 @@ bool Symbols::never_collects(Rva rva) {
 
 std::optional<uint32_t> Symbols::helper_in(CellIndex cell) const {
   Fixup fixup;
-  Diagnostics().attempt([&] { fixup = image_.imports().fixup(cell); }); // Naming a damaged cell reports it.
+  succeeds([&] { fixup = image_.imports().fixup(cell); }); // Naming a damaged cell reports it.
   return fixup.kind != nullptr && fixup.kind->payload == FixupPayload::helper ? std::optional(fixup.number)
                                                                               : std::nullopt;
 }
@@ -87,7 +87,8 @@ std::optional<CellIndex> Symbols::cell_behind_thunk(Rva thunk) {
   constexpr size_t longest_thunk = 64;
   constexpr int longest_chain = 3;
   if (disassembler_ == nullptr) {
-    disassembler_ = image_.architecture().make_disassembler(image_.addresses(), {.follows_absolute_addresses = true});
+    disassembler_ = image_.architecture().instructions().make_disassembler(image_.addresses(),
+                                                                           {.follows_absolute_addresses = true});
   }
   for (int hop = 0; hop < longest_chain; ++hop) {
     disassembler_->decode(std::array{CodeRange{thunk, image_.addresses().find(thunk).clip(0, longest_thunk)}});

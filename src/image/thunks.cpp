@@ -19,7 +19,8 @@ public:
     for_each_function([&](const FunctionEntry& function) { follow_personality(function); });
     // Reading all of the code takes far longer than the rest.
     if (!fill_their_section()) {
-      const std::unique_ptr<Disassembler> code = image_.architecture().make_disassembler(image_.addresses(), {});
+      const std::unique_ptr<Disassembler> code =
+          image_.architecture().instructions().make_disassembler(image_.addresses(), {});
       for_each_function([&](const FunctionEntry& function) { follow_code(*code, function); });
     }
     return named();
@@ -80,7 +81,7 @@ private:
   void follow_personality(const FunctionEntry& function) {
     const Bytes record = image_.addresses().at(function.unwind, "unwind info");
     if (const std::optional<Rva> personality =
-            image_.architecture().measure_unwind(record, image_.target()).personality;
+            image_.architecture().unwinding().measure_unwind(record, image_.target()).personality;
         personality && personality != std::exchange(last_personality_, personality)) {
       consider(*personality);
     }
@@ -158,7 +159,7 @@ std::optional<ThunkReader::Thunk> ThunkReader::read(Rva rva) {
 
 const Disassembler& ThunkReader::decode(RvaRange range) {
   if (code_ == nullptr) {
-    code_ = image_.architecture().make_disassembler(image_.addresses(), {});
+    code_ = image_.architecture().instructions().make_disassembler(image_.addresses(), {});
   }
   code_->decode(std::array{CodeRange{range.rva, image_.addresses().find(range.rva).clip(0, range.size)}});
   return *code_;

@@ -1,6 +1,6 @@
 #include "image/uncompiled_methods.h"
 
-#include "format/compiler_rules.h"
+#include "formats/r2r/compiler_rules.h"
 
 namespace r2rscope {
 namespace {
@@ -26,13 +26,12 @@ std::vector<Method> defined_methods(const Image& image) {
   const bool has_variants = compiler_rules_of(image.header().version).has_async_variants;
   std::vector<Method> methods;
   TypeStore types;
-  Diagnostics reported_when_named;
   for (const Component& component : image.modules().components()) {
     const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
     for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
       const Token token = make_token(Table::method_def, row);
       methods.push_back({.module = component.module, .token = token});
-      reported_when_named.attempt([&] {
+      succeeds([&] {
         if (has_variants && returns_task(*assembly, token, types)) {
           methods.push_back({.module = component.module, .token = token, .is_async_variant = true});
         }

@@ -1,9 +1,9 @@
 #include "image/write_guards.h"
 
-#include "base/input_file.h"
-#include "capture/capture.h"
+#include "formats/capture/capture.h"
+#include "formats/pe/pe_file.h"
 #include "image/identity.h"
-#include "pe/pe_file.h"
+#include "os/input_file.h"
 
 namespace r2rscope {
 
@@ -15,9 +15,8 @@ std::string_view spare_dotnet_files(const InputFile& existing) {
   if (PeFile::has_signature(existing.bytes())) {
     return "an assembly or a program";
   }
-  Diagnostics not_ours_to_report;
   Identity identity;
-  not_ours_to_report.attempt([&] { identity = identify(existing.bytes(), not_ours_to_report); });
+  succeeds([&] { identity = identify(existing.bytes(), Diagnostics::unreported()); });
   return identity.kind == FileKind::other || identity.kind == FileKind::native ? "" : identity.description;
 }
 

@@ -2,7 +2,8 @@
 
 // What an output may take the place of.
 
-#include "base/output_file.h"
+#include "base/output.h"
+#include "os/input_file.h"
 
 namespace r2rscope {
 

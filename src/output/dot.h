@@ -2,7 +2,7 @@
 
 // Flow graphs in Graphviz's DOT language.
 
-#include "analysis/flow_graph.h"
+#include "analysis/graph/flow_graph.h"
 
 #include <span>
 

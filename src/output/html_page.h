@@ -2,7 +2,7 @@
 
 // What every HTML page shares. A page is one file, and its policy lets it load nothing and run only its own scripts.
 
-#include "base/output_file.h"
+#include "base/output.h"
 #include "base/text.h"
 
 #include <string>

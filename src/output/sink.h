@@ -2,10 +2,11 @@
 
 // Reports describe a result to a Sink once, and each format is one Sink.
 
-#include "analysis/listing.h"
+#include "analysis/listing/listing.h"
 #include "base/bytes.h"
+#include "base/interface.h"
 #include "base/names.h"
-#include "base/output_file.h"
+#include "base/output.h"
 #include "base/property.h"
 
 #include <cstdint>
@@ -34,7 +35,7 @@ struct TableColumn {
   int width = 0;
 };
 
-class Sink {
+class Sink : public Interface {
 public:
   /// Ends a record or list when it goes out of scope.
   class [[nodiscard]] Scope {
@@ -52,11 +53,6 @@ public:
 
   /// Without an output it only collects, as a fork does.
   explicit Sink(Output* output) : output_(output) {}
-  Sink(const Sink&) = delete;
-  Sink(Sink&&) = delete;
-  Sink& operator=(const Sink&) = delete;
-  Sink& operator=(Sink&&) = delete;
-  virtual ~Sink() = default;
 
   /// Keys must outlive their scopes. In a list, a member's id is ignored. In a record, a record without an id is a
   /// heading that only text has.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/listing.h"
+#include "analysis/listing/listing.h"
 #include "output/sink.h"
 
 namespace r2rscope {

@@ -1,7 +1,7 @@
 // The sections that locate code and what it refers to.
 
-#include "codec/gc_ref_map.h"
-#include "codec/native_format.h"
+#include "formats/r2r/codec/gc_ref_map.h"
+#include "formats/r2r/codec/native_format.h"
 #include "image/method_reader.h"
 #include "image/symbols.h"
 #include "report/keys.h"
@@ -45,7 +45,7 @@ void write_cells(const SectionContext& context, uint32_t section_index) {
     context.sink.number(key::index, cell.cell);
     context.sink.address(key::rva, imports.address(cell));
     // A damaged signature is reported with the cell's name.
-    Diagnostics().attempt([&] {
+    succeeds([&] {
       const Fixup fixup = imports.fixup(cell);
       context.sink.text(key::kind, fixup.lookup != nullptr ? fixup.lookup->name : "",
                         fixup.lookup != nullptr ? " " : "", fixup.kind != nullptr ? fixup.kind->name : "Unknown");
@@ -163,8 +163,8 @@ void write_debug_info(const SectionContext& context) {
 void write_thunks(const SectionContext& context) {
   static constexpr Key text_key{"text", ""};
   static constexpr Key target_key{"target", "Target"};
-  const std::unique_ptr<Disassembler> code =
-      context.image.architecture().make_disassembler(context.image.addresses(), {.follows_absolute_addresses = true});
+  const std::unique_ptr<Disassembler> code = context.image.architecture().instructions().make_disassembler(
+      context.image.addresses(), {.follows_absolute_addresses = true});
   code->decode(std::array{CodeRange{context.range.rva, context.bytes}});
   Symbols symbols(context.image);
   const Sink::Scope list = context.sink.list(key::entries);

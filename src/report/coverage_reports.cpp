@@ -1,8 +1,8 @@
 #include "report/coverage_reports.h"
 
-#include "analysis/conditions.h"
 #include "analysis/missing/reason_finder.h"
-#include "format/helpers.h"
+#include "formats/r2r/helpers.h"
+#include "image/conditions.h"
 #include "image/method_reader.h"
 #include "report/keys.h"
 

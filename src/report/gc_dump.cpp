@@ -1,7 +1,7 @@
 #include "report/gc_dump.h"
 
-#include "analysis/gc_state.h"
-#include "analysis/places.h"
+#include "analysis/listing/gc_state.h"
+#include "analysis/listing/places.h"
 #include "report/keys.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/flow_graph.h"
+#include "analysis/graph/flow_graph.h"
 #include "output/sink.h"
 
 #include <span>

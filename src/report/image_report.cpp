@@ -2,6 +2,7 @@
 
 #include "image/captured_code.h"
 #include "image/identity.h"
+#include "os/path.h"
 #include "report/keys.h"
 
 #include <array>
@@ -91,7 +92,7 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
   });
   sink.flush_if_large();
   const Sink::Scope record = sink.item(Layout::paragraph);
-  sink.string(file_path_key, path.native());
+  sink.string(file_path_key, text_of(path));
   sink.string(kind_code_key, file_kind_code(identity.kind));
   std::string_view description = identity.description;
   for (const std::string_view article : {"a ", "an "}) {
@@ -109,7 +110,7 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
   if (identity.header) {
     describe_header(sink, *identity.header, problems);
   }
-  diagnostics.absorb(problems, path.native());
+  diagnostics.absorb(problems, text_of(path));
   return identity;
 }
 
@@ -141,7 +142,7 @@ void describe_images(Sink& sink, std::span<const InputImage> images, bool visibl
   static constexpr Key hidden_members_key{"members", "", Style::hidden};
   const auto describe = [&](const Key& key, const InputImage& input) {
     const Sink::Scope record = sink.record(key, Layout::paragraph);
-    sink.string(file_path_key, input.image->file().path().native());
+    sink.string(file_path_key, text_of(input.image->file().path()));
     describe_header(sink, input.image->header(), diagnostics);
   };
   const bool is_bundle = !images.front().member.empty();

@@ -1,6 +1,6 @@
 #include "report/inline_dump.h"
 
-#include "analysis/inline_chains.h"
+#include "analysis/listing/inline_chains.h"
 #include "report/keys.h"
 #include "report/source_dump.h"
 

@@ -1,7 +1,7 @@
 #include "report/listing_page.h"
 
-#include "analysis/callees.h"
-#include "analysis/side_by_side.h"
+#include "analysis/listing/callees.h"
+#include "analysis/listing/side_by_side.h"
 #include "report/keys.h"
 
 #include <embedded/listing_css.h>

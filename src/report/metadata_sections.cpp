@@ -1,6 +1,6 @@
 // The sections that name assemblies and index their metadata.
 
-#include "codec/lookup_tables.h"
+#include "formats/r2r/codec/lookup_tables.h"
 #include "report/keys.h"
 #include "report/section_writers.h"
 

@@ -1,6 +1,6 @@
 #include "report/method_dump.h"
 
-#include "analysis/places.h"
+#include "analysis/listing/places.h"
 #include "report/gc_dump.h"
 #include "report/inline_dump.h"
 #include "report/keys.h"

@@ -1,6 +1,7 @@
 #include "report/method_loop.h"
 
-#include "base/parallel.h"
+#include "base/ordered_map.h"
+#include "os/processors.h"
 
 #include <algorithm>
 #include <memory>
@@ -21,33 +22,24 @@ void describe_items_in_parallel(Sink& sink, size_t count, unsigned jobs, Diagnos
                                 const std::function<ItemDescriber()>& make_describer) {
   // A piece's text then fits in a core's cache.
   constexpr size_t piece_length = 64;
-  struct Slot {
-    std::unique_ptr<Sink> sink;
-    Diagnostics diagnostics;
-  };
-
   if (count == 0) {
     return;
   }
-  const OrderedLoop loop((count + piece_length - 1) / piece_length, jobs);
-  std::vector<ItemDescriber> describers(loop.workers());
-  std::vector<Slot> slots(loop.slots());
-  for (Slot& slot : slots) {
-    slot.sink = sink.fork();
-  }
-  loop.run(
-      [&](size_t piece, size_t worker, size_t slot) {
-        if (!describers[worker]) {
-          describers[worker] = make_describer();
-        }
-        for (size_t index = piece * piece_length; index < std::min(count, (piece + 1) * piece_length); ++index) {
-          describers[worker](*slots[slot].sink, index, slots[slot].diagnostics);
-        }
-      },
-      [&](size_t slot) {
-        sink.join(*slots[slot].sink);
-        diagnostics.absorb(slots[slot].diagnostics);
-      });
+  // A fork is made from the sink as it stands now, so none can be made once another thread may be adding to it.
+  const Schedule schedule((count + piece_length - 1) / piece_length, thread_count(jobs));
+  std::vector<std::unique_ptr<Sink>> forks(schedule.slots());
+  std::ranges::generate(forks, [&] { return sink.fork(); });
+  const auto make_worker = [&] {
+    return [&, describe = make_describer()](size_t piece, Diagnostics& problems) {
+      for (size_t index = piece * piece_length; index < std::min(count, (piece + 1) * piece_length); ++index) {
+        describe(*forks[piece % forks.size()], index, problems);
+      }
+    };
+  };
+  ordered_map<Diagnostics>(schedule, make_worker, [&](size_t piece, Diagnostics& problems) {
+    sink.join(*forks[piece % forks.size()]);
+    diagnostics.absorb(problems);
+  });
 }
 
 } // namespace r2rscope

@@ -1,6 +1,6 @@
 #include "report/method_reports.h"
 
-#include "analysis/lister.h"
+#include "analysis/listing/lister.h"
 #include "image/method_reader.h"
 #include "report/keys.h"
 #include "report/method_dump.h"

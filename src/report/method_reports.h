@@ -2,7 +2,7 @@
 
 // The `methods` member of a document, in its three depths.
 
-#include "analysis/listing.h"
+#include "analysis/listing/listing.h"
 #include "base/diagnostics.h"
 #include "image/image.h"
 #include "output/sink.h"

@@ -1,9 +1,9 @@
 // The sections that tell the runtime what was inlined and what was hot.
 
-#include "codec/inlining.h"
-#include "codec/native_format.h"
-#include "codec/pgo.h"
-#include "metadata/name_printer.h"
+#include "formats/r2r/codec/inlining.h"
+#include "formats/r2r/codec/native_format.h"
+#include "formats/r2r/codec/pgo.h"
+#include "model/name_printer.h"
 #include "report/keys.h"
 #include "report/section_writers.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/escape.h"
-#include "metadata/name_printer.h"
+#include "model/name_printer.h"
 #include "report/keys.h"
 #include "report/section_writers.h"
 

@@ -1,10 +1,11 @@
 #include "report/size_page.h"
 
-#include "analysis/lister.h"
+#include "analysis/listing/lister.h"
 #include "base/base64.h"
 #include "base/deflate.h"
-#include "base/parallel.h"
+#include "base/ordered_map.h"
 #include "base/pieces.h"
+#include "os/processors.h"
 #include "output/text_listing.h"
 
 #include <embedded/d3_hierarchy_js.h>
@@ -54,23 +55,18 @@ Sink::Scope begin_packed_listings(Sink& sink) {
 void describe_packed_listings(Sink& sink, const Image& image, unsigned jobs, Diagnostics& diagnostics) {
   static constexpr Key count_key{"count", ""};
   const Pieces<const Method> pieces{image.methods().all(), 256};
-  const OrderedLoop loop(pieces.count(), jobs);
-  std::vector<std::unique_ptr<Lister>> listers(loop.workers());
-  std::vector<ListingChunk> chunks(loop.slots());
-  loop.run(
-      [&](size_t piece, size_t worker, size_t slot) {
-        if (listers[worker] == nullptr) {
-          listers[worker] = std::make_unique<Lister>(image, ListingOptions{.disassembler = {.hides_addresses = true}});
-        }
-        chunks[slot].fill(pieces[piece], *listers[worker]);
-      },
-      [&](size_t slot) {
-        const Sink::Scope record = sink.item(Layout::paragraph);
-        sink.number(count_key, static_cast<int64_t>(chunks[slot].count));
-        sink.string(packed_key, chunks[slot].packed);
-        sink.flush_if_large();
-        diagnostics.absorb(chunks[slot].problems);
-      });
+  const auto make_worker = [&] {
+    return [&, lister = std::make_unique<Lister>(image, ListingOptions{.disassembler = {.hides_addresses = true}})](
+               size_t piece, ListingChunk& chunk) { chunk.fill(pieces[piece], *lister); };
+  };
+  ordered_map<ListingChunk>({pieces.count(), thread_count(jobs)}, make_worker,
+                            [&](size_t /*piece*/, ListingChunk& chunk) {
+                              const Sink::Scope record = sink.item(Layout::paragraph);
+                              sink.number(count_key, static_cast<int64_t>(chunk.count));
+                              sink.string(packed_key, chunk.packed);
+                              sink.flush_if_large();
+                              diagnostics.absorb(chunk.problems);
+                            });
 }
 
 void describe_packed_groups(Sink& sink, const SizeReport& report, const SizeTree& tree, bool has_listings) {

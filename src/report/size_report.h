@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/size/part.h"
+#include "analysis/size/size_tree.h"
 #include "output/sink.h"
-#include "size/part.h"
-#include "size/size_tree.h"
 
 #include <optional>
 #include <string>

@@ -1,6 +1,6 @@
 #include "report/source_dump.h"
 
-#include "metadata/il_printer.h"
+#include "model/il_printer.h"
 #include "report/keys.h"
 
 #include <array>

@@ -8,7 +8,6 @@ namespace r2rscope {
 
 AssemblyUses::AssemblyUses(const Image& image, ModuleIndex module)
     : image_(image), module_(module), assembly_(*image.modules().find(module)) {
-  Diagnostics not_asked_about;
   std::set<Token> read;
   for (const Method& method : image.methods().all()) {
     if (used_by_compiled_code_.size() == assembly_.metadata().rows(Table::assembly_ref)) {
@@ -16,7 +15,7 @@ AssemblyUses::AssemblyUses(const Image& image, ModuleIndex module)
     }
     if (method.module == module && table_of(method.token) == Table::method_def && read.insert(method.token).second) {
       // Code can mention a type without the compiler's having loaded it.
-      not_asked_about.attempt([&] { visit_method(method.token, Need::find); });
+      succeeds([&] { visit_method(method.token, Need::find); });
     }
   }
   is_in_compiled_code_ = false;

@@ -4,8 +4,8 @@
 
 #include "analysis/missing/reason.h"
 #include "analysis/missing/unstable_types.h"
+#include "formats/metadata/il_body.h"
 #include "image/image.h"
-#include "metadata/il_body.h"
 
 #include <cstdint>
 #include <optional>

@@ -1,8 +1,8 @@
 #include "analysis/missing/reason_finder.h"
 
 #include "base/escape.h"
-#include "format/compiler_rules.h"
-#include "metadata/il_printer.h"
+#include "formats/r2r/compiler_rules.h"
+#include "model/il_printer.h"
 
 namespace r2rscope {
 namespace {

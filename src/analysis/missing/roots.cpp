@@ -3,7 +3,7 @@
 #include "analysis/missing/il_obstacles.h"
 #include "base/ascii.h"
 #include "base/limits.h"
-#include "format/compiler_rules.h"
+#include "formats/r2r/compiler_rules.h"
 
 #include <array>
 

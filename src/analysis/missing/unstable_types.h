@@ -4,8 +4,8 @@
 // at run time: vectors, 128-bit integers, and structs that hold one.
 
 #include "analysis/missing/reason.h"
-#include "metadata/assembly.h"
-#include "metadata/signature.h"
+#include "formats/metadata/assembly.h"
+#include "formats/metadata/signature.h"
 
 #include <optional>
 #include <unordered_map>

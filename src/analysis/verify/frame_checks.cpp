@@ -18,7 +18,8 @@ public:
   FrameCheck(const MethodCode& method, const Target& target, std::optional<ArgumentShape> arguments, Findings& findings)
       : method_(method), body_(method.body()), target_(target), architecture_(*target.architecture),
         traits_(architecture_.traits()), arguments_(arguments), findings_(findings),
-        declared_(body_.gc_bytes.empty() ? std::nullopt : architecture_.declared_frame(body_.gc_bytes, target)) {}
+        declared_(body_.gc_bytes.empty() ? std::nullopt
+                                         : architecture_.frames().declared_frame(body_.gc_bytes, target)) {}
 
   void run() {
     const Function& first = body_.functions.front();
@@ -75,7 +76,7 @@ private:
       const InstructionForm& form = method_.code().form(*method_.starting_at(function.offset + offset));
       const Bytes instruction = function.code.slice(offset, form.size);
       if (!visit(offset, form.size,
-                 form.flow == Flow::next ? architecture_.frame_step(instruction, pending) : FrameStep{})) {
+                 form.flow == Flow::next ? architecture_.frames().frame_step(instruction, pending) : FrameStep{})) {
         return;
       }
       offset += form.size;

@@ -113,9 +113,8 @@ bool IlChecks::check(const Method& owner, const MethodCode& method, Findings& fi
       return false;
     }
     if (const Rva target = native.instruction->target; reported.insert(target).second) {
-      Diagnostics reported_with_cells;
       findings.add(native.use.is_string() ? Check::string_unexplained : Check::call_unexplained,
-                   native.instruction->rva, "the code uses ", symbols_.name(target, true, reported_with_cells),
+                   native.instruction->rva, "the code uses ", symbols_.name(target, true, Diagnostics::unreported()),
                    ", but neither its IL nor that of its inlinees does");
     }
   }

@@ -4,7 +4,8 @@
 
 namespace r2rscope {
 
-MethodCode::MethodCode(const Image& image) : code_(image.architecture().make_disassembler(image.addresses(), {})) {}
+MethodCode::MethodCode(const Image& image)
+    : code_(image.architecture().instructions().make_disassembler(image.addresses(), {})) {}
 
 void MethodCode::decode(const MethodBody& body) {
   body_ = &body;

@@ -1,6 +1,6 @@
 #include "analysis/verify/structure_checks.h"
 
-#include "codec/exception_info.h"
+#include "formats/r2r/codec/exception_info.h"
 
 #include <algorithm>
 
@@ -98,7 +98,7 @@ void check_owners(const Image& image, const std::vector<bool>& is_owned, Finding
   for (uint32_t index = 0; index < is_owned.size(); ++index) {
     if (!is_owned[index]) {
       // A damaged entry was reported with the order of the table.
-      Diagnostics().attempt([&] {
+      succeeds([&] {
         findings.add(Check::function_unowned, image.functions()[index].code.rva, "runtime function ", index,
                      " belongs to no method");
       });

@@ -1,6 +1,6 @@
 #include "analysis/verify/uses.h"
 
-#include "codec/inlining.h"
+#include "formats/r2r/codec/inlining.h"
 
 #include <algorithm>
 #include <utility>
@@ -148,7 +148,7 @@ const std::vector<uint64_t>& IlUses::of(Definition method) const {
   return known.bodies[row_of(method.token)].get([&] {
     std::vector<uint64_t> uses;
     // What can be read of damaged IL still counts. Checking the method itself reports the damage.
-    Diagnostics().attempt([&] {
+    succeeds([&] {
       if (const std::optional<IlBody> il = image_.sources().stored_il(method.module, method.token)) {
         add_il_uses(*assembly, *il, [&](Token callee) { return known.use_of(*assembly, callee); }, uses);
       }

@@ -4,9 +4,10 @@
 #include "analysis/verify/frame_checks.h"
 #include "analysis/verify/il_checks.h"
 #include "analysis/verify/structure_checks.h"
-#include "base/parallel.h"
-#include "codec/round_trip.h"
+#include "base/ordered_map.h"
+#include "formats/r2r/codec/round_trip.h"
 #include "image/method_reader.h"
+#include "os/processors.h"
 
 #include <algorithm>
 #include <utility>
@@ -111,10 +112,10 @@ private:
     });
     for (const Function& function : body.functions) {
       count(BlobKind::unwind, "unwind info", function.unwind_bytes,
-            [&](Bytes stored) { return image_.architecture().round_trip_unwind(stored, target); });
+            [&](Bytes stored) { return image_.architecture().unwinding().round_trip_unwind(stored, target); });
     }
     count(BlobKind::gc, "GC info", body.gc_bytes,
-          [&](Bytes stored) { return image_.architecture().round_trip_gc(stored, target); });
+          [&](Bytes stored) { return image_.architecture().gc().round_trip_gc(stored, target); });
   }
 
   const Image& image_;
@@ -149,54 +150,50 @@ public:
 private:
   static constexpr size_t piece_size = 256;
 
-  OrderedLoop loop_over(size_t count) const { return {(count + piece_size - 1) / piece_size, options_.jobs}; }
-
-  /// Calls `visit(index, worker, piece)` for each index below `count`.
-  template <class Visit> void in_parallel(const OrderedLoop& loop, size_t count, const Visit& visit) {
-    std::vector<VerifiedPiece> pieces(loop.slots());
-    loop.run(
-        [&](size_t piece, size_t worker, size_t slot) {
-          for (size_t index = piece * piece_size; index < std::min(count, (piece + 1) * piece_size); ++index) {
-            visit(index, worker, pieces[slot]);
-          }
-        },
-        [&](size_t slot) {
-          pieces[slot].findings.move_to(result_.findings);
-          result_.counts += std::exchange(pieces[slot].counts, {});
-          for (const uint32_t function : std::exchange(pieces[slot].functions, {})) {
-            is_owned_[function] = true;
-          }
-        });
+  /// For each index below `count`, calls `(index, piece)` on what `make_visitor` gave that thread.
+  template <class MakeVisitor> void in_parallel(size_t count, const MakeVisitor& make_visitor) {
+    const auto make_worker = [&] {
+      return [&, visit = make_visitor()](size_t number, VerifiedPiece& piece) {
+        for (size_t index = number * piece_size; index < std::min(count, (number + 1) * piece_size); ++index) {
+          visit(index, piece);
+        }
+      };
+    };
+    const Schedule schedule((count + piece_size - 1) / piece_size, thread_count(options_.jobs));
+    ordered_map<VerifiedPiece>(schedule, make_worker, [&](size_t /*number*/, VerifiedPiece& piece) {
+      piece.findings.move_to(result_.findings);
+      result_.counts += std::exchange(piece.counts, {});
+      for (const uint32_t function : std::exchange(piece.functions, {})) {
+        is_owned_[function] = true;
+      }
+    });
   }
 
   void resolve_cells() {
     const Imports& imports = image_.imports();
     for (uint32_t section = 0; section < imports.sections().size(); ++section) {
       std::vector<Use>& uses = cells_.emplace_back(imports.sections()[section].cell_count);
-      in_parallel(loop_over(uses.size()), uses.size(), [&](size_t index, size_t /*worker*/, VerifiedPiece& piece) {
-        const CellIndex cell{section, static_cast<uint32_t>(index)};
-        Diagnostics problems;
-        imports.name(cell, problems);
-        if (problems.empty()) {
-          problems.attempt([&] { uses[index] = IlChecks::use_of_cell(image_, cell); });
-        }
-        piece.findings.absorb(Check::signature_unresolved, imports.address(cell), problems);
-      });
+      in_parallel(uses.size(), stateless([&](size_t index, VerifiedPiece& piece) {
+                    const CellIndex cell{section, static_cast<uint32_t>(index)};
+                    Diagnostics problems;
+                    imports.name(cell, problems);
+                    if (problems.empty()) {
+                      problems.attempt([&] { uses[index] = IlChecks::use_of_cell(image_, cell); });
+                    }
+                    piece.findings.absorb(Check::signature_unresolved, imports.address(cell), problems);
+                  }));
     }
   }
 
   void verify_methods(const IlUses& il) {
     const std::span<const Method> methods = image_.methods().all();
-    const OrderedLoop loop = loop_over(methods.size());
-    std::vector<std::unique_ptr<MethodVerifier>> verifiers(loop.workers());
-    in_parallel(loop, methods.size(), [&](size_t index, size_t worker, VerifiedPiece& piece) {
-      if (index > 0 && methods[index].function == methods[index - 1].function) {
-        return;
-      }
-      if (!verifiers[worker]) {
-        verifiers[worker] = std::make_unique<MethodVerifier>(image_, il, cells_, options_.round_trip);
-      }
-      verifiers[worker]->verify(image_.methods().owners_of(methods[index].function), piece);
+    in_parallel(methods.size(), [&] {
+      return [&, verifier = std::make_unique<MethodVerifier>(image_, il, cells_, options_.round_trip)](
+                 size_t index, VerifiedPiece& piece) {
+        if (index == 0 || methods[index].function != methods[index - 1].function) {
+          verifier->verify(image_.methods().owners_of(methods[index].function), piece);
+        }
+      };
     });
   }
 

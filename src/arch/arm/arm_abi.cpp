@@ -52,8 +52,9 @@ void ArmAbi::apply(const UnwindCode& code, FrameBuilder& frame) const {
 
 void ArmAbi::describe_frame(const FrameSource& function, FrameBuilder& frame) const {
   const Architecture& architecture = *function.target.architecture;
-  Unwind unwind = architecture.decode_unwind(function.addresses.at(function.unwind, "unwind info"), function.target);
-  architecture.fit_unwind_to_code(function.code.bytes, unwind);
+  Unwind unwind =
+      architecture.unwinding().decode_unwind(function.addresses.at(function.unwind, "unwind info"), function.target);
+  architecture.unwinding().fit_unwind_to_code(function.code.bytes, unwind);
   for (const UnwindCode& code : std::views::reverse(unwind.codes)) {
     frame.at(code.offset);
     apply(code, frame);

@@ -86,7 +86,7 @@ TEST(ArmUnwind, RefusesWhatTheFormatCannotHold) {
 
 TEST(ArmUnwind, NamesDamage) {
   const auto damage = [](const Blob& record) {
-    return error_of([&] { arm64::architecture().decode_unwind(record, {}); });
+    return error_of([&] { arm64::architecture().unwinding().decode_unwind(record, {}); });
   };
   EXPECT_THAT(damage({0x08, 0, 0x04, 0x08}), HasSubstr("unknown version 1"));
   EXPECT_THAT(damage({0x08, 0, 0, 0x08, 0xf0, 0xe4, 0xe4, 0xe4}), HasSubstr("unknown operation 0xf0"));
@@ -104,7 +104,7 @@ std::vector<std::string> listed(const Architecture& architecture, std::initializ
   std::ranges::for_each(code, [&](Unit unit) { writer.write(unit); });
   const Bytes bytes(writer.bytes());
   const AddressMap addresses(0x400000, {{"", {Rva{0x1000}, static_cast<uint32_t>(bytes.size())}, bytes}});
-  const std::unique_ptr<Disassembler> disassembler = architecture.make_disassembler(addresses, options);
+  const std::unique_ptr<Disassembler> disassembler = architecture.instructions().make_disassembler(addresses, options);
   disassembler->decode(std::array{CodeRange{Rva{0x1000}, bytes}});
   std::vector<std::string> lines;
   for (const Instruction& instruction : disassembler->instructions()) {

@@ -1,7 +1,7 @@
 #include "arch/llvm/llvm_decoder.h"
 
 #include "base/error.h"
-#include "base/plugin.h"
+#include "os/plugin.h"
 
 #include <bit>
 

@@ -31,10 +31,10 @@ public:
       : function_(function), code_(function.code.bytes), frame_(frame) {
     const Architecture& architecture = *function.target.architecture;
     const Bytes record = function.addresses.at(function.method_unwind, "GC info");
-    const Bytes blob = record.from(architecture.decode_unwind(record, function.target).size);
+    const Bytes blob = record.from(architecture.unwinding().decode_unwind(record, function.target).size);
     decode_gc_tables(blob, function.target.features.gc, tables_);
     if (function.is_funclet || !has_frame_pointer()) {
-      architecture.decode_gc(blob, function.target, info_);
+      architecture.gc().decode_gc(blob, function.target, info_);
     }
   }
 

@@ -4,8 +4,8 @@
 // codes. The runtime's gcdecoder.cpp and gc_unwind_x86.inl define it, and docs/formats-x86.md is a summary.
 
 #include "base/bytes.h"
-#include "codec/gc_info.h"
-#include "format/version.h"
+#include "formats/r2r/codec/gc_info.h"
+#include "formats/r2r/version.h"
 
 #include <r2rscope/register.h>
 

@@ -44,18 +44,18 @@ std::vector<uint8_t> encode_unwind_record(uint32_t length) {
   return record.take();
 }
 
-class X86 final : public Architecture {
+class X86 final : public CompleteArchitecture {
 public:
   X86()
-      : Architecture({.name = "x86",
-                      .coff_machine = 0x14c,
-                      .pointer_size = word_size,
-                      .return_address_size = word_size,
-                      .debug_stack_offset_unit = word_size,
-                      .pushes_arguments = true,
-                      .has_absolute_addresses = true,
-                      .stack_pointer = esp,
-                      .register_names = register_names}) {}
+      : CompleteArchitecture({.name = "x86",
+                              .coff_machine = 0x14c,
+                              .pointer_size = word_size,
+                              .return_address_size = word_size,
+                              .debug_stack_offset_unit = word_size,
+                              .pushes_arguments = true,
+                              .has_absolute_addresses = true,
+                              .stack_pointer = esp,
+                              .register_names = register_names}) {}
 
   Register debug_register(uint32_t number, RegisterRole role, const Target& /*target*/) const override {
     if (role == RegisterRole::base && number >= first_xmm) {

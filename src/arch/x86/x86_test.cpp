@@ -3,7 +3,7 @@
 #include "arch/x86/x86.h"
 #include "base/diagnostics.h"
 #include "base/writers.h"
-#include "pe/relocations.h"
+#include "formats/pe/relocations.h"
 #include "support/inputs.h"
 
 #include <random>
@@ -224,7 +224,7 @@ TEST(X86Gc, AlteredBlobsAreRefusedOrStayConsistent) {
   for (unsigned round = 0; round < 5'000; ++round) {
     std::vector<uint8_t> bytes = encode_gc_tables(random.make(gc_format(4)), gc_format(4));
     bytes[random.below(static_cast<uint32_t>(bytes.size()))] = static_cast<uint8_t>(random.below(256));
-    Diagnostics().attempt([&] {
+    succeeds([&] {
       const GcInfo info = traced(Bytes(bytes), round % 2 == 0);
       ++accepted;
       EXPECT_TRUE(std::ranges::is_sorted(info.transitions, {}, &GcTransition::offset));
@@ -249,7 +249,7 @@ TEST(X86Code, OnlyRelocatedFieldsAreAddresses) {
   const Bytes bytes(file.bytes());
   const AddressMap addresses(0x400000, {{"", {Rva{0x1000}, 96}, bytes}}, {Rva{0x1048}, 24});
   const auto listed = [&](const DisassemblerOptions& options) {
-    const std::unique_ptr<Disassembler> code = architecture().make_disassembler(addresses, options);
+    const std::unique_ptr<Disassembler> code = architecture().instructions().make_disassembler(addresses, options);
     code->decode(std::array{CodeRange{Rva{0x1000}, bytes.slice(0, 72)}});
     Text text;
     for (const Instruction& each : code->instructions()) {

@@ -5,7 +5,7 @@
 #include "arch/zydis/newer_instructions.h"
 #include "arch/zydis/zydis_decoder.h"
 #include "base/readers.h"
-#include "pe/relocations.h"
+#include "formats/pe/relocations.h"
 
 #include <utility>
 

@@ -70,19 +70,19 @@ void describe_pairs(Sink& sink, const Key& list_key, const DiffView& view, std::
     }
   }
   const Sink::Scope list = sink.list(list_key);
-  Diagnostics none;
-  describe_items_in_parallel(sink, chosen.size(), view.comparison.request().jobs, none, [&]() -> ItemDescriber {
-    return [&, printer = std::make_shared<PairPrinter>(view.comparison)](Sink& fork, size_t item, Diagnostics&) {
-      const Sink::Scope record = fork.item(Layout::paragraph);
-      describe_pair(fork, view.comparison, pairs[chosen[item]], *printer);
-      if (is_listed[chosen[item]]) {
-        const Sink::Scope lines = fork.list(listing_key, Layout::line);
-        for (const PairPrinter::Row& row : printer->rows(pairs[chosen[item]])) {
-          fork.text(Sink::no_key, static_cast<char>(row.change), row.text);
-        }
-      }
-    };
-  });
+  describe_items_in_parallel(
+      sink, chosen.size(), view.comparison.request().jobs, Diagnostics::unreported(), [&]() -> ItemDescriber {
+        return [&, printer = std::make_shared<PairPrinter>(view.comparison)](Sink& fork, size_t item, Diagnostics&) {
+          const Sink::Scope record = fork.item(Layout::paragraph);
+          describe_pair(fork, view.comparison, pairs[chosen[item]], *printer);
+          if (is_listed[chosen[item]]) {
+            const Sink::Scope lines = fork.list(listing_key, Layout::line);
+            for (const PairPrinter::Row& row : printer->rows(pairs[chosen[item]])) {
+              fork.text(Sink::no_key, static_cast<char>(row.change), row.text);
+            }
+          }
+        };
+      });
 }
 
 void describe_files(Sink& sink, const Comparison& comparison) {

@@ -73,16 +73,16 @@ void print_diff_text(Sink& sink, const DiffView& view, bool color) {
   for (size_t index = 0; const bool is_listed : view.choose_listings()) {
     listed.insert(listed.end(), is_listed ? 1 : 0, pairs[index++]);
   }
-  Diagnostics none;
-  describe_items_in_parallel(sink, listed.size(), view.comparison.request().jobs, none, [&]() -> ItemDescriber {
-    return [&, printer = std::make_shared<PairPrinter>(view.comparison)](Sink& fork, size_t index, Diagnostics&) {
-      Text out;
-      print_file_line(out << '\n', "--- ", {nullptr, listed[index].before}, *printer, color);
-      print_file_line(out, "+++ ", {nullptr, listed[index].after}, *printer, color);
-      printer->print_hunks(out, listed[index], view.context, color);
-      fork.verbatim(out.view());
-    };
-  });
+  describe_items_in_parallel(
+      sink, listed.size(), view.comparison.request().jobs, Diagnostics::unreported(), [&]() -> ItemDescriber {
+        return [&, printer = std::make_shared<PairPrinter>(view.comparison)](Sink& fork, size_t index, Diagnostics&) {
+          Text out;
+          print_file_line(out << '\n', "--- ", {nullptr, listed[index].before}, *printer, color);
+          print_file_line(out, "+++ ", {nullptr, listed[index].after}, *printer, color);
+          printer->print_hunks(out, listed[index], view.context, color);
+          fork.verbatim(out.view());
+        };
+      });
   if (listed.empty() && !pairs.empty()) {
     sink.verbatim("\nFor listings, add a PATTERN or --listings N.\n");
   }

@@ -94,14 +94,13 @@ PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
     image_ = image;
     reader_ = std::make_unique<MethodReader>(*image);
   }
-  Diagnostics already_reported;
   if (!method.has_code) {
     Text name;
-    already_reported.attempt([&] { reader_->print_name(name, *method.method, MethodStyle::declaration); });
+    succeeds([&] { reader_->print_name(name, *method.method, MethodStyle::declaration); });
     return {name.str(), {}};
   }
   const MethodBody* body =
-      reader_->read(*method.method, {.debug = false, .gc = false, .fixups = false}, already_reported);
+      reader_->read(*method.method, {.debug = false, .gc = false, .fixups = false}, Diagnostics::unreported());
   return body != nullptr ? Description{body->name.str(), std::string(body->texts.view(body->tier))} : Description{};
 }
 

@@ -2,10 +2,10 @@
 
 // What every form of diff's output shares.
 
-#include "diff/budget.h"
-#include "diff/comparison.h"
-#include "diff/listing_diff.h"
-#include "diff/other_files.h"
+#include "analysis/diff/budget.h"
+#include "analysis/diff/comparison.h"
+#include "analysis/diff/listing_diff.h"
+#include "analysis/diff/other_files.h"
 
 #include <optional>
 #include <string>

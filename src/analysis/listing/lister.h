@@ -1,0 +1,92 @@
+#pragma once
+
+#include "analysis/listing/labels.h"
+#include "analysis/listing/line_notes.h"
+#include "analysis/listing/listing.h"
+#include "analysis/listing/source_notes.h"
+#include "analysis/listing/variable_notes.h"
+#include "base/diagnostics.h"
+#include "image/image.h"
+#include "image/method_reader.h"
+#include "image/symbols.h"
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace r2rscope {
+
+/// Makes listings, reusing its buffers and what it has learned of the code. Not shared between threads.
+class Lister {
+public:
+  Lister(const Image& image, const ListingOptions& options);
+
+  /// Lasts until the next call. Null, with a diagnostic, if the method's code cannot be found.
+  const Listing* list(const Method& method, Diagnostics& diagnostics);
+
+  /// The two halves of `list`, for a caller that may not need the second. The first gives a listing with no lines.
+  const Listing* decode(const Method& method, Diagnostics& diagnostics);
+  const Listing* annotate();
+
+  /// From now on `body` has its GC and debug info even if the listing does not show them.
+  void read_all_tables() { reads_all_tables_ = true; }
+
+  /// Starts another pass, as far as limits::pass_work goes.
+  void forget_work() { reader_.forget_work(); }
+
+  /// What the last listing was made from.
+  const MethodBody& body() const { return *body_; }
+  const Disassembler& code() const { return *code_; }
+  Symbols& symbols() { return symbols_; }
+
+private:
+  struct Constant {
+    Rva rva{};
+    /// 0 if the code only takes its address.
+    uint8_t size = 0;
+    DataKind kind = DataKind::integer;
+  };
+
+  template <class Work> const Listing* attempt(const Work& work);
+  void decode_body(const MethodBody& body);
+  void list_body(const MethodBody& body);
+  void note_inlinees();
+  void find_labels();
+  void queue_unwind_codes(const Unwind& unwind);
+  void find_empty_safepoints();
+  void list_function(const Function& function, std::span<const Instruction>& remaining);
+  void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
+  void print_target(const Instruction& instruction, Line& line);
+  void name_indirect_call(const Instruction& call, Line& line, Separator& comma);
+  void print_code_label(Rva rva);
+  void list_data();
+  void list_constant(const Constant& constant, Syntax syntax);
+  void list_raw_bytes();
+  bool is_inside(Rva rva) const;
+  std::string_view stored_name(Rva instruction) const;
+
+  const Image& image_;
+  ListingOptions options_;
+  MethodReader reader_;
+  Symbols symbols_;
+  std::unique_ptr<Disassembler> code_;
+  Listing listing_;
+  SourceNotes source_;
+  LineNotes notes_;
+  VariableNotes variables_;
+  bool reads_all_tables_ = false;
+
+  // Of the method in hand.
+  Diagnostics* diagnostics_ = nullptr;
+  const MethodBody* body_ = nullptr;
+  std::vector<CodeRange> ranges_;
+  Labels code_labels_;
+  size_t code_labels_passed_ = 0;
+  Labels data_labels_;
+  std::vector<Constant> constants_;
+  std::vector<uint32_t> empty_safepoints_;
+  /// Those of the function in hand that are still to be placed, the nearest last.
+  std::vector<const UnwindCode*> unwind_codes_;
+};
+
+} // namespace r2rscope

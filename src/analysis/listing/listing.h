@@ -1,0 +1,132 @@
+#pragma once
+
+// A method's annotated code, as plain data.
+
+#include "arch/disassembler.h"
+#include "base/address_map.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/metadata/token.h"
+#include "image/source_files.h"
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope {
+
+enum class OffsetStyle : uint8_t {
+  /// `jit` for a capture, and `il` for an image.
+  natural,
+  /// `IL_000c`, in the method that was compiled.
+  il,
+  /// `INL02 @ 0x000[E-] <- INLRT @ 0x00C[E-]`
+  jit,
+};
+
+struct ListingOptions {
+  DisassemblerOptions disassembler;
+  /// Prolog, Epilog and IL offsets.
+  bool positions = true;
+  OffsetStyle offsets = OffsetStyle::natural;
+  /// What was inlined. It goes with positions in the JIT's style.
+  bool inlinees = true;
+  bool unwind = true;
+  bool gc = true;
+  bool variables = true;
+  /// Try blocks and handlers.
+  bool regions = true;
+  /// Otherwise targets within the method are addresses.
+  bool labels = true;
+  /// Otherwise targets outside the method are addresses.
+  bool names = true;
+  /// The jump tables and constants that the code refers to.
+  bool data = true;
+  /// The stored bytes of the code and of each table.
+  bool raw = false;
+  /// The files and lines that a PDB gives.
+  bool lines = true;
+  bool il = false;
+  /// The text of those lines.
+  bool source = false;
+  std::vector<SourceMapping> source_map;
+
+  bool needs_bounds() const { return positions || il || source; }
+};
+
+enum class LineKind : uint8_t {
+  instruction,
+  /// Bytes among the instructions that are not one.
+  inline_data,
+  /// Bytes outside the method that it refers to.
+  data,
+  label,
+  /// The start of a funclet or of cold code.
+  function,
+  unwind,
+  position,
+  gc,
+  region,
+  variables,
+  /// What the method was made from: its files, its locals, or why it has no IL.
+  origin,
+  il,
+  source,
+  inlinee,
+  raw,
+};
+
+std::string_view line_kind_name(LineKind kind);
+
+struct Line {
+  LineKind kind = LineKind::instruction;
+  /// The rest is for instructions and data, all but `text`.
+  uint8_t size = 0;
+  uint8_t mnemonic_size = 0;
+  bool has_target = false;
+  Rva rva{};
+  const uint8_t* bytes = nullptr;
+  TextSpan text;
+  TextSpan comment;
+  /// What the target is, if it lies outside the method and has a name. Part of the text or of the comment.
+  TextSpan name;
+  Rva target{};
+
+  bool has_bytes() const { return kind <= LineKind::data; }
+};
+
+struct Listing {
+  std::string_view name;
+  /// Empty unless the JIT compiled it.
+  std::string_view tier;
+  Token token{};
+  Rva rva{};
+  uint32_t size = 0;
+  /// Up to the last instruction that the unwind info describes.
+  uint32_t prolog_size = 0;
+  /// An annotation comes before the instruction that it applies to.
+  std::vector<Line> lines;
+  /// Holds every TextSpan of the lines. All of it is escaped.
+  Text text;
+
+  void check_size() const {
+    if (text.size() > limits::listing_size) {
+      fail(Problem::limit, "its listing is longer than the limit of ", limits::listing_size >> 20, " MiB");
+    }
+  }
+
+  /// Adds a line whose text is what was appended since the size of `text` was `start`.
+  void add_note(LineKind kind, size_t start) {
+    Line& line = lines.emplace_back();
+    line.kind = kind;
+    line.text = text.since(start);
+  }
+
+  template <class... Parts> void note(LineKind kind, const Parts&... parts) {
+    const size_t start = text.size();
+    (text << ... << parts);
+    add_note(kind, start);
+  }
+};
+
+} // namespace r2rscope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "analysis/size/file_sizes.h"
+#include "analysis/size/level.h"
+#include "image/method_reader.h"
+#include "model/name_printer.h"
+
+#include <optional>
+#include <string_view>
+
+namespace r2rscope {
+
+/// Names the groups that a method's bytes fall in. A name in brackets is ours, and not the program's. Not shared
+/// between threads.
+class OwnerNames {
+public:
+  /// The file has owners, and outlives this.
+  explicit OwnerNames(const FileSizes& file);
+
+  /// It must be a method, and last until the next call.
+  void select(const SizeOwner& owner);
+  /// For `name_space` and the levels after it. Prints nothing for the instance of a method that is not generic.
+  void print(Text& out, Level level);
+
+private:
+  enum class Generic : uint8_t { none, type, method };
+
+  /// Pieces of a name that a capture stores.
+  struct StoredName {
+    std::string_view type;
+    /// From the type to the end.
+    std::string_view path;
+    bool has_own_arguments = false;
+  };
+
+  static StoredName split(std::string_view name, std::string_view method);
+  void select_declaring_type();
+  Generic generic_kind() const;
+  void print_namespace(Text& out) const;
+  void print_type(Text& out);
+  void print_written_type(Text& out);
+  void print_method(Text& out);
+  void print_method_definition(Text& out);
+  void print_instance(Text& out);
+  const TypeNode* type_instance() const;
+
+  const FileSizes& file_;
+  const CapturedCode* capture_;
+  NamePrinter printer_;
+  std::optional<MethodReader> reader_;
+  TypeStore types_;
+
+  // Of the method in hand.
+  const SizeOwner* owner_ = nullptr;
+  MemberReference reference_;
+  /// The type that declares it, without arguments. The assembly is null if it is missing.
+  const Assembly* assembly_ = nullptr;
+  ModuleIndex module_{};
+  Token type_{};
+  StoredName stored_;
+  StoredName stored_definition_;
+};
+
+} // namespace r2rscope

@@ -1,0 +1,45 @@
+#pragma once
+
+// A single-file app: a native host with files and their manifest appended (Microsoft.NET.HostModel's Bundle folder).
+
+#include "base/bytes.h"
+#include "os/input_file.h"
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace r2rscope {
+
+struct BundleMember {
+  /// A relative path. Not escaped.
+  std::string_view name;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  /// 0 if it is stored as it is.
+  uint64_t compressed_size = 0;
+};
+
+struct BundleManifest {
+  uint32_t version = 0;
+  std::vector<BundleMember> members;
+  /// As it is stored.
+  Bytes bytes;
+};
+
+struct Bundle {
+  InputFile file;
+  BundleManifest manifest;
+};
+
+/// Where a .NET host says that its manifest is: 0 if it has none, and nothing if the program is no such host.
+std::optional<uint64_t> find_bundle_manifest(Bytes program);
+BundleManifest read_bundle_manifest(Bytes program, uint64_t offset);
+
+/// The bundle's path, a slash and the member's name. It is only a name for the member: no such file exists.
+/// It is escaped, since names for outputs are made from it, and a NUL would cut off their extensions.
+std::filesystem::path member_path(const InputFile& bundle, const BundleMember& member);
+InputFile open_member(const InputFile& bundle, const BundleMember& member);
+
+} // namespace r2rscope

@@ -1,0 +1,230 @@
+#pragma once
+
+// The records of a capture file, which docs/capture-format.md defines. They are views: of the file when read, and of
+// the caller's buffers when written. Each `fields` lists a record's tags once, for both directions.
+//
+// Files must open in every later release. So never change a tag's meaning or an array's element: add a tag.
+
+#include "base/bytes.h"
+#include "base/diagnostics.h"
+#include "base/writers.h"
+#include "formats/r2r/codec/exception_info.h"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace r2rscope {
+
+/// Records of each kind are numbered from 1, in the file's order. 0 means none.
+enum class TextId : uint32_t {};
+enum class MethodId : uint32_t {};
+
+template <class Element> struct StoredArray {
+  Bytes bytes;
+
+  static StoredArray of(const std::vector<Element>& elements) {
+    return {Bytes({reinterpret_cast<const uint8_t*>(elements.data()), elements.size() * sizeof(Element)})};
+  }
+  size_t size() const { return bytes.count<Element>(); }
+  Element operator[](size_t index) const { return bytes.element<Element>(index); }
+};
+
+struct CapturedRuntime {
+  /// As in a ReadyToRun image's COFF header, where it also tells the system.
+  uint32_t machine = 0;
+  /// The ReadyToRun version whose encodings of GC and debug info the runtime uses.
+  uint32_t major = 0;
+  uint32_t minor = 0;
+  /// Such as `10.0.12`.
+  TextId release{};
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.machine);
+    visit(2, self.major);
+    visit(3, self.minor);
+    visit(4, self.release);
+  }
+};
+
+struct CapturedModule {
+  TextId name{};
+  Bytes mvid;
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.name);
+    visit(2, self.mvid);
+  }
+};
+
+struct CapturedDocument {
+  TextId name{};
+
+  static void fields(auto& self, const auto& visit) { visit(1, self.name); }
+};
+
+struct CapturedPoint {
+  uint32_t il = 0;
+  uint32_t document = 0;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  uint32_t end_line = 0;
+  uint32_t end_column = 0;
+};
+
+struct CapturedLocal {
+  uint32_t slot = 0;
+  uint32_t start = 0;
+  uint32_t end = 0;
+  TextId name{};
+};
+
+/// An instance of a method that was compiled or inlined.
+struct CapturedMethod {
+  uint32_t module = 0;
+  uint32_t token = 0;
+  TextId declaration{};
+  TextId reference{};
+  /// The declaration with generic parameters in place of the arguments.
+  TextId definition{};
+  StoredArray<TextId> arguments;
+  StoredArray<CapturedPoint> points;
+  StoredArray<CapturedLocal> locals;
+  bool is_async_variant = false;
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.module);
+    visit(2, self.token);
+    visit(3, self.declaration);
+    visit(4, self.reference);
+    visit(5, self.definition);
+    visit(6, self.arguments);
+    visit(7, self.points);
+    visit(8, self.locals);
+    visit(9, self.is_async_variant);
+  }
+};
+
+/// Each starts where the one before it ends.
+struct CapturedFunction {
+  uint32_t size = 0;
+  /// Where its record starts in the body's `unwind`.
+  uint32_t unwind = 0;
+};
+
+struct CapturedInline {
+  static constexpr uint32_t unknown = UINT32_MAX;
+
+  MethodId method{};
+  uint32_t parent = unknown;
+  /// Offsets in the parent's IL: of the call, and of the statement that holds it.
+  uint32_t call = unknown;
+  uint32_t statement = unknown;
+  uint32_t statement_flags = 0;
+};
+
+struct CapturedMapping {
+  uint32_t native = 0;
+  uint32_t context = 0;
+  uint32_t il = 0;
+  uint32_t flags = 0;
+};
+
+/// What the instruction at an offset calls or refers to.
+struct CapturedTarget {
+  uint32_t native = 0;
+  TextId name{};
+};
+
+/// One compilation of a method.
+struct CapturedBody {
+  MethodId method{};
+  uint64_t address = 0;
+  TextId tier{};
+  Bytes code;
+  /// The constants and jump tables that follow the code.
+  Bytes data;
+  StoredArray<CapturedFunction> functions;
+  Bytes unwind;
+  Bytes gc;
+  Bytes debug;
+  StoredArray<ExceptionClause> clauses;
+  /// One for each clause.
+  StoredArray<TextId> caught_types;
+  /// The first is the method itself.
+  StoredArray<CapturedInline> inlines;
+  StoredArray<CapturedMapping> mappings;
+  StoredArray<CapturedTarget> targets;
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.method);
+    visit(2, self.address);
+    visit(3, self.tier);
+    visit(4, self.code);
+    visit(5, self.data);
+    visit(6, self.functions);
+    visit(7, self.unwind);
+    visit(8, self.gc);
+    visit(9, self.debug);
+    visit(10, self.clauses);
+    visit(11, self.caught_types);
+    visit(12, self.inlines);
+    visit(13, self.mappings);
+    visit(14, self.targets);
+  }
+};
+
+/// Something that the capture lacks, in a sentence.
+struct CapturedGap {
+  TextId message{};
+
+  static void fields(auto& self, const auto& visit) { visit(1, self.message); }
+};
+
+struct Capture {
+  static bool has_signature(Bytes file);
+  /// Throws if the header is unusable. After later damage it holds the records that could be read.
+  static Capture read(Bytes file, Diagnostics& diagnostics);
+
+  /// Not escaped. These two throw for a record that the file lacks.
+  std::string_view text(TextId id) const;
+  const CapturedMethod& method(MethodId id) const;
+
+  uint16_t version = 0;
+  /// Bytes up to the end of the last whole record.
+  size_t size = 0;
+  CapturedRuntime runtime;
+  std::vector<std::string_view> texts;
+  std::vector<CapturedModule> modules;
+  std::vector<CapturedDocument> documents;
+  std::vector<CapturedMethod> methods;
+  std::vector<CapturedBody> bodies;
+  std::vector<CapturedGap> gaps;
+};
+
+class CaptureWriter {
+public:
+  CaptureWriter();
+
+  /// Each distinct text is stored once.
+  TextId text(std::string_view text);
+  void add(const CapturedRuntime& runtime);
+  uint32_t add(const CapturedModule& module);
+  uint32_t add(const CapturedDocument& document);
+  MethodId add(const CapturedMethod& method);
+  void add(const CapturedBody& body);
+  void add(const CapturedGap& gap);
+
+  std::vector<uint8_t> finish();
+
+private:
+  ByteWriter file_;
+  std::unordered_map<std::string, TextId> texts_;
+  uint32_t modules_ = 0;
+  uint32_t documents_ = 0;
+  uint32_t methods_ = 0;
+};
+
+} // namespace r2rscope

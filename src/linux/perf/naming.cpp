@@ -1,0 +1,259 @@
+// Records are not in order of time, so a sample can come before the mapping that it fell in. A first walk therefore
+// collects the mappings, and a second counts and writes.
+
+#include "linux/perf/naming.h"
+#include "linux/perf/jit_code.h"
+
+#include <algorithm>
+
+namespace r2rscope::perf {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// perf consults a perf map only for memory that has no file.
+constexpr std::string_view anonymous = "//anon";
+
+/// The managed code of one process.
+class ProcessCode {
+public:
+  struct Region {
+    uint64_t end = 0;
+    Place place = Place::elsewhere;
+    const NamedImage* image = nullptr;
+  };
+
+  void add_image(uint64_t start, Region region) { images_.emplace(start, region); }
+
+  JitCode& jit() { return jit_; }
+  const JitCode& jit() const { return jit_; }
+
+  Place place_of(uint64_t address) const {
+    if (const auto next = images_.upper_bound(address);
+        next != images_.begin() && address < std::prev(next)->second.end) {
+      const auto& [start, region] = *std::prev(next);
+      const NamedImage* image = region.image;
+      if (image == nullptr) {
+        return region.place;
+      }
+      return image->has_symbol_at(address - start + image->mapping_address) ? Place::named : Place::between_methods;
+    }
+    // Other runtimes make code too.
+    switch (images_.empty() ? JitCode::Naming::not_jit_code : jit_.naming_of(address)) {
+    case JitCode::Naming::listed: return Place::jit_listed;
+    case JitCode::Naming::not_listed: return Place::jit_not_listed;
+    case JitCode::Naming::no_map: return Place::jit_without_map;
+    case JitCode::Naming::not_jit_code: break;
+    }
+    return Place::elsewhere;
+  }
+
+private:
+  std::map<uint64_t, Region> images_;
+  JitCode jit_;
+};
+
+class Namer {
+public:
+  Namer(Recording& recording, const fs::path& root, const Progress& progress, Diagnostics& diagnostics)
+      : recording_(recording), root_(root.empty() ? root : fs::absolute(root)), progress_(progress),
+        diagnostics_(diagnostics) {}
+
+  NamingSummary run(OutputFile& out, const CompanionStore& store) {
+    walk("reading", [&](const Recording::Record& record) { collect(record); });
+    files_.resolve(recording_, root_, store, progress_, diagnostics_);
+    place_images();
+    for (auto& [pid, process] : processes_) {
+      process.jit().find_names(pid, store, diagnostics_);
+    }
+
+    RecordingWriter writer(recording_, out);
+    walk("writing", [&](const Recording::Record& record) { rewrite(record, writer); });
+    std::vector<BuildIdEntry> ids;
+    for (const NamedImage* image : files_.images()) {
+      ids.push_back(BuildIdEntry::of_user_file(image->path, image->companion.id));
+      summary_.exported += image->companion.was_current ? 0 : 1;
+      if (!image->has_unwind_tables && recording_.has_user_stacks()) {
+        summary_.without_unwinding.push_back(image->path);
+      }
+    }
+    summary_.images = ids.size();
+    for (const auto& [pid, process] : processes_) {
+      if (const std::optional<JitCode::StandIn>& file = process.jit().stand_in()) {
+        ids.push_back(BuildIdEntry::of_user_file(file->path, file->id));
+      }
+    }
+    writer.finish([&](BuildIdEntry entry, ByteWriter& table) { write_rooted(entry, table); }, ids, diagnostics_);
+    return summary_;
+  }
+
+private:
+  struct Placed {
+    uint32_t pid = 0;
+    uint64_t start = 0;
+    FilePages pages;
+    const MappedFile* file = nullptr;
+
+    friend auto operator<=>(const Placed&, const Placed&) = default;
+  };
+
+  template <class Visit> void walk(std::string_view doing, const Visit& visit) {
+    size_t count = 0;
+    recording_.walk(
+        [&](const Recording::Record& record) {
+          if (++count % 1024 == 0) {
+            progress_(doing, record.payload.offset - recording_.records().offset, recording_.records().size);
+          }
+          visit(record);
+        },
+        diagnostics_);
+  }
+
+  static bool is_code_heap(const Mapping& mapping) {
+    return mapping.is_executable() && (mapping.path.starts_with(double_mapped_file) || mapping.path == anonymous);
+  }
+
+  static bool is_user_mapping(const Recording::Record& record) {
+    return record.header.type == RecordType::mapping && record.header.is_user_mode();
+  }
+
+  void collect(const Recording::Record& record) {
+    if (record.header.type == RecordType::sample) {
+      files_.note_time(recording_.read_sample(record.bytes).value_or(Sample{}).time);
+    }
+    if (!is_user_mapping(record)) {
+      return;
+    }
+    const Mapping mapping = Mapping::read(record.bytes);
+    if (!mapping.is_executable()) {
+      return;
+    }
+    if (is_code_heap(mapping)) {
+      processes_[mapping.pid].jit().add_heap(mapping.start,
+                                             mapping.start + std::min(mapping.pages.size, ~mapping.start));
+      return;
+    }
+    if (const fs::path name = fs::path(mapping.path).filename();
+        name.native().starts_with("jit-") && name.extension() == ".dump") {
+      processes_[mapping.pid].jit().set_jitdump(find_mapped_file(root_, mapping.path));
+    }
+    files_.add(mapping, recording_.time_of(mapping));
+    if (const MappedFile* file = files_.find(mapping)) {
+      placed_.insert({mapping.pid, mapping.start, mapping.pages, file});
+    }
+  }
+
+  void place_images() {
+    for (const auto& [pid, start, pages, file] : placed_) {
+      ProcessCode::Region region{start + pages.size};
+      const bool is_host = !file->contents.empty() && !file->contents.is_managed(pages);
+      switch (is_host ? MappedFile::Verdict::native : file->verdict) {
+      case MappedFile::Verdict::native: continue;
+      case MappedFile::Verdict::missing: region.place = Place::missing_image; break;
+      case MappedFile::Verdict::changed: region.place = Place::changed_image; break;
+      case MappedFile::Verdict::unreadable: region.place = Place::unreadable_image; break;
+      case MappedFile::Verdict::images:
+        if (file->contents.with_code(pages) == nullptr) {
+          continue;
+        }
+        region.place = Place::unreadable_image;
+        region.image = file->images.contains(pages) ? &file->images.at(pages) : nullptr;
+        break;
+      }
+      processes_[pid].add_image(start, region);
+    }
+  }
+
+  void rewrite(const Recording::Record& record, RecordingWriter& writer) {
+    if (is_user_mapping(record)) {
+      rewrite(Mapping::read(record.bytes), writer.records());
+    } else if (record.header.type == RecordType::build_id) {
+      write_rooted(BuildIdEntry::read(record.bytes), writer.records());
+    } else {
+      if (record.header.type == RecordType::sample) {
+        ++summary_.samples.at(static_cast<size_t>(place_of(record)));
+      }
+      writer.copy(record);
+    }
+  }
+
+  Place place_of(const Recording::Record& record) const {
+    const std::optional<Sample> sample = recording_.read_sample(record.bytes);
+    const auto process = sample ? processes_.find(sample->pid) : processes_.end();
+    return sample && process != processes_.end() ? process->second.place_of(sample->address) : Place::elsewhere;
+  }
+
+  void rewrite(Mapping mapping, ByteWriter& out) const {
+    const MappedFile* file = files_.find(mapping);
+    std::string path;
+    if (is_code_heap(mapping)) {
+      path = anonymous;
+      mapping.identity = {};
+      if (const std::optional<JitCode::StandIn>& code = processes_.at(mapping.pid).jit().stand_in()) {
+        path = code->path;
+        mapping.build_id = code->id;
+        mapping.pages.offset = code->offset_of(mapping.start);
+      }
+    } else if (file == nullptr || file->verdict != MappedFile::Verdict::images ||
+               !file->contents.is_managed(mapping.pages)) {
+      // Under its own name, perf would take an assembly that changed for a later load of the new one.
+      const bool is_stale =
+          file != nullptr && file->verdict == MappedFile::Verdict::changed && names_assembly(mapping.path);
+      path = is_stale ? concat(mapping.path, " (changed)") : rooted(mapping.path);
+    } else if (const auto image = file->images.find(mapping.pages);
+               image != file->images.end() && mapping.is_executable()) {
+      write_parts(mapping, image->second, out);
+      return;
+    } else if (mapping.is_shared()) {
+      path = concat(mapping.path, " (flat)"); // Or perf would take it for the image's base.
+    } else if (mapping.is_executable() && file->contents.with_code(mapping.pages) != nullptr) {
+      path = mapping.path;
+    } else {
+      return; // The parts cover it, and it would replace them.
+    }
+    mapping.path = path;
+    mapping.write(out);
+  }
+
+  static void write_parts(Mapping mapping, const NamedImage& image, ByteWriter& out) {
+    const uint64_t base = mapping.start - image.mapping_address;
+    mapping.path = image.path;
+    mapping.build_id = image.companion.id;
+    for (const NamedImage::Part& part : image.parts) {
+      mapping.start = base + part.address;
+      mapping.pages = part.pages;
+      mapping.protection = part.protection;
+      mapping.write(out);
+    }
+  }
+
+  /// perf's own option for another root would also move its build-id cache there.
+  std::string rooted(std::string_view path) const {
+    const fs::path found = root_.empty() || names_assembly(path) ? fs::path() : find_mapped_file(root_, path);
+    return found.empty() ? std::string(path) : found.native();
+  }
+
+  void write_rooted(BuildIdEntry entry, ByteWriter& out) const {
+    const std::string path = entry.header.is_user_mode() ? rooted(entry.path) : std::string(entry.path);
+    entry.path = path;
+    entry.write(out);
+  }
+
+  Recording& recording_;
+  fs::path root_;
+  const Progress& progress_;
+  Diagnostics& diagnostics_;
+  MappedFiles files_;
+  std::set<Placed> placed_;
+  std::unordered_map<uint32_t, ProcessCode> processes_;
+  NamingSummary summary_;
+};
+
+} // namespace
+
+NamingSummary name_recording(Recording& recording, OutputFile& out, const fs::path& root, const CompanionStore& store,
+                             const Progress& progress, Diagnostics& diagnostics) {
+  return Namer(recording, root, progress, diagnostics).run(out, store);
+}
+
+} // namespace r2rscope::perf
