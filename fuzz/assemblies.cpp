@@ -3,8 +3,8 @@
 #include "formats/metadata/state_machines.h"
 #include "formats/pdb/portable_pdb.h"
 #include "formats/r2r/codec/fixup.h"
-#include "image/fixup_printer.h"
 #include "model/il_printer.h"
+#include "sources/r2r/fixup_printer.h"
 #include "targets.h"
 
 namespace r2rscope::fuzz {

@@ -5,9 +5,9 @@
 #include "formats/nettrace/runtime_events.h"
 #include "formats/pe/debug_directory.h"
 #include "formats/pe/relocations.h"
-#include "image/identity.h"
 #include "linux/perf/naming.h"
 #include "os/output_file.h"
+#include "sources/input/identity.h"
 #include "targets.h"
 
 namespace r2rscope::fuzz {

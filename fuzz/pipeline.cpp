@@ -1,11 +1,10 @@
 // What the commands do with a whole file. Their JSON must be valid, and their text must hold no control character.
 
 #include "analysis/graph/method_graphs.h"
+#include "analysis/search/find_methods.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
 #include "formats/capture/capture.h"
-#include "image/input.h"
-#include "image/method_search.h"
 #include "output/dot.h"
 #include "report/address_report.h"
 #include "report/coverage_reports.h"
@@ -16,6 +15,7 @@
 #include "report/section_dump.h"
 #include "report/size_report.h"
 #include "report/verify_report.h"
+#include "sources/input/input.h"
 #include "targets.h"
 
 #include <boost/json/parse.hpp>

@@ -2,8 +2,8 @@
 // It is a program of its own because it goes through hundreds of millions of instructions, so it must be optimised.
 // Arguments: images. Prints each fault, and then how many instructions it saw.
 
-#include "image/image.h"
-#include "image/method_reader.h"
+#include "model/method_reader.h"
+#include "sources/r2r/image.h"
 
 #include <iostream>
 #include <span>

@@ -1,12 +1,12 @@
 #include "analysis/listing/places.h"
+#include "analysis/search/find_methods.h"
 #include "api/image_state.h"
 #include "export/companion.h"
 #include "export/perf_map.h"
-#include "image/method_reader.h"
-#include "image/method_search.h"
-#include "image/write_guards.h"
+#include "model/method_reader.h"
 #include "os/output_file.h"
 #include "os/path.h"
+#include "sources/input/write_guards.h"
 
 #include <algorithm>
 
@@ -121,7 +121,7 @@ void Image::export_elf(const std::filesystem::path& file) const {
   const IlListing listing(image, image_name(image) + ".il", problems, 0);
   write_companion(output, file.parent_path() / listing.recorded_name(), image, {.listing = &listing}, problems);
   output.commit();
-  image.sources().report_unused(problems);
+  image.originals().report_unused(problems);
   state_->absorb(problems);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <r2rscope/r2rscope.h>
 

@@ -1,9 +1,9 @@
 // What the scripts in completions/ ask. Where it offers nothing, the shell offers files.
 
+#include "analysis/search/find_methods.h"
 #include "base/escape.h"
 #include "cli/command.h"
 #include "cli/given_files.h"
-#include "image/method_search.h"
 #include "os/files.h"
 #include "os/output_file.h"
 

@@ -1,10 +1,10 @@
 #include "cli/document.h"
 
-#include "image/captured_code.h"
-#include "image/write_guards.h"
 #include "os/environment.h"
 #include "os/output_file.h"
 #include "report/image_report.h"
+#include "sources/capture/captured_code.h"
+#include "sources/input/write_guards.h"
 
 #include <algorithm>
 

@@ -4,10 +4,10 @@
 #include "export/companion.h"
 #include "export/own_files.h"
 #include "export/perf_map.h"
-#include "image/input.h"
-#include "image/write_guards.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "sources/input/input.h"
+#include "sources/input/write_guards.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -151,7 +151,7 @@ class ExportCommand final : public Command {
     }
     output.commit();
     image.modules().report_missing(diagnostics);
-    image.sources().report_unused(diagnostics);
+    image.originals().report_unused(diagnostics);
   }
 
   void export_companion(const Image& image, const fs::path& path, OutputFile& output, Diagnostics& diagnostics) {

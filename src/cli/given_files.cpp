@@ -1,9 +1,9 @@
 #include "cli/given_files.h"
 
 #include "base/ascii.h"
-#include "image/identity.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "sources/input/identity.h"
 
 #include <algorithm>
 

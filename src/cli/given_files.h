@@ -3,7 +3,7 @@
 // The files that the arguments of a command stand for.
 
 #include "cli/command.h"
-#include "image/input.h"
+#include "sources/input/input.h"
 
 #include <filesystem>
 #include <span>

@@ -171,12 +171,12 @@ Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
   if (found_nothing || (is_empty && selects_all() && diagnostics.empty())) {
     explain_no_methods(images_, query_);
   }
-  std::vector<const Sources*> sources;
+  std::vector<const Originals*> sources;
   for (const InputImage& each : images_) {
     each.image->modules().report_missing(diagnostics);
-    sources.push_back(&each.image->sources());
+    sources.push_back(&each.image->originals());
   }
-  Sources::report_unused(sources, diagnostics);
+  Originals::report_unused(sources, diagnostics);
   return found_nothing ? Exit::finding : Exit::done;
 }
 

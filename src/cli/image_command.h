@@ -1,9 +1,9 @@
 #pragma once
 
+#include "analysis/search/find_methods.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
-#include "image/method_search.h"
 #include "report/method_reports.h"
 
 #include <optional>

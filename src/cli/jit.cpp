@@ -1,9 +1,9 @@
+#include "analysis/search/name_pattern.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "image/name_pattern.h"
-#include "image/write_guards.h"
 #include "linux/jit/recording.h"
 #include "os/output_file.h"
+#include "sources/input/write_guards.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "cli/help.h"
-#include "image/write_guards.h"
 #include "os/output_file.h"
+#include "sources/input/write_guards.h"
 
 namespace r2rscope::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/image_command.h"
-#include "image/conditions.h"
 #include "report/coverage_reports.h"
+#include "sources/r2r/conditions.h"
 
 #include <algorithm>
 

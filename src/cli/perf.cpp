@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "image/write_guards.h"
 #include "linux/perf/naming.h"
 #include "os/files.h"
+#include "sources/input/write_guards.h"
 
 #include <cstdio>
 #include <numeric>

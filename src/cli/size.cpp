@@ -1,4 +1,3 @@
-#include "analysis/size/file_sizes.h"
 #include "base/ascii.h"
 #include "cli/command.h"
 #include "cli/document.h"
@@ -7,6 +6,7 @@
 #include "os/path.h"
 #include "report/size_page.h"
 #include "report/size_report.h"
+#include "sources/input/file_sizes.h"
 
 #include <algorithm>
 #include <filesystem>

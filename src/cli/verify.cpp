@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
-#include "image/input.h"
 #include "os/files.h"
 #include "os/path.h"
 #include "report/verify_report.h"
+#include "sources/input/input.h"
 
 #include <filesystem>
 #include <set>

@@ -3,8 +3,8 @@
 #include "formats/dwarf/frames.h"
 #include "formats/dwarf/unit.h"
 #include "formats/elf/elf_writer.h"
-#include "image/write_guards.h"
 #include "os/output_file.h"
+#include "sources/input/write_guards.h"
 #include "support/inputs.h"
 
 #include <unistd.h>

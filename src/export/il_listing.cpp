@@ -48,7 +48,7 @@ void IlListing::choose_methods(Diagnostics& diagnostics) {
   for (const Method& method : image_.methods().all()) {
     entry_of_method_.push_back(0);
     diagnostics.attempt([&] {
-      if (image_.sources().pdb(method.module) != nullptr || !image_.sources().has_own_il(method)) {
+      if (image_.originals().pdb(method.module) != nullptr || !image_.originals().has_own_il(method)) {
         return;
       }
       std::vector<uint32_t>& rows = entry_of_row[raw(method.module)];
@@ -65,7 +65,7 @@ void IlListing::choose_methods(Diagnostics& diagnostics) {
 
 /// Damaged IL keeps the instructions before the damage.
 void IlListing::find_instructions(Entry& entry, std::vector<Stride>& strides, size_t& code_size) const {
-  const std::optional<IlBody> body = image_.sources().stored_il(entry.method->module, entry.method->token);
+  const std::optional<IlBody> body = image_.originals().stored_il(entry.method->module, entry.method->token);
   if (!body) {
     return;
   }

@@ -3,8 +3,8 @@
 #include "arch/native_abi.h"
 #include "export/companion.h"
 #include "formats/pe/debug_directory.h"
-#include "image/code_map.h"
-#include "image/method_reader.h"
+#include "model/code_map.h"
+#include "model/method_reader.h"
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 
 #include "base/diagnostics.h"
 #include "base/output.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 namespace r2rscope {
 

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "export/own_files.h"
-#include "image/code_positions.h"
+#include "model/code_positions.h"
 
 #include <algorithm>
 

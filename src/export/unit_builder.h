@@ -2,8 +2,8 @@
 
 #include "export/context.h"
 #include "export/variables.h"
-#include "image/code_map.h"
-#include "image/method_reader.h"
+#include "model/code_map.h"
+#include "model/method_reader.h"
 
 #include <memory>
 #include <optional>

@@ -39,7 +39,7 @@ void Variables::start_method(const Method& method, const MethodBody& body, const
   const bool has_locals = std::ranges::any_of(body.debug.variables, [&](const Variable& each) {
     return std::cmp_greater_equal(each.number, parameter_count_);
   });
-  const std::optional<IlBody> il = has_locals ? context_.image.sources().il(method) : std::nullopt;
+  const std::optional<IlBody> il = has_locals ? context_.image.originals().il(method) : std::nullopt;
   add_lives(il ? il->local_types(assembly->metadata(), method.module, own_types_) : Types{});
 }
 

@@ -6,8 +6,8 @@
 #include "export/context.h"
 #include "export/types.h"
 #include "formats/dwarf/unit.h"
-#include "image/code_map.h"
-#include "image/method_body.h"
+#include "model/code_map.h"
+#include "model/method_body.h"
 
 #include <cstdint>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "report/address_report.h"
 
+#include "analysis/search/find_methods.h"
 #include "base/escape.h"
-#include "image/method_search.h"
 #include "report/keys.h"
 #include "report/source_dump.h"
 
@@ -110,7 +110,7 @@ void AddressReport::add_record(Rva rva, const Stretch* stretch) {
   if (const Document* document = position.point.document) {
     describe_point(sink_, position.point);
     diagnostics_.attempt([&] {
-      const PortablePdb* pdb = image_.sources().pdb(stretch->method->module);
+      const PortablePdb* pdb = image_.originals().pdb(stretch->method->module);
       if (const std::string_view url = pdb != nullptr ? pdb->url_of(*document) : ""; !url.empty()) {
         sink_.string(url_key, url);
       }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "image/code_map.h"
+#include "model/code_map.h"
 #include "output/sink.h"
 
 #include <cstdint>

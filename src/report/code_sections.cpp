@@ -2,10 +2,10 @@
 
 #include "formats/r2r/codec/gc_ref_map.h"
 #include "formats/r2r/codec/native_format.h"
-#include "image/method_reader.h"
-#include "image/symbols.h"
+#include "model/method_reader.h"
 #include "report/keys.h"
 #include "report/section_writers.h"
+#include "sources/r2r/image_references.h"
 
 #include <array>
 

@@ -2,9 +2,9 @@
 
 #include "analysis/missing/reason_finder.h"
 #include "formats/r2r/helpers.h"
-#include "image/conditions.h"
-#include "image/method_reader.h"
+#include "model/method_reader.h"
 #include "report/keys.h"
+#include "sources/r2r/conditions.h"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
 #include "report/image_report.h"
 
-#include "image/captured_code.h"
-#include "image/identity.h"
 #include "os/path.h"
 #include "report/keys.h"
+#include "sources/capture/captured_code.h"
+#include "sources/input/identity.h"
 
 #include <array>
 #include <functional>

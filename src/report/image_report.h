@@ -4,8 +4,8 @@
 
 #include "base/diagnostics.h"
 
-#include "image/input.h"
 #include "output/sink.h"
+#include "sources/input/input.h"
 
 #include <filesystem>
 #include <span>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/method_body.h"
+#include "model/method_body.h"
 #include "output/sink.h"
 
 namespace r2rscope {

@@ -2,7 +2,7 @@
 
 // One method's tables. The text keeps R2RDump's wording, which people already read and paste into bug reports.
 
-#include "image/method_body.h"
+#include "model/method_body.h"
 #include "report/method_reports.h"
 
 namespace r2rscope {

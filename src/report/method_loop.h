@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "image/method_table.h"
+#include "model/method_table.h"
 #include "output/sink.h"
 
 #include <functional>

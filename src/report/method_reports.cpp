@@ -1,7 +1,7 @@
 #include "report/method_reports.h"
 
 #include "analysis/listing/lister.h"
-#include "image/method_reader.h"
+#include "model/method_reader.h"
 #include "report/keys.h"
 #include "report/method_dump.h"
 #include "report/method_loop.h"

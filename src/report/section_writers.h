@@ -3,8 +3,8 @@
 // A function for each kind of section, which describes its contents to the record that is open.
 
 #include "base/diagnostics.h"
-#include "image/image.h"
 #include "output/sink.h"
+#include "sources/r2r/image.h"
 
 namespace r2rscope {
 

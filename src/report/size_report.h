@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/size/part.h"
 #include "analysis/size/size_tree.h"
+#include "model/size/part.h"
 #include "output/sink.h"
 
 #include <optional>

@@ -55,7 +55,7 @@ void dump_locals(Sink& sink, const Image& image, const MethodBody& body, Diagnos
   TypeStore store;
   Types types;
   problems.attempt([&] {
-    if (const std::optional<IlBody> il = image.sources().il(body.method)) {
+    if (const std::optional<IlBody> il = image.originals().il(body.method)) {
       printer.start(body.module, body.token);
       types = il->local_types(image.modules().find(body.module)->metadata(), body.module, store);
     }

@@ -36,7 +36,7 @@ void ComparableIl::read_method(const Method& method) {
   listing_.name = name_.view();
   listing_.token = method.token;
 
-  const std::optional<IlBody> body = image_.sources().stored_il(method.module, method.token);
+  const std::optional<IlBody> body = image_.originals().stored_il(method.module, method.token);
   const bool is_stripped = !body && metadata_->value(column::method_rva, row_of(method.token)) != 0;
   listing_.text << (is_stripped ? "No native code, and its IL was stripped" : "No native code");
   end_line(LineKind::origin, 0).is_checked = !is_stripped;

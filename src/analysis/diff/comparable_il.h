@@ -4,8 +4,8 @@
 
 #include "analysis/diff/comparable_line.h"
 #include "analysis/listing/listing.h"
-#include "image/method_reader.h"
 #include "model/il_printer.h"
+#include "model/method_reader.h"
 
 #include <vector>
 

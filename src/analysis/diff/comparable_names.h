@@ -2,7 +2,7 @@
 
 #include "base/address_map.h"
 #include "base/text.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <string_view>

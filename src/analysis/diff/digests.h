@@ -4,8 +4,8 @@
 
 #include "analysis/diff/comparable_code.h"
 #include "analysis/diff/metrics.h"
+#include "analysis/search/find_methods.h"
 #include "base/progress.h"
-#include "image/method_search.h"
 
 #include <cstdint>
 #include <span>

@@ -1,8 +1,8 @@
 #include "analysis/diff/moving_constants.h"
 
 #include "analysis/diff/comparable_names.h"
+#include "analysis/search/find_methods.h"
 #include "base/escape.h"
-#include "image/method_search.h"
 
 #include <algorithm>
 #include <optional>

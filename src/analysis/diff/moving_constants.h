@@ -3,7 +3,7 @@
 // Constants that differ between two compilations of the same method.
 
 #include "analysis/listing/listing.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <cstddef>
 #include <map>

@@ -3,7 +3,7 @@
 // The files of a folder or bundle that hold no native code of .NET's. They are compared by their bytes.
 
 #include "analysis/diff/matching.h"
-#include "image/identity.h"
+#include "sources/input/identity.h"
 
 #include <cstdint>
 #include <span>

@@ -3,8 +3,8 @@
 // What code depends on that its instructions do not show: the checks that the runtime makes before it uses the code,
 // and the native function that a P/Invoke stands for.
 
-#include "image/conditions.h"
-#include "image/image.h"
+#include "sources/r2r/conditions.h"
+#include "sources/r2r/image.h"
 
 #include <set>
 #include <string>

@@ -1,8 +1,8 @@
 #include "analysis/graph/method_graphs.h"
 
-#include "image/profile.h"
 #include "model/il_printer.h"
 #include "model/name_printer.h"
+#include "sources/r2r/profile.h"
 
 #include <algorithm>
 #include <map>
@@ -258,7 +258,7 @@ std::optional<FlowGraph> MethodGraphs::of_native_code(const Method& method, Diag
 std::optional<FlowGraph> MethodGraphs::of_il(const Method& method, Diagnostics& diagnostics) {
   return make_graph(image_, lister_, method, diagnostics,
                     [&](const Listing& /*listing*/, std::span<const ProfileCount> counts) {
-                      const std::optional<IlBody> il = image_.sources().il(method);
+                      const std::optional<IlBody> il = image_.originals().il(method);
                       if (!il) {
                         fail(Problem::wrong_input,
                              "has no IL to show: it is a stub, its IL was stripped, or its assembly is missing");

@@ -3,7 +3,7 @@
 #include "analysis/graph/flow_graph.h"
 #include "analysis/listing/lister.h"
 #include "base/diagnostics.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
 #include "analysis/listing/callees.h"
 
-#include "image/captured_code.h"
-#include "image/method_reader.h"
-#include "image/name_pattern.h"
+#include "analysis/search/name_pattern.h"
+#include "model/method_reader.h"
+#include "sources/capture/captured_code.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 // Finds the method that a listing names as a call's target. A cell says which method is meant but not where its code
 // is, and a capture keeps only the JIT's name for it, so names are what the two sides share.
 
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <optional>

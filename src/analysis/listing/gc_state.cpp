@@ -1,6 +1,6 @@
 #include "analysis/listing/gc_state.h"
 
-#include "image/symbols.h"
+#include "sources/r2r/image_references.h"
 
 #include <algorithm>
 #include <array>

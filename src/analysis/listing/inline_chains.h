@@ -3,7 +3,7 @@
 // Positions as a checked JIT prints them: `INL02 @ 0x000[E-] <- INLRT @ 0x00C[E-]`.
 
 #include "analysis/listing/listing.h"
-#include "image/method_body.h"
+#include "model/method_body.h"
 
 #include <cstdint>
 #include <optional>

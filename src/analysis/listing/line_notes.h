@@ -3,7 +3,7 @@
 #include "analysis/listing/listing.h"
 #include "analysis/listing/source_notes.h"
 #include "arch/architecture.h"
-#include "image/method_body.h"
+#include "model/method_body.h"
 
 #include <cstdint>
 #include <span>

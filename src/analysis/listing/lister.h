@@ -6,9 +6,9 @@
 #include "analysis/listing/source_notes.h"
 #include "analysis/listing/variable_notes.h"
 #include "base/diagnostics.h"
-#include "image/image.h"
-#include "image/method_reader.h"
-#include "image/symbols.h"
+#include "model/method_reader.h"
+#include "sources/r2r/image.h"
+#include "sources/r2r/image_references.h"
 
 #include <memory>
 #include <span>

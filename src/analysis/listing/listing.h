@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/metadata/token.h"
-#include "image/source_files.h"
+#include "model/source_files.h"
 
 #include <cstdint>
 #include <string_view>

@@ -1,8 +1,8 @@
 #include "analysis/listing/side_by_side.h"
 
 #include "analysis/listing/inline_chains.h"
+#include "analysis/search/find_methods.h"
 #include "base/limits.h"
-#include "image/method_search.h"
 
 #include <algorithm>
 #include <utility>

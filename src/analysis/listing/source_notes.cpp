@@ -54,7 +54,7 @@ void SourceNotes::start(const MethodBody& body, Diagnostics& diagnostics) {
                       concat("the source of ", Escaped{image_.modules().name(body.module)},
                              " is not shown: pass the folder of that build and its PDB with --reference"));
     }
-  } else if (options_.source && image_.sources().pdb(body.module) == nullptr) {
+  } else if (options_.source && image_.originals().pdb(body.module) == nullptr) {
     diagnostics.add(Problem::reference, concat("the source of ", Escaped{image_.modules().name(body.module)},
                                                " is not shown: it needs the PDB, which --pdb can name"));
   }
@@ -99,9 +99,9 @@ void SourceNotes::note_origin() {
 void SourceNotes::read_il() {
   if (image_.modules().find(body_->module) == nullptr) {
     listing_.note(LineKind::origin, "No IL: its assembly is missing");
-  } else if (image_.sources().is_stripped(body_->module, body_->token)) {
+  } else if (image_.originals().is_stripped(body_->module, body_->token)) {
     listing_.note(LineKind::origin, "No IL: it was stripped from the assembly");
-  } else if (const std::optional<IlBody> il = image_.sources().il(body_->method)) {
+  } else if (const std::optional<IlBody> il = image_.originals().il(body_->method)) {
     printer_.start(body_->module, body_->token);
     problems_.attempt([&] { note_locals(*il); });
     // One at a time, so that damage loses only what follows it.

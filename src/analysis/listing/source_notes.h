@@ -2,10 +2,10 @@
 
 #include "analysis/listing/listing.h"
 #include "base/diagnostics.h"
-#include "image/image.h"
-#include "image/method_body.h"
-#include "image/source_files.h"
 #include "model/il_printer.h"
+#include "model/method_body.h"
+#include "model/source_files.h"
+#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <optional>

@@ -2,7 +2,7 @@
 
 #include "analysis/listing/listing.h"
 #include "analysis/listing/places.h"
-#include "image/method_body.h"
+#include "model/method_body.h"
 
 #include <array>
 #include <cstdint>

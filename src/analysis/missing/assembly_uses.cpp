@@ -30,7 +30,7 @@ std::optional<std::string_view> AssemblyUses::unused_by_compiled_code(Token meth
 
 void AssemblyUses::visit_method(Token method, Need of_body) {
   visit(method, Need::load, 0);
-  const std::optional<IlBody> il = image_.sources().stored_il(module_, method);
+  const std::optional<IlBody> il = image_.originals().stored_il(module_, method);
   if (!il) {
     return;
   }

@@ -3,7 +3,7 @@
 // A compiler that lacks a referenced assembly skips each method that uses it. So an assembly that no compiled method
 // uses was probably lacking.
 
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <map>

@@ -138,7 +138,7 @@ std::optional<Obstacle> IlObstacles::of_inlinee(Token callee, unsigned depth) {
     return known->second;
   }
   const uint32_t flags = assembly_.metadata().value(column::method_impl_flags, row_of(callee));
-  const std::optional<IlBody> il = image_.sources().stored_il(module_, callee);
+  const std::optional<IlBody> il = image_.originals().stored_il(module_, callee);
   if (!il || (flags & no_inlining) != 0 || ((flags & aggressive_inlining) == 0 && il->code.size() > inlined_il_size)) {
     return std::nullopt;
   }

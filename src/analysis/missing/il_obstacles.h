@@ -5,7 +5,7 @@
 #include "analysis/missing/reason.h"
 #include "analysis/missing/unstable_types.h"
 #include "formats/metadata/il_body.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <optional>

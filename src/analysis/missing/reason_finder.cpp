@@ -48,7 +48,7 @@ LikelyReason ReasonFinder::explain(const Method& variant) {
     return {Reason::not_awaited};
   }
   const Token method = variant.token;
-  const std::optional<IlBody> il = image_.sources().stored_il(module_, method);
+  const std::optional<IlBody> il = image_.originals().stored_il(module_, method);
   if (const Found found = certain_reason(method, il)) {
     return *found;
   }
@@ -77,7 +77,7 @@ LikelyReason ReasonFinder::explain(const Method& variant) {
   if (is_generic(method) && !roots_.is_root(method)) {
     return {Reason::open_generic, "its callers' type arguments seem to lie outside the version bubble"};
   }
-  if (image_.sources().is_stripped(module_, method)) {
+  if (image_.originals().is_stripped(module_, method)) {
     return {Reason::unknown, "its IL was stripped"};
   }
   return from_references(method).value_or(LikelyReason{});

@@ -3,7 +3,7 @@
 // In an assembly that is marked trimmable, crossgen2 starts from the methods that other assemblies can reach, and adds
 // those that their code still calls after inlining (ReadyToRunVisibilityRootProvider.cs).
 
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <optional>
 #include <unordered_map>

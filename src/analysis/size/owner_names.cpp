@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/limits.h"
-#include "image/captured_code.h"
+#include "sources/capture/captured_code.h"
 
 namespace r2rscope {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analysis/size/file_sizes.h"
 #include "analysis/size/level.h"
-#include "image/method_reader.h"
+#include "model/method_reader.h"
 #include "model/name_printer.h"
+#include "sources/input/file_sizes.h"
 
 #include <optional>
 #include <string_view>

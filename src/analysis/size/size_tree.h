@@ -3,8 +3,8 @@
 // Bytes of any number of files, in nested groups. Groups of one name are one group, which is how a build is compared
 // with its base. The children of a group add up to it exactly.
 
-#include "analysis/size/file_sizes.h"
 #include "analysis/size/level.h"
+#include "sources/input/file_sizes.h"
 
 #include <cstdint>
 #include <deque>

@@ -81,7 +81,7 @@ void IlChecks::collect_direct(const Instruction& instruction, Findings& findings
 }
 
 bool IlChecks::check(const Method& owner, const MethodCode& method, Findings& findings) {
-  const std::optional<IlBody> il = image_.sources().il(owner);
+  const std::optional<IlBody> il = image_.originals().il(owner);
   if (!il) {
     return false;
   }
@@ -100,7 +100,9 @@ bool IlChecks::check(const Method& owner, const MethodCode& method, Findings& fi
     sources_.push_back(inlinee.method);
   }
   has_unlisted_ = false;
-  const auto is_stripped = [&](Definition source) { return image_.sources().is_stripped(source.module, source.token); };
+  const auto is_stripped = [&](Definition source) {
+    return image_.originals().is_stripped(source.module, source.token);
+  };
   std::set<Rva> reported;
   for (const NativeUse& native : native_) {
     if (native.use.is_async_helper && image_.methods().reference(owner, types_).async_variant) {

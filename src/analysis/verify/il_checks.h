@@ -5,7 +5,7 @@
 #include "analysis/verify/finding.h"
 #include "analysis/verify/method_code.h"
 #include "analysis/verify/uses.h"
-#include "image/symbols.h"
+#include "sources/r2r/image_references.h"
 
 #include <unordered_map>
 #include <vector>

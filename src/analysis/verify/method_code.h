@@ -1,7 +1,7 @@
 #pragma once
 
-#include "image/image.h"
-#include "image/method_body.h"
+#include "model/method_body.h"
+#include "sources/r2r/image.h"
 
 #include <memory>
 #include <vector>

@@ -3,7 +3,7 @@
 // The image-wide tables, each against itself and the file.
 
 #include "analysis/verify/finding.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <vector>
 

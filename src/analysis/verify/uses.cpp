@@ -149,7 +149,7 @@ const std::vector<uint64_t>& IlUses::of(Definition method) const {
     std::vector<uint64_t> uses;
     // What can be read of damaged IL still counts. Checking the method itself reports the damage.
     succeeds([&] {
-      if (const std::optional<IlBody> il = image_.sources().stored_il(method.module, method.token)) {
+      if (const std::optional<IlBody> il = image_.originals().stored_il(method.module, method.token)) {
         add_il_uses(*assembly, *il, [&](Token callee) { return known.use_of(*assembly, callee); }, uses);
       }
     });

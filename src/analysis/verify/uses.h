@@ -3,7 +3,7 @@
 // The methods and strings that code uses, in a form that is the same whether IL or an import cell names them.
 // One method has many tokens, in many modules, so a use is a hash of names.
 
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <optional>

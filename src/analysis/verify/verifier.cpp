@@ -6,7 +6,7 @@
 #include "analysis/verify/structure_checks.h"
 #include "base/ordered_map.h"
 #include "formats/r2r/codec/round_trip.h"
-#include "image/method_reader.h"
+#include "model/method_reader.h"
 #include "os/processors.h"
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 // Whether an image's tables agree with each other, with its code and with its IL.
 
 #include "analysis/verify/finding.h"
-#include "image/image.h"
+#include "sources/r2r/image.h"
 
 #include <array>
 #include <cstdint>

@@ -16,6 +16,9 @@
 
 namespace r2rscope {
 
+/// The bits of a MethodDef's implementation flags that are zero if its body is IL.
+constexpr uint32_t code_type_mask = 0x0003;
+
 /// The name of a TypeDef, TypeRef or ExportedType, escaped and ready to print.
 struct TypeName {
   /// Where a list of generic arguments belongs: ``Outer`1.Inner`2`` has one after each part.

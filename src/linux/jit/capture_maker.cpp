@@ -1,11 +1,11 @@
 #include "linux/jit/capture_maker.h"
 
 #include "formats/r2r/compiler_rules.h"
-#include "image/captured_code.h"
 #include "linux/jit/jit_listing.h"
 #include "linux/jit/method_records.h"
 #include "linux/jit/process_code.h"
 #include "linux/jit/runtime_contract.h"
+#include "sources/capture/captured_code.h"
 
 #include <algorithm>
 #include <array>

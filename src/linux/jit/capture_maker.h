@@ -2,8 +2,8 @@
 
 // Joins a runtime's trace, its JIT's listing, its assemblies and its memory into a capture.
 
+#include "analysis/search/find_methods.h"
 #include "base/bytes.h"
-#include "image/method_search.h"
 
 #include <cstdint>
 #include <string>

@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "formats/pe/debug_directory.h"
 #include "formats/r2r/codec/fixup.h"
-#include "image/identity.h"
 #include "model/name_printer.h"
+#include "sources/input/identity.h"
 
 #include <algorithm>
 
@@ -169,7 +169,7 @@ const MethodCalls& LoadedAssemblies::calls(uint64_t method) {
   if (const Assembly* assembly = is_new ? image_->modules().find(defined.module) : nullptr) {
     succeeds([&] {
       found.key = CalleeKey::of(*assembly, defined.token);
-      if (const std::optional<IlBody> il = image_->sources().il(defined)) {
+      if (const std::optional<IlBody> il = image_->originals().il(defined)) {
         found.calls = find_il_calls(*assembly, *il);
       }
     });

@@ -3,8 +3,8 @@
 // The assemblies that a process loaded, which give its methods their names, IL and source lines.
 
 #include "formats/nettrace/runtime_events.h"
-#include "image/image.h"
 #include "linux/jit/inline_tree.h"
+#include "sources/r2r/image.h"
 
 #include <filesystem>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "linux/jit/method_records.h"
 
-#include "image/method_search.h"
+#include "analysis/search/find_methods.h"
 
 #include <algorithm>
 
@@ -65,7 +65,7 @@ MethodId MethodRecords::write_from_metadata(uint64_t method, const Method& defin
 
   std::vector<CapturedPoint> points;
   std::vector<CapturedLocal> locals;
-  if (MethodSource source; succeeds([&] { image.sources().read_source(definition, source); })) {
+  if (MethodSource source; succeeds([&] { image.originals().read_source(definition, source); })) {
     for (const SequencePoint& point : source.points) {
       points.push_back(
           {point.il, document(*point.document), point.line, point.column, point.end_line, point.end_column});
@@ -120,7 +120,7 @@ std::vector<TextId> MethodRecords::caught_types(uint64_t method, std::span<const
   std::vector<TextId> types(clauses.size());
   const std::optional<Method> definition = clauses.empty() ? std::nullopt : assemblies_.definition(method);
   succeeds([&] {
-    const std::optional<IlBody> il = definition ? assemblies_.image().sources().il(*definition) : std::nullopt;
+    const std::optional<IlBody> il = definition ? assemblies_.image().originals().il(*definition) : std::nullopt;
     for (size_t index = 0; il && index < clauses.size(); ++index) {
       // The token of an inlinee's clause may be another assembly's.
       const uint32_t token = clauses[index].type_or_filter;

@@ -1,7 +1,7 @@
 #include "linux/process/image_file.h"
 
 #include "export/companion.h"
-#include "image/identity.h"
+#include "sources/input/identity.h"
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,7 @@
 // pages of its code.
 
 #include "base/diagnostics.h"
-#include "image/input.h"
+#include "sources/input/input.h"
 
 #include <cstdint>
 #include <filesystem>

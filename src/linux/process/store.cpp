@@ -1,8 +1,8 @@
 #include "linux/process/store.h"
 
-#include "image/write_guards.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "sources/input/write_guards.h"
 
 #include <algorithm>
 #include <cctype>
@@ -29,7 +29,7 @@ std::string made_from(const Image& image, const fs::path& folder) {
   text << "program " << fs::file_size(own_program(), unknown) << ' '
        << fs::last_write_time(own_program(), unknown).time_since_epoch().count() << "\npdbs ";
   for (const Component& component : image.modules().components()) {
-    text << (image.sources().pdb(component.module) != nullptr ? '+' : '-');
+    text << (image.originals().pdb(component.module) != nullptr ? '+' : '-');
   }
   text << "\nfolder " << folder.native() << '\n';
   return text.str();
@@ -95,7 +95,7 @@ StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics
     }
     diagnostics.absorb(problems);
   }
-  image.sources().report_unused(diagnostics);
+  image.originals().report_unused(diagnostics);
   link_id(id, relative);
   return {folder / "elf", id, is_current};
 }

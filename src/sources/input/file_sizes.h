@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/diagnostics.h"
+#include "model/size/ledger.h"
+#include "sources/r2r/image.h"
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace r2rscope {
+
+struct MeasureOptions {
+  OpenOptions open;
+  /// Of a bundle, only these are measured, as they are when unpacked.
+  std::vector<std::string> members;
+  bool tracks_owners = false;
+  unsigned jobs = 0;
+};
+
+/// Where the bytes of a file went. Each member of a bundle is a file, and so is what the bundle has besides.
+struct FileSizes {
+  std::filesystem::path path;
+  /// Its name in a bundle; empty if it is a file of its own. Not escaped.
+  std::string_view member;
+  /// The assembly that it is; empty for a composite, a capture, or a file that is none. Not escaped.
+  std::string_view assembly;
+  /// For a component, the file name of the composite that holds its code. Not escaped.
+  std::string_view composite;
+  PartSizes parts;
+  /// Those of an image start with its methods, in their order. What they do not have belongs to the file as a whole.
+  std::span<const SizeOwner> owners;
+  /// Null without native code.
+  const Image* image = nullptr;
+  /// Names the owners.
+  const AssemblySet* assemblies = nullptr;
+};
+
+/// What it is given lasts only for the call.
+using FileSizesVisitor = std::function<void(const FileSizes&, Diagnostics&)>;
+
+/// Throws for a file that holds nothing of .NET's, unless it was only `found` in a folder: then it is `Part::other`.
+void measure_file(const InputFile& file, bool found, const MeasureOptions& options, Diagnostics& diagnostics,
+                  const FileSizesVisitor& visit);
+
+} // namespace r2rscope

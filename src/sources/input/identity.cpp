@@ -1,0 +1,197 @@
+#include "sources/input/identity.h"
+
+#include "formats/elf/elf_file.h"
+#include "formats/macho/macho_file.h"
+#include "formats/metadata/assembly.h"
+#include "formats/pe/pe_file.h"
+#include "sources/capture/captured_code.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <utility>
+
+namespace r2rscope {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Magic {
+  std::string_view bytes;
+  FileKind kind;
+  std::string_view description;
+  std::string_view advice;
+};
+
+constexpr auto magics = std::to_array<Magic>({
+    {"\177ELF", FileKind::native, "a native ELF file"},
+    {"\xce\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
+    {"!<arch>\n", FileKind::native, "a native static library"},
+    {"WbIL", FileKind::webcil, "a Webcil assembly"},
+    {"BSJB", FileKind::pdb, "a portable PDB",
+     "name the .dll that it belongs to, which finds it beside itself or by --pdb"},
+    {"Microsoft C/C++ MSF", FileKind::pdb, "a Windows PDB",
+     "name the .dll that it belongs to, and for source lines build with -p:DebugType=portable"},
+    {"PK\3\4", FileKind::other, "a zip archive", "unpack it, and name a .dll in it"},
+});
+
+Identity identify_image(const AddressMap& addresses, uint16_t machine, Rva header_rva, RvaRange metadata,
+                        Diagnostics& diagnostics) {
+  ImageHeader header = ImageHeader::read(addresses, machine, header_rva);
+  header.metadata = header.is_composite() ? RvaRange{} : metadata;
+  const Bytes stored = addresses.at(header_rva, "ReadyToRun header");
+  if (!is_known(header.version)) {
+    diagnostics.add(
+        stored.error(Problem::newer_version, r2r_signature.size(),
+                     concat("version ", header.version, " is newer than ", newest_known_version(),
+                            ", the newest that r2rscope knows; it is read as that, and may be read wrongly")));
+  }
+  std::string_view description = header.is_composite() ? "a ReadyToRun composite" : "a ReadyToRun image";
+  if (header.table.find(SectionId::owner_composite)) {
+    description = "a ReadyToRun component";
+  }
+  return {.kind = FileKind::ready_to_run, .description = description, .header = std::move(header)};
+}
+
+Identity identify_il(const PeFile& pe, const CliHeader& cli) {
+  if ((cli.flags & CliHeader::il_only) == 0) {
+    return {FileKind::native, "a mixed-mode (C++/CLI) assembly"};
+  }
+  const Assembly assembly(pe.addresses().at(cli.metadata, "metadata"));
+  if (assembly.has_attribute(make_token(Table::assembly, 1),
+                             "System.Runtime.CompilerServices.ReferenceAssemblyAttribute")) {
+    return {FileKind::reference_assembly, "a reference assembly",
+            "it has no code, so use the assembly of that name that the app or the runtime ships"};
+  }
+  if (assembly.metadata().rows(Table::method_def) == 0 && assembly.metadata().rows(Table::exported_type) > 0) {
+    return {FileKind::il_only, "an assembly without code",
+            "it only forwards its types to others; in the framework, try System.Private.CoreLib"};
+  }
+  if (std::ranges::all_of(std::views::iota(1U, assembly.metadata().rows(Table::method_def) + 1),
+                          [&](uint32_t row) { return assembly.metadata().value(column::method_rva, row) == 0; })) {
+    return {FileKind::il_only, "an assembly without code",
+            "no method of it has a body, so there is nothing to compile"};
+  }
+  return {FileKind::il_only, "an IL-only assembly",
+          "it has no native code until it is published with -p:PublishReadyToRun=true"};
+}
+
+/// Only a program can be a host, which spares libraries a search of all their bytes.
+Identity identify_native(Bytes file, std::string_view description, bool is_native_aot, bool is_program) {
+  if (is_native_aot) {
+    return {FileKind::native_aot, "a NativeAOT binary", "it is ordinary native code, which objdump and debuggers read"};
+  }
+  const std::optional<uint64_t> manifest = is_program ? find_bundle_manifest(file) : std::nullopt;
+  if (!manifest) {
+    return {FileKind::native, description};
+  }
+  if (*manifest == 0) {
+    return {FileKind::app_host, "a .NET app host",
+            "it only starts the app, whose code is in the .dll of the same name beside it"};
+  }
+  return {
+      .kind = FileKind::bundle, .description = "a single-file bundle", .bundle = read_bundle_manifest(file, *manifest)};
+}
+
+Identity identify_pe(Bytes file, Diagnostics& diagnostics) {
+  const PeFile pe(file);
+  if (file.size() < pe.expected_size()) {
+    diagnostics.add(file.as("PE sections")
+                        .error(Problem::damaged, file.size(),
+                               concat("the file is cut short; it should have ", pe.expected_size(), " bytes")));
+  }
+  const std::optional<CliHeader> cli = pe.cli_header();
+  if (cli && cli->native_header.size > 0) {
+    if (pe.addresses().at(cli->native_header.rva, "native header").starts_with(ngen_signature)) {
+      return {FileKind::ngen, "an NGen image", "that is the older, fragile format, which r2rscope does not read"};
+    }
+    return identify_image(pe.addresses(), pe.machine(), cli->native_header.rva, cli->metadata, diagnostics);
+  }
+  if (const std::optional<Rva> exported = pe.find_export(composite_header_export)) {
+    return identify_image(pe.addresses(), pe.machine(), *exported, {}, diagnostics);
+  }
+  return cli ? identify_il(pe, *cli)
+             : identify_native(file, "a native PE file", pe.find_export("DotNetRuntimeDebugHeader").has_value(),
+                               !pe.is_library());
+}
+
+/// Where NativeAOT lists its modules, outside Windows.
+constexpr std::string_view native_aot_section = "__modules";
+
+Identity identify_macho(Bytes file, Diagnostics& diagnostics) {
+  const MachOFile macho(file);
+  const std::optional<Rva> header =
+      macho.has_section("__managedcode") ? macho.find_symbol(composite_header_export) : std::nullopt;
+  if (header && macho.is_object()) {
+    return {FileKind::native, "an unlinked Mach-O composite",
+            "its addresses are not set until it is linked into a .dylib"};
+  }
+  if (header) {
+    return identify_image(macho.addresses(), machine_of_macho_cpu(macho.cpu()), *header, {}, diagnostics);
+  }
+  return identify_native(file, "a native Mach-O file", macho.has_section(native_aot_section), macho.is_program());
+}
+
+/// A Webcil assembly is a data segment of a small module, so its magic number stands after that segment's length.
+Identity identify_wasm(Bytes file) {
+  constexpr uint8_t data_section = 11;
+  for (ByteReader reader(file.as("WebAssembly section"), 8); !reader.at_end();) {
+    const uint8_t id = reader.byte();
+    const Bytes contents = reader.take(reader.leb128());
+    if (id == data_section && contents.clip(0, 64).chars().find("WbIL") != std::string_view::npos) {
+      return {FileKind::webcil, "a Webcil assembly", "r2rscope does not read WebAssembly code"};
+    }
+  }
+  return {FileKind::other, "a WebAssembly module"};
+}
+
+} // namespace
+
+std::string_view file_kind_code(FileKind kind) {
+  switch (kind) {
+  case FileKind::ready_to_run: return "r2r";
+  case FileKind::capture: return "capture";
+  case FileKind::il_only: return "il";
+  case FileKind::reference_assembly: return "reference";
+  case FileKind::ngen: return "ngen";
+  case FileKind::bundle: return "bundle";
+  case FileKind::app_host: return "apphost";
+  case FileKind::native_aot: return "nativeaot";
+  case FileKind::webcil: return "webcil";
+  case FileKind::native: return "native";
+  case FileKind::pdb:
+  case FileKind::other: return "other";
+  case FileKind::unreadable: break;
+  }
+  return "unreadable";
+}
+
+Identity identify(Bytes file, Diagnostics& diagnostics) {
+  if (PeFile::has_signature(file)) {
+    return identify_pe(file, diagnostics);
+  }
+  if (Capture::has_signature(file)) {
+    return {.kind = FileKind::capture,
+            .description = "a JIT capture",
+            .header = CapturedCode::read_header(file, diagnostics)};
+  }
+  if (MachOFile::has_signature(file)) {
+    return identify_macho(file, diagnostics);
+  }
+  if (ElfFile::has_signature(file)) {
+    const ElfFile elf(file);
+    return identify_native(file, "a native ELF file", elf.has_section(native_aot_section), elf.is_program());
+  }
+  if (file.starts_with("\0asm"sv)) {
+    return identify_wasm(file);
+  }
+  for (const Magic& magic : magics) {
+    if (file.starts_with(magic.bytes)) {
+      return {magic.kind, magic.description, magic.advice};
+    }
+  }
+  return file.empty() ? Identity{FileKind::other, "empty", "copy or build it again"}
+                      : Identity{FileKind::other, "not an executable"};
+}
+
+} // namespace r2rscope

@@ -1,0 +1,57 @@
+#pragma once
+
+// What a file is, from its headers alone.
+
+#include "base/diagnostics.h"
+#include "formats/bundle/bundle.h"
+#include "sources/r2r/image_header.h"
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace r2rscope {
+
+enum class FileKind : uint8_t {
+  ready_to_run,
+  capture,
+  il_only,
+  reference_assembly,
+  ngen,
+  bundle,
+  /// The native program that starts a .NET app.
+  app_host,
+  native_aot,
+  webcil,
+  /// Portable or not.
+  pdb,
+
+  /// Machine code that is not .NET's, or, with IL beside it, C++/CLI.
+  native,
+  other,
+  /// For callers to record that `identify` threw.
+  unreadable,
+};
+
+/// The stable name of a kind, as it appears in JSON.
+std::string_view file_kind_code(FileKind kind);
+
+struct Identity {
+  FileKind kind = FileKind::other;
+  /// Reads on from "this file is".
+  std::string_view description;
+  /// What to do about its not being an image that we read, if there is anything.
+  std::string_view advice;
+  /// For a ReadyToRun image or a capture.
+  std::optional<ImageHeader> header;
+  std::optional<BundleManifest> bundle;
+
+  /// A component's code is in its composite.
+  bool is_component() const { return header && header->table.find(SectionId::owner_composite); }
+  bool has_own_code() const { return header && !is_component(); }
+};
+
+/// Throws if the headers are damaged. Reports a file that is cut short, and a version that we do not know.
+Identity identify(Bytes file, Diagnostics& diagnostics);
+
+} // namespace r2rscope

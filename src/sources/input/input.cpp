@@ -1,0 +1,54 @@
+#include "sources/input/input.h"
+
+#include "base/escape.h"
+#include "formats/bundle/member_names.h"
+#include "sources/input/identity.h"
+
+#include <algorithm>
+
+namespace r2rscope {
+namespace {
+
+/// The composite of a component is a member too.
+bool has_own_code(const InputFile& member) {
+  return identify(member.bytes(), Diagnostics::unreported()).has_own_code();
+}
+
+} // namespace
+
+std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
+                                   Diagnostics& diagnostics) {
+  std::vector<InputImage> images;
+  Identity identity = identify(file.bytes(), diagnostics);
+  if (!identity.bundle) {
+    if (!members.empty()) {
+      fail(Problem::wrong_input, "is ", identity.description, ", not a single-file bundle, so it has no members");
+    }
+    images.push_back({"", Image::open(file, options, diagnostics)});
+    return images;
+  }
+
+  const auto bundle = std::make_shared<const Bundle>(Bundle{file, std::move(*identity.bundle)});
+  options.bundle = bundle;
+  const std::vector<const BundleMember*> named = named_members(bundle->manifest, members);
+  for (const BundleMember& member : bundle->manifest.members) {
+    const bool is_named = std::ranges::binary_search(named, &member);
+    Diagnostics of_member;
+    of_member.attempt([&] {
+      if (is_named || members.empty()) {
+        if (const InputFile contents = open_member(file, member); is_named || has_own_code(contents)) {
+          images.push_back({concat(Escaped{member.name}), Image::open(contents, options, of_member)});
+        }
+      }
+    });
+    diagnostics.absorb(of_member, concat(Escaped{member.name}));
+  }
+  if (images.empty()) {
+    fail(Problem::wrong_input, "is a single-file bundle",
+         members.empty() ? " with no ReadyToRun image in it; publish it with -p:PublishReadyToRun=true"
+                         : ", but no member that was named can be read");
+  }
+  return images;
+}
+
+} // namespace r2rscope
