@@ -18,5 +18,4 @@ endfunction()
 
 embed_files(r2rscope_linux_process gdb/r2rscope_gdb.py)
 embed_files(r2rscope_output pages/page.css pages/page.js)
-embed_files(r2rscope_report pages/listing.css pages/listing.js)
-embed_files(r2rscope_cli pages/diff.css pages/diff.js)
+embed_files(r2rscope_report pages/listing.css pages/listing.js pages/diff.css pages/diff.js)

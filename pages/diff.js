@@ -63,15 +63,8 @@ function growthTable(id, subject, rows) {
   return element("table", {id}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
 }
 
-function ranked(records) {
-  const scores = {
-    change: each => Math.abs(delta(each, view.metric)),
-    growth: each => delta(each, view.metric),
-    shrinkage: each => (each.status === "lost" ? -Number.MAX_VALUE : -delta(each, view.metric)),
-    percent: each => Math.abs(delta(each, view.metric)) / (each[`base_${view.metric}`] || Infinity),
-  };
-  return records.map(each => [scores[view.order](each), each]).sort((a, b) => b[0] - a[0]).map(pair => pair[1]);
-}
+/** The command has ranked them in every way, as lists of indices. */
+const ranked = (records, orders) => orders[view.metric][view.order].map(index => records[index]);
 
 function titleOf(method) {
   const tiers = [method.base_tier, method.tier ?? (method.base_tier === undefined ? undefined : "")]
@@ -196,10 +189,11 @@ function fileRow(file) {
 }
 
 function showLists() {
-  const files = ranked(data.files.filter(file => file.status !== "unchanged")
-    .map(file => (file.status === "lost" ? file : withLost(file, view.metric))));
-  const shown = ranked(methods.filter(method => (view.file === null || method.file === view.file) &&
-                                      view.words.every(word => method.name.toLowerCase().includes(word))));
+  const files = ranked(data.files, data.file_orders)
+    .map(file => (file.status === "lost" ? file : withLost(file, view.metric)));
+  const shown = ranked(methods, data.method_orders)
+    .filter(method => (view.file === null || method.file === view.file) &&
+                      view.words.every(word => method.name.toLowerCase().includes(word)));
   const table = growthTable("methods", "Method", []);
   const more = element("button", {id: "more"});
   const addRows = () => {

@@ -388,7 +388,12 @@ def test_the_page_ranks_methods_and_shows_their_sides(browser, tmp_path, theme):
     method = max((each for each in result["changed"] + result["added"] if "Collections" in each["file"]),
                  key=lambda each: each["new_size"] - each["base_size"])
     assert browser.find("article h2").text == method["name"]
-    browser.find("#order option[value=shrinkage]").click()
+    browser.find("#metric option[value=instructions]").click()
+    for order, sign in (("growth", 1), ("shrinkage", -1)):
+        browser.find(f"#order option[value={order}]").click()
+        changes = [sign * int(cell.replace(",", "")) for cell in browser.texts("#methods td:nth-child(3)")]
+        assert changes == sorted(changes, reverse=True) and changes[0] > 0
+    browser.find("#metric option[value=size]").click()
     browser.find("#search").send_keys("sortedset")
     browser.find("#methods tbody tr:has(td:last-child:not(.muted))").click()
     (method,) = (each for each in result["changed"] if each["name"] == browser.find("article h2").text)

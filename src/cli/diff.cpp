@@ -3,9 +3,6 @@
 #include "report/diff/diff_report.h"
 #include "report/diff/summary.h"
 
-#include <embedded/diff_css.h>
-#include <embedded/diff_js.h>
-
 #include <algorithm>
 
 namespace r2rscope::cli {
@@ -60,7 +57,7 @@ class DiffCommand final : public Command {
 
   Exit run() override {
     const std::array paths{namesake_in(base_, new_), namesake_in(new_, base_)};
-    document_.page = HtmlPage{concat(base_, " against ", new_), {embedded::diff_css}, {embedded::diff_js}};
+    document_.page = diff_page(concat(base_, " against ", new_));
     return write_document(document_, paths, [&](Sink& sink, Diagnostics& diagnostics) {
       request_.query.addresses = parse_addresses("--rva", addresses_);
       choose_metrics();
@@ -141,6 +138,7 @@ class DiffCommand final : public Command {
     switch (format()) {
     case Format::text: print_diff_text(sink, view, document_.sink.color); break;
     case Format::markdown: print_diff_markdown(sink, view, listings_ == "all" ? SIZE_MAX : comment_size); break;
+    case Format::html: describe_diff_page(sink, view); break;
     default: describe_diff(sink, view);
     }
   }

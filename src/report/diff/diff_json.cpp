@@ -170,7 +170,7 @@ void describe_diff(Sink& sink, const DiffView& view) {
   describe_lost_assemblies(sink, comparison);
   describe_changed_conditions(sink, comparison);
   const std::vector<bool> is_listed = view.choose_listings();
-  for (const Fate fate : {Fate::changed, Fate::added, Fate::removed, Fate::lost, Fate::gained}) {
+  for (const Fate fate : listed_fates) {
     describe_pairs(sink, {fate_name(fate), ""}, view, comparison.differences(), fate, is_listed);
   }
   describe_pairs(sink, unchecked_key, view, comparison.unchecked(), Fate::changed,

@@ -38,8 +38,7 @@ void print_markdown_names(Text& out, std::span<const SummaryRow> rows) {
   }
 }
 
-void print_markdown_summary(Text& out, const DiffView& view) {
-  const DiffSummary summary = summarize(view);
+void print_markdown_summary(Text& out, const DiffView& view, const DiffSummary& summary, size_t top) {
   out << "### Native code\n\n| Base | New |\n|---|---|\n| " << MarkdownCell{shortened(view.base_path)} << " | "
       << MarkdownCell{shortened(view.new_path)} << " |\n\n";
   print_markdown_table(out, summary.totals, true);
@@ -50,9 +49,9 @@ void print_markdown_summary(Text& out, const DiffView& view) {
   for (const std::string& failure : summary.failures) {
     out << "- **" << failure << "**\n";
   }
-  for (const Ranking& ranking : summary.rankings) {
-    out << "\n<details" << (&ranking == &summary.rankings.front() ? " open" : "") << "><summary>" << ranking.title
-        << " (";
+  const std::vector<Ranking> rankings = summary.rankings_of_top(top);
+  for (const Ranking& ranking : rankings) {
+    out << "\n<details" << (&ranking == &rankings.front() ? " open" : "") << "><summary>" << ranking.title << " (";
     if (ranking.rows.size() < ranking.count) {
       out << "top " << ranking.rows.size() << " of ";
     }
@@ -73,17 +72,19 @@ std::string outcome_of(const MethodPair& pair) {
 Text summary_within(DiffView view, size_t size_limit) {
   // No row is shorter.
   constexpr size_t shortest_row = 8;
+  view.top = std::min(view.top, size_limit / shortest_row);
+  const DiffSummary summary = summarize(view);
   Text best;
   size_t fitting = 0;
-  size_t too_many = std::min(view.top, size_limit / shortest_row) + 1;
-  for (view.top = too_many - 1; best.empty() || fitting + 1 < too_many; view.top = std::midpoint(fitting, too_many)) {
+  size_t too_many = view.top + 1;
+  for (size_t top = view.top; best.empty() || fitting + 1 < too_many; top = std::midpoint(fitting, too_many)) {
     Text attempt;
-    print_markdown_summary(attempt, view);
-    if (attempt.size() <= size_limit || view.top == 0) {
+    print_markdown_summary(attempt, view, summary, top);
+    if (attempt.size() <= size_limit || top == 0) {
       best = std::move(attempt);
-      fitting = view.top;
+      fitting = top;
     } else {
-      too_many = view.top;
+      too_many = top;
     }
   }
   return best;

@@ -1,12 +1,20 @@
 #pragma once
 
+#include "output/html_page.h"
 #include "output/sink.h"
 #include "report/diff/view.h"
 
 namespace r2rscope {
 
-/// For JSON, and so for the page. Every difference is there, whatever `top` is, and listings are whole.
+/// JSON has a list of methods for each, in this order, and then one of those that are unchecked.
+inline constexpr std::array listed_fates{Fate::changed, Fate::added, Fate::removed, Fate::lost, Fate::gained};
+
+/// For JSON. Every difference is there, whatever `top` is, and listings are whole.
 void describe_diff(Sink& sink, const DiffView& view);
+
+HtmlPage diff_page(std::string title);
+/// The JSON, and each order that the page offers, which is private to pages/diff.js.
+void describe_diff_page(Sink& sink, const DiffView& view);
 
 /// The summary, and then the listings as a unified diff.
 void print_diff_text(Sink& sink, const DiffView& view, bool color);

@@ -35,7 +35,7 @@ void print_text_summary(Text& out, const DiffView& view, bool color) {
       out << sentence << '\n';
     }
   }
-  for (const Ranking& ranking : summary.rankings) {
+  for (const Ranking& ranking : summary.rankings_of_top(view.top)) {
     out << (color ? "\n\x1b[1m" : "\n") << ranking.title;
     if (ranking.rows.size() < ranking.count) {
       out << " (top " << ranking.rows.size() << " of " << ranking.count << ')';

@@ -1,26 +1,14 @@
 #include "report/diff/summary.h"
 
+#include "analysis/diff/ranking.h"
 #include "base/ascii.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <functional>
 
 namespace r2rscope {
 namespace {
-
-/// A file or a method, by its index.
-struct Contender {
-  size_t index = 0;
-  Growth growth;
-};
-
-double size_of_change(const Contender& each) { return static_cast<double>(std::abs(each.growth.delta())); }
-
-double share_of_change(const Contender& each) {
-  return size_of_change(each) / static_cast<double>(std::max<int64_t>(each.growth.before, 1));
-}
 
 /// The contenders of each ranking of one metric.
 struct Classes {
@@ -136,7 +124,7 @@ private:
     for (const LostAssembly& each : lost) {
       contenders.push_back({contenders.size(), {each.measures[view_.first_metric()], 0}});
     }
-    add_ranking("Assemblies no longer precompiled", contenders, size_of_change,
+    add_ranking("Assemblies no longer precompiled", contenders, RankBy::change,
                 [&](size_t index) { return in_file(lost[index].image) + lost[index].name; });
   }
 
@@ -189,7 +177,7 @@ private:
     Classes classes = classify_methods(metric, false);
     const Namer name = namer_of(comparison_.differences());
     if (metric == view_.first_metric()) {
-      add_ranking("Methods no longer precompiled", classes.lost, size_of_change, name);
+      add_ranking("Methods no longer precompiled", classes.lost, RankBy::change, name);
     }
     add_rankings("Method", metric, classes, name);
   }
@@ -223,7 +211,7 @@ private:
     if (!all.empty() || unchanged > 0) {
       summary_.sentences.push_back(classes.sentence(subject));
     }
-    add_ranking(concat(subject, " that differ, in bytes"), all, size_of_change,
+    add_ranking(concat(subject, " that differ, in bytes"), all, RankBy::change,
                 [&](size_t index) { return concat(files[index].name, " (", fate_name(files[index].fate), ')'); });
   }
 
@@ -237,33 +225,24 @@ private:
     const std::string measure = label.starts_with("GC") ? std::string(label) : lower_case(label);
     for (const auto& [kind, contenders] :
          {std::pair(" regressions in ", &classes.grown), std::pair(" improvements in ", &classes.shrunk)}) {
-      add_ranking(concat(subject, kind, measure), *contenders, size_of_change, name);
-      // Otherwise it would have the same rows.
-      if (contenders->size() > view_.top) {
-        add_ranking(concat(subject, kind, measure, ", by percentage"), *contenders, share_of_change, name);
-      }
+      add_ranking(concat(subject, kind, measure), *contenders, RankBy::change, name);
+      add_ranking(concat(subject, kind, measure, ", by percentage"), *contenders, RankBy::percent, name);
     }
     if (metric == view_.first_metric()) {
       summary_.sentences.push_back(classes.sentence(concat(subject, 's')));
-      add_ranking(concat(subject, "s changed, but level in ", measure), classes.level, size_of_change, name);
-      add_ranking(concat(subject, "s newly precompiled"), classes.gained, size_of_change, name);
-      add_ranking(concat(subject, "s added"), classes.added, size_of_change, name);
-      add_ranking(concat(subject, "s removed"), classes.removed, size_of_change, name);
+      add_ranking(concat(subject, "s changed, but level in ", measure), classes.level, RankBy::change, name);
+      add_ranking(concat(subject, "s newly precompiled"), classes.gained, RankBy::change, name);
+      add_ranking(concat(subject, "s added"), classes.added, RankBy::change, name);
+      add_ranking(concat(subject, "s removed"), classes.removed, RankBy::change, name);
     }
   }
 
-  void add_ranking(std::string title, std::span<Contender> contenders, double (*score)(const Contender&),
-                   const Namer& name) {
-    const std::span<Contender> shown = contenders.first(std::min(contenders.size(), view_.top));
-    if (shown.empty()) {
-      return;
-    }
-    std::ranges::partial_sort(contenders, shown.end(), {},
-                              [&](const Contender& each) { return std::pair(-score(each), each.index); });
-    Ranking& ranking = summary_.rankings.emplace_back(Ranking{std::move(title), {}, contenders.size()});
-    for (const Contender& each : shown) {
+  void add_ranking(std::string title, std::span<Contender> contenders, RankBy by, const Namer& name) {
+    Ranking ranking{.title = std::move(title), .count = contenders.size(), .is_reordering = by == RankBy::percent};
+    for (const Contender& each : rank_first(contenders, by, view_.top)) {
       ranking.rows.push_back({name(each.index), each.growth});
     }
+    summary_.rankings.push_back(std::move(ranking));
   }
 
   void add_list(std::string title, size_t count, const Namer& name) {
@@ -271,9 +250,7 @@ private:
     while (list.rows.size() < std::min(count, view_.top)) {
       list.rows.push_back({name(list.rows.size()), {}});
     }
-    if (!list.rows.empty()) {
-      summary_.rankings.push_back(std::move(list));
-    }
+    summary_.rankings.push_back(std::move(list));
   }
 
   const DiffView& view_;
@@ -285,6 +262,18 @@ private:
 } // namespace
 
 DiffSummary summarize(const DiffView& view) { return Summarizer(view).summarize(); }
+
+std::vector<Ranking> DiffSummary::rankings_of_top(size_t top) const {
+  std::vector<Ranking> shown;
+  for (const Ranking& ranking : rankings) {
+    const bool repeats_rows = ranking.is_reordering && ranking.count <= top;
+    if (top > 0 && !ranking.rows.empty() && !repeats_rows) {
+      shown.push_back(ranking);
+      shown.back().rows.resize(std::min(ranking.rows.size(), top));
+    }
+  }
+  return shown;
+}
 
 std::string delta_text(Growth growth) { return concat(growth.delta() > 0 ? "+" : "", growth.delta()); }
 

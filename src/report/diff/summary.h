@@ -22,6 +22,8 @@ struct Ranking {
   size_t count = 0;
   /// Otherwise its rows have only names.
   bool has_numbers = true;
+  /// It ranks what the one before it does, in another order.
+  bool is_reordering = false;
 };
 
 struct DiffSummary {
@@ -31,8 +33,11 @@ struct DiffSummary {
   std::vector<std::string> sentences;
   /// As `gate_failures` gives them.
   std::vector<std::string> failures;
-  /// None is empty.
+  /// Each with as many rows as the view's `top` allows.
   std::vector<Ranking> rankings;
+
+  /// Cut to `top` rows, and without those that would then say nothing.
+  std::vector<Ranking> rankings_of_top(size_t top) const;
 };
 
 DiffSummary summarize(const DiffView& view);
