@@ -84,9 +84,8 @@ struct Run {
   }
 
   void check() const {
-    VerifyTotals totals;
     const Sink::Scope findings = begin_findings(sink);
-    describe_findings(sink, "Fuzzed.dll", verify(image, {.round_trip = true, .jobs = 1}), true, totals);
+    describe_findings(sink, "Fuzzed.dll", verify(image, {.round_trip = true, .jobs = 1}).findings, true);
   }
 
   void draw_page() const { describe_listing_page(sink, selection, {}, {}, diagnostics); }
@@ -100,16 +99,16 @@ struct Run {
   void explain_conditions() const { describe_conditional_methods(sink, selection, diagnostics); }
 
   void measure() const {
-    SizeTree tree({Level::generic, Level::method, Level::part});
-    SizeReport report;
+    SizeResult result{.tree = std::make_unique<SizeTree>(std::vector{Level::generic, Level::method, Level::part})};
+    SizeTree& tree = *result.tree;
     measure_file(image.file(), false, {.tracks_owners = true, .jobs = 1}, diagnostics,
                  [&](const FileSizes& file, Diagnostics& problems) {
                    tree.add(file, "Fuzzed.dll", false, 1, problems);
-                   report.parts += file.parts;
+                   result.parts += file.parts;
                  });
     require(tree.root().now.size == image.file().bytes().size(), "the groups add up to the file");
     tree.sort({});
-    describe_size_groups(sink, report, tree);
+    describe_size_groups(sink, result);
   }
 
   void compare() const {
@@ -119,10 +118,11 @@ struct Run {
     ComparisonRequest request{.metrics = {Metric::size}, .jobs = 1};
     request.options.gc = request.options.debug_info = request.options.measures_tables = true;
     request.options.has_captures = request.options.mixes_notations = is_capture;
-    const Comparison comparison({{base.get(), "Demo.dll", "Demo.dll", false}, {&image, "Demo.dll", "Fuzzed.dll", true}},
-                                request, diagnostics);
-    const DiffView view{comparison, "base", "new", 10, 4, 3};
-    format == Format::json ? describe_diff(sink, view) : print_diff_markdown(sink, view, SIZE_MAX);
+    const std::vector<ComparedImage> images{{base.get(), "Demo.dll", "Demo.dll", false},
+                                            {&image, "Demo.dll", "Fuzzed.dll", true}};
+    const DiffResult result{"base", "new", {}, std::make_unique<const Comparison>(images, request, diagnostics)};
+    const DiffView view{result, 10, 4, 3};
+    format == Format::json ? describe_diff_page(sink, view) : print_diff_markdown(sink, view, SIZE_MAX);
   }
 
   void export_all() const {

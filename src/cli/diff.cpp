@@ -1,4 +1,4 @@
-#include "cli/diff_inputs.h"
+#include "analysis/diff/diff_builds.h"
 #include "cli/image_command.h"
 #include "report/diff/diff_report.h"
 #include "report/diff/summary.h"
@@ -22,18 +22,19 @@ class DiffCommand final : public Command {
     for (const MetricNames& names : metric_names) {
       metrics.emplace_back(names.option);
     }
-    CompareOptions& compared = request_.options;
+    CompareOptions& compared = request_.comparison.options;
     std::vector<Option> options{
         {"BASE",
          "An image, composite, component, single-file bundle or JIT capture, or a folder of them",
-         &base_,
+         &request_.base_path,
          "",
          {},
          true},
-        {"NEW", "What to compare with it", &new_, "", {}, true},
-        {"PATTERN", "Compare and list only these methods, and their counterparts", &request_.query.pattern},
+        {"NEW", "What to compare with it", &request_.new_path, "", {}, true},
+        {"PATTERN", "Compare and list only these methods, and their counterparts", &request_.comparison.query.pattern},
         {"--rva", "Select the method that holds this hexadecimal address on either side", &addresses_, "ADDRESS"},
-        {"--regex", "PATTERN is a regular expression, to be found in the signature", &request_.query.is_regex},
+        {"--regex", "PATTERN is a regular expression, to be found in the signature",
+         &request_.comparison.query.is_regex},
         {"--debug-info", "Also compare IL offsets, inlinees and variables", &compared.debug_info},
         {"--gc", "Also compare which registers and stack slots hold references", &compared.gc},
         {"--unwind", "Also compare unwind headers and codes", &compared.unwind},
@@ -46,7 +47,7 @@ class DiffCommand final : public Command {
          &listings_, "N"},
         {"-U,--context", "Unchanged lines around each change, or all (default: 3)", &context_, "N"},
         {"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}},
-        {"--member", "Of single-file bundles, compare only this assembly (default: all)", &members_, "NAME"},
+        {"--member", "Of single-file bundles, compare only this assembly (default: all)", &request_.members, "NAME"},
         references_.option(),
     };
     offsets_.add(options);
@@ -56,41 +57,25 @@ class DiffCommand final : public Command {
   }
 
   Exit run() override {
-    const std::array paths{namesake_in(base_, new_), namesake_in(new_, base_)};
-    document_.page = diff_page(concat(base_, " against ", new_));
-    return write_document(document_, paths, [&](Sink& sink, Diagnostics& diagnostics) {
-      request_.query.addresses = parse_addresses("--rva", addresses_);
-      choose_metrics();
-      const std::optional<Budget> budget =
-          max_growth_.empty() ? std::nullopt : std::optional(Budget(max_growth_.back(), request_.metrics.front()));
+    document_.page = diff_page(concat(request_.base_path, " against ", request_.new_path));
+    return write_document(document_, request_.compared_paths(), [&](Sink& sink, Diagnostics& diagnostics) {
+      read_comparison();
       const size_t top = read_top(top_.empty() ? default_top() : top_);
       const size_t listings = read_count("--listings", listings_.empty() ? "0" : listings_);
       const size_t context = read_count("--context", context_);
-
-      const DiffInputs inputs(paths, {references_.paths(), {.enabled = false}}, members_, diagnostics);
-      complete_request(inputs.images());
+      request_.references = references_.paths();
       ProgressLine progress;
-      request_.progress = std::ref(progress);
-      const Comparison comparison(inputs.images(), request_, diagnostics);
-      for (const ComparedImage& each : inputs.images()) {
-        Diagnostics missing;
-        each.image->modules().report_missing(missing);
-        diagnostics.absorb(missing, each.path);
-      }
-      const DiffView view{comparison,
-                          paths[0],
-                          paths[1],
-                          top,
-                          listings_.empty() ? default_listings(comparison.differences().size()) : listings,
-                          context,
-                          budget,
-                          request_.query.empty() ? OtherFiles::compare(inputs.others()) : OtherFiles()};
-      write(sink, view);
+      request_.comparison.progress = std::ref(progress);
+
+      const DiffResult result = diff_builds(request_, diagnostics);
+
+      const size_t differences = result.comparison->differences().size();
+      write(sink, {result, top, listings_.empty() ? default_listings(differences) : listings, context});
       // Only some formats measure these tables, so damage in them must not decide the exit status.
-      for (const Diagnostic& problem : comparison.measuring_problems().list()) {
+      for (const Diagnostic& problem : result.comparison->measuring_problems().list()) {
         print_message(concat(problem.message, "; the table is not compared, and measures 0"));
       }
-      return verdict(view, inputs.opened());
+      return verdict(result);
     });
   }
 
@@ -100,36 +85,23 @@ class DiffCommand final : public Command {
   size_t default_listings(size_t differences) const {
     constexpr size_t few = 10;
     constexpr size_t in_page = 500;
-    if (!request_.query.empty() || differences <= few) {
+    if (!request_.comparison.query.empty() || differences <= few) {
       return differences;
     }
     return format() == Format::html ? in_page : 0;
   }
 
-  void choose_metrics() {
-    for (const std::string& typed : metrics_.empty() ? std::vector<std::string>{"size"} : metrics_) {
-      for (size_t index = 0; index < metric_names.size(); ++index) {
-        if (const auto metric = static_cast<Metric>(index);
-            (typed == "all" || typed == names_of(metric).option) && std::ranges::count(request_.metrics, metric) == 0) {
-          request_.metrics.push_back(metric);
-        }
-      }
+  void read_comparison() {
+    ComparisonRequest& comparison = request_.comparison;
+    comparison.query.addresses = parse_addresses("--rva", addresses_);
+    comparison.metrics = parse_metrics(metrics_);
+    comparison.options.offsets = offsets_.style();
+    comparison.options.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
+    comparison.options.measures_tables = format() == Format::json || format() == Format::html;
+    comparison.jobs = document_.jobs;
+    if (!max_growth_.empty()) {
+      request_.budget.emplace(max_growth_.back(), comparison.metrics.front());
     }
-  }
-
-  void complete_request(std::span<const ComparedImage> images) {
-    const auto has_capture = [&](bool is_new) {
-      return std::ranges::any_of(
-          images, [&](const ComparedImage& each) { return each.is_new == is_new && each.image->capture() != nullptr; });
-    };
-    CompareOptions& options = request_.options;
-    options.has_captures = has_capture(false) || has_capture(true);
-    const OffsetStyle natural = options.has_captures ? OffsetStyle::jit : OffsetStyle::il;
-    options.offsets = offsets_.style() == OffsetStyle::natural ? natural : offsets_.style();
-    options.mixes_notations = has_capture(false) != has_capture(true);
-    options.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
-    options.measures_tables = format() == Format::json || format() == Format::html || request_.compares_tables();
-    request_.jobs = document_.jobs;
   }
 
   void write(Sink& sink, const DiffView& view) const {
@@ -143,22 +115,17 @@ class DiffCommand final : public Command {
     }
   }
 
-  Exit verdict(const DiffView& view, std::span<const InputImage> images) const {
-    if (!request_.query.empty() && view.comparison.has_no_method()) {
-      print_no_match(images, request_.query);
+  Exit verdict(const DiffResult& result) const {
+    if (const MethodQuery& query = request_.comparison.query; !query.empty() && result.comparison->has_no_method()) {
+      print_no_match(result.images, query);
       return Exit::finding;
     }
-    if (!view.budget) {
-      return view.has_differences() ? Exit::finding : Exit::done;
-    }
-    const std::vector<std::string> failures = gate_failures(view);
-    std::ranges::for_each(failures, print_message);
-    return failures.empty() ? Exit::done : Exit::finding;
+    std::ranges::for_each(gate_failures(result), print_message);
+    const bool has_finding = result.budget ? result.fails_gate() : result.has_differences();
+    return has_finding ? Exit::finding : Exit::done;
   }
 
-  std::string base_;
-  std::string new_;
-  ComparisonRequest request_;
+  DiffRequest request_;
   std::vector<std::string> addresses_;
   std::vector<std::string> metrics_;
   /// A list, so that an empty value is refused and not taken for no budget.
@@ -168,7 +135,6 @@ class DiffCommand final : public Command {
   std::string context_ = "3";
   std::string syntax_;
   OffsetsOption offsets_;
-  std::vector<std::string> members_;
   ReferencesOption references_;
   DocumentArguments document_;
 };

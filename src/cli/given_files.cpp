@@ -1,81 +1,8 @@
 #include "cli/given_files.h"
 
-#include "base/ascii.h"
 #include "os/files.h"
-#include "os/path.h"
-#include "sources/input/identity.h"
-
-#include <algorithm>
 
 namespace r2rscope::cli {
-
-std::string find_input(const std::string& typed) {
-  if (typed == "-" || std::filesystem::path(typed).has_parent_path() || path_exists(typed)) {
-    return typed;
-  }
-  return find_framework_assembly(typed).value_or(typed);
-}
-
-std::vector<GivenFile> files_given(const std::filesystem::path& path) {
-  if (!is_folder(path)) {
-    return {{path, path.filename()}};
-  }
-  std::vector<GivenFile> files;
-  for (std::filesystem::path& file : files_below(path)) {
-    std::filesystem::path relative = file.lexically_relative(path);
-    files.push_back({std::move(file), std::move(relative), true});
-  }
-  return files;
-}
-
-void require_not_ruined(const InputFile& found) {
-  const std::string extension = lower_case(text_of(found.path().extension()));
-  if (extension != ".dll" && extension != ".exe") {
-    return;
-  }
-  const Identity identity = identify(found.bytes(), Diagnostics::unreported());
-  if (identity.kind == FileKind::other || identity.kind == FileKind::pdb) {
-    fail(Problem::damaged, "is named as an assembly, but is ", identity.description, "; copy or build it again");
-  }
-}
-
-std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& options,
-                                   std::span<const std::string> members, Diagnostics& diagnostics) {
-  const InputFile file = InputFile::open(given.path);
-  const Identity identity = identify(file.bytes(), diagnostics);
-  if (given.is_found) {
-    require_not_ruined(file);
-    const bool has_composite_beside = identity.header && identity.is_component() &&
-                                      path_exists(given.path.parent_path() / identity.header->owner_composite());
-    if (has_composite_beside || (!identity.header && !identity.bundle)) {
-      return {};
-    }
-  }
-  try {
-    return open_input(file, options, members.first(identity.bundle ? members.size() : 0), diagnostics);
-  } catch (const Error& error) {
-    if (given.is_found && members.empty() && error.problem() == Problem::wrong_input) {
-      return {};
-    }
-    throw;
-  }
-}
-
-bool is_bundle(const std::filesystem::path& path) {
-  bool found = false;
-  // What is read from a pipe is gone.
-  if (is_plain_file(path)) {
-    succeeds([&] { found = identify(InputFile::open(path).bytes(), Diagnostics::unreported()).bundle.has_value(); });
-  }
-  return found;
-}
-
-void require_bundle_for(std::span<const std::string> members, std::span<const GivenFile> files) {
-  const auto may_be_bundle = [](const GivenFile& file) { return is_bundle(file.path) || !is_plain_file(file.path); };
-  if (!members.empty() && std::ranges::none_of(files, may_be_bundle)) {
-    fail(Problem::usage, "--member: an input that is not a single-file bundle has no members");
-  }
-}
 
 std::vector<std::filesystem::path> ReferencesOption::paths() const {
   for (const std::string& reference : typed_) {

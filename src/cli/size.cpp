@@ -1,37 +1,16 @@
-#include "base/ascii.h"
+#include "analysis/size/measure_sizes.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
-#include "os/files.h"
 #include "os/path.h"
 #include "report/size_page.h"
 #include "report/size_report.h"
-#include "sources/input/file_sizes.h"
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 namespace r2rscope::cli {
 namespace {
-
-/// Each once. `relative` is its name as a group.
-std::vector<GivenFile> files_of(const std::vector<std::string>& paths, bool relative_names, Diagnostics& diagnostics) {
-  std::vector<GivenFile> given;
-  std::set<std::filesystem::path> seen;
-  for (const std::string& path : paths) {
-    const std::vector<GivenFile> files = files_given(path);
-    if (files.empty()) {
-      diagnostics.add(Problem::wrong_input, path + ": the folder has no files");
-    }
-    for (const GivenFile& file : files) {
-      if (seen.insert(full_path(file.path)).second) {
-        given.push_back({file.path, relative_names ? file.relative : file.path, file.is_found});
-      }
-    }
-  }
-  return given;
-}
 
 class SizeCommand final : public Command {
   Help help() const override {
@@ -49,7 +28,7 @@ class SizeCommand final : public Command {
         {"--top", "Groups to show at each level, or all (default in text: 20, and 3 within each)", &top_, "N"},
         {"--base", "Show growth since this file or folder", &bases_, "INPUT"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
-        {"--member", "Of a single-file bundle, measure only this member, unpacked", &measure_.members, "NAME"},
+        {"--member", "Of a single-file bundle, measure only this member, unpacked", &request_.measure.members, "NAME"},
         references_.option(),
     };
     document_.add_options(options);
@@ -63,37 +42,22 @@ class SizeCommand final : public Command {
     document_.page =
         size_page(concat("Size of ", text_of((first.has_filename() ? first : first.parent_path()).filename()),
                          paths_.size() > 1 ? " and others" : ""));
-    // Before the output is begun, which may be in one of the folders. Names that are the same in two builds pair files.
-    Diagnostics of_folders;
-    std::vector<GivenFile> base_files = files_of(bases_, true, of_folders);
-    const std::vector<GivenFile> files = files_of(paths_, paths_.size() == 1 || !bases_.empty(), of_folders);
-    if (files.size() == 1 && base_files.size() == 1) {
-      base_files.front().relative = files.front().relative;
-    }
+    request_.inputs = SizeInputs::list(paths_, bases_);
     return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
-      const SizeTree::Order chosen_order = order();
-      std::vector<GivenFile> all = files;
-      all.insert(all.end(), base_files.begin(), base_files.end());
-      require_bundle_for(measure_.members, all);
-      SizeTree tree(levels());
-      diagnostics.absorb(of_folders);
-      measure_.open = {references_.paths(), {.enabled = has_listings()}};
-      measure_.tracks_owners = !by_.empty() || is("csv") || is("html");
-      measure_.jobs = document_.jobs;
-      if (!bases_.empty()) {
-        PartSizes& base = report_.base.emplace();
-        measure_files(base_files, true, tree, diagnostics,
-                      [&](const FileSizes& file, Diagnostics&) { base += file.parts; });
+      request_.order = order();
+      request_.levels = levels();
+      request_.measure.open = {references_.paths(), {.enabled = has_listings()}};
+      request_.measure.tracks_owners = !by_.empty() || is("csv") || is("html");
+      request_.measure.jobs = document_.jobs;
+      ProgressLine progress;
+      request_.progress = std::ref(progress);
+
+      const SizeResult result = is("html") ? measure_for_page(sink, diagnostics) : measure_sizes(request_, diagnostics);
+
+      describe(sink, result);
+      for (const std::string& composite : result.uncounted_composites) {
+        print_message(concat("a component's code is in the composite ", composite, "; name that file too to count it"));
       }
-      {
-        // They are written while their image is open.
-        const Sink::Scope listings = is("html") ? begin_packed_listings(sink) : sink.record(Sink::no_key, Layout::flat);
-        measure_files(files, false, tree, diagnostics,
-                      [&](const FileSizes& file, Diagnostics& problems) { add_file(sink, file, problems); });
-      }
-      tree.sort(chosen_order);
-      describe(sink, tree);
-      note_composites();
       return Exit::done;
     });
   }
@@ -122,62 +86,26 @@ class SizeCommand final : public Command {
             !bases_.empty() && is("text") && (is_brief || top != UINT32_MAX)};
   }
 
-  void describe(Sink& sink, const SizeTree& tree) const {
-    if (is("json")) {
-      describe_size_totals(sink, report_);
-      describe_size_groups(sink, report_, tree);
-    } else if (is("html")) {
-      describe_packed_groups(sink, report_, tree, has_listings());
-    } else {
-      is("csv") ? describe_size_rows(sink, report_, tree) : describe_size_tables(sink, report_, tree, !by_.empty());
-    }
-  }
-
-  /// Adds each file to the tree, and then visits it. Throws if not one can be measured.
-  void measure_files(const std::vector<GivenFile>& files, bool is_base, SizeTree& tree, Diagnostics& diagnostics,
-                     const FileSizesVisitor& visit) const {
-    bool has_any = false;
-    ProgressLine progress;
-    for (size_t index = 0; index < files.size(); ++index) {
-      progress("measuring", index, files.size());
-      const GivenFile& given = files[index];
-      const auto add = [&](const FileSizes& file, Diagnostics& problems) {
-        tree.add(file, concat(text_of(given.relative), file.member.empty() ? "" : "/", file.member), is_base,
-                 document_.jobs, problems);
-        visit(file, problems);
-        has_any = true;
-      };
-      Diagnostics of_file;
-      of_file.attempt([&] {
-        const InputFile file = InputFile::open(given.path);
-        measure_file(file, given.is_found, measure_, of_file, add);
-        require_not_ruined(file);
-      });
-      diagnostics.absorb(of_file, text_of(given.path));
-    }
-    if (const std::vector<Diagnostic> causes = diagnostics.list(); !has_any && !causes.empty()) {
-      fail(causes.back().problem, causes.back().message);
-    }
-  }
-
-  void add_file(Sink& sink, const FileSizes& file, Diagnostics& diagnostics) {
-    report_.parts += file.parts;
-    report_.files.push_back({text_of(file.path), file.parts});
-    if (!file.composite.empty()) {
-      composites_.emplace(file.composite);
-    }
-    if (has_listings() && file.image != nullptr) {
-      describe_packed_listings(sink, *file.image, document_.jobs, diagnostics);
-    }
-  }
-
-  void note_composites() const {
-    for (const std::string& composite : composites_) {
-      if (std::ranges::none_of(report_.files, [&](const SizeReport::File& file) {
-            return lower_case(text_of(std::filesystem::path(file.path).filename())) == lower_case(composite);
-          })) {
-        print_message(concat("a component's code is in the composite ", composite, "; name that file too to count it"));
+  /// Listings are written while their image is open.
+  SizeResult measure_for_page(Sink& sink, Diagnostics& diagnostics) const {
+    const Sink::Scope listings = begin_packed_listings(sink);
+    return measure_sizes(request_, diagnostics, [&](const FileSizes& file, Diagnostics& problems) {
+      if (has_listings() && file.image != nullptr) {
+        describe_packed_listings(sink, *file.image, document_.jobs, problems);
       }
+    });
+  }
+
+  void describe(Sink& sink, const SizeResult& result) const {
+    if (is("json")) {
+      describe_size_totals(sink, result);
+      describe_size_groups(sink, result);
+    } else if (is("html")) {
+      describe_packed_groups(sink, result, has_listings());
+    } else if (is("csv")) {
+      describe_size_rows(sink, result);
+    } else {
+      describe_size_tables(sink, result, !by_.empty());
     }
   }
 
@@ -187,10 +115,8 @@ class SizeCommand final : public Command {
   ReferencesOption references_;
   std::string top_;
   bool omits_listings_ = false;
-  MeasureOptions measure_;
   DocumentArguments document_;
-  SizeReport report_;
-  std::set<std::string> composites_;
+  SizeRequest request_;
 };
 
 } // namespace

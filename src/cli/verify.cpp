@@ -1,13 +1,8 @@
+#include "analysis/verify/verify_files.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
-#include "os/files.h"
-#include "os/path.h"
 #include "report/verify_report.h"
-#include "sources/input/input.h"
-
-#include <filesystem>
-#include <set>
 
 namespace r2rscope::cli {
 namespace {
@@ -21,8 +16,9 @@ class VerifyCommand final : public Command {
 
   std::vector<Option> options() override {
     std::vector<Option> options{
-        {"PATH", "Images, single-file bundles, and folders to search", &paths_, "", {}, true},
-        {"--round-trip", "Also encode every blob again from its decoded values, and compare", &round_trip_},
+        {"PATH", "Images, single-file bundles, and folders to search", &request_.paths, "", {}, true},
+        {"--round-trip", "Also encode every blob again from its decoded values, and compare",
+         &request_.options.round_trip},
         {"--notes", "List the harmless faults of Microsoft's compilers too, and do not just count them", &notes_},
         references_.option(),
     };
@@ -31,57 +27,28 @@ class VerifyCommand final : public Command {
   }
 
   Exit run() override {
-    return write_document(document_, paths_, [&](Sink& sink, Diagnostics& diagnostics) {
-      open_ = {references_.paths(), {.enabled = false}};
-      {
-        const Sink::Scope findings = begin_findings(sink);
-        for (const std::string& path : paths_) {
-          verify_path(sink, path, diagnostics);
-        }
-      }
-      describe_totals(sink, totals_, round_trip_);
-      return totals_.of(Severity::error) + totals_.of(Severity::suspect) > 0 ? Exit::finding : Exit::done;
+    return write_document(document_, request_.paths, [&](Sink& sink, Diagnostics& diagnostics) {
+      request_.references = references_.paths();
+      request_.options.jobs = document_.jobs;
+      ProgressLine progress;
+      request_.progress = std::ref(progress);
+      const VerifyResult result = list_findings(sink, diagnostics);
+      describe_totals(sink, result, request_.options.round_trip);
+      return result.passes() ? Exit::done : Exit::finding;
     });
   }
 
-  void verify_path(Sink& sink, const std::string& path, Diagnostics& diagnostics) {
-    const std::vector<GivenFile> files = files_given(path);
-    ProgressLine progress;
-    bool has_image = false;
-    for (size_t index = 0; index < files.size(); ++index) {
-      progress("verifying", index, files.size());
-      has_image = verify_file(sink, files[index], diagnostics) || has_image;
-    }
-    if (!has_image) {
-      diagnostics.add(Problem::wrong_input, concat(path, ": ", no_image_in_folder));
-    }
+  VerifyResult list_findings(Sink& sink, Diagnostics& diagnostics) const {
+    const Sink::Scope list = begin_findings(sink);
+    return verify_files(request_, diagnostics, [&](std::string_view path, std::span<const Finding> findings) {
+      describe_findings(sink, path, findings, notes_);
+    });
   }
 
-  /// Returns false for a file of another kind, which is no fault if it was only found in a folder.
-  bool verify_file(Sink& sink, const GivenFile& given, Diagnostics& diagnostics) {
-    Diagnostics of_file;
-    std::vector<InputImage> images;
-    const bool is_sound = of_file.attempt([&] { images = open_given(given, open_, {}, of_file); });
-    for (const auto& [member, image] : images) {
-      // A composite can be reached through each of its components too.
-      const std::filesystem::path& own = image->file().path();
-      if (verified_.insert(full_path(own)).second) {
-        describe_findings(sink, text_of(own), verify(*image, {round_trip_, document_.jobs}), notes_, totals_);
-        image->modules().report_missing(of_file);
-      }
-    }
-    diagnostics.absorb(of_file, text_of(given.path));
-    return !is_sound || !images.empty();
-  }
-
-  std::vector<std::string> paths_;
+  VerifyRequest request_;
   ReferencesOption references_;
-  OpenOptions open_;
-  bool round_trip_ = false;
   bool notes_ = false;
   DocumentArguments document_;
-  std::set<std::filesystem::path> verified_;
-  VerifyTotals totals_;
 };
 
 } // namespace

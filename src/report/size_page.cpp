@@ -69,13 +69,13 @@ void describe_packed_listings(Sink& sink, const Image& image, unsigned jobs, Dia
                             });
 }
 
-void describe_packed_groups(Sink& sink, const SizeReport& report, const SizeTree& tree, bool has_listings) {
+void describe_packed_groups(Sink& sink, const SizeResult& result, bool has_listings) {
   StringOutput json;
   const std::unique_ptr<Sink> inner = make_sink(json, {.format = Format::json});
   {
     const Sink::Scope document = inner->record(Sink::no_key);
-    describe_size_totals(*inner, report);
-    describe_size_groups(*inner, report, tree, has_listings);
+    describe_size_totals(*inner, result);
+    describe_size_groups(*inner, result, has_listings);
   }
   inner->flush();
   sink.text(packed_key, Base64{deflate(json.contents())});

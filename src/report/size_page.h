@@ -19,6 +19,6 @@ HtmlPage size_page(std::string title);
 Sink::Scope begin_packed_listings(Sink& sink);
 /// Of all its methods, in order. Images must come in the order that they were added to the tree.
 void describe_packed_listings(Sink& sink, const Image& image, unsigned jobs, Diagnostics& diagnostics);
-void describe_packed_groups(Sink& sink, const SizeReport& report, const SizeTree& tree, bool has_listings);
+void describe_packed_groups(Sink& sink, const SizeResult& result, bool has_listings);
 
 } // namespace r2rscope

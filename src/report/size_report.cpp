@@ -38,27 +38,27 @@ std::string percent_of(uint64_t some, uint64_t whole) {
 
 void describe_count(Sink& sink, const Key& key, uint64_t count) { sink.number(key, static_cast<int64_t>(count)); }
 
-void describe_bytes(Sink& sink, const SizeReport& report, uint64_t size, uint64_t base) {
+void describe_bytes(Sink& sink, const SizeResult& result, uint64_t size, uint64_t base) {
   describe_count(sink, size_key::size, size);
-  if (report.base) {
+  if (result.base) {
     describe_count(sink, size_key::base, base);
     sink.number(size_key::growth, static_cast<int64_t>(size - base));
   }
 }
 
-void describe_tally(Sink& sink, const SizeReport& report, const SizeGroup& group) {
-  describe_bytes(sink, report, group.now.size, group.base.size);
+void describe_tally(Sink& sink, const SizeResult& result, const SizeGroup& group) {
+  describe_bytes(sink, result, group.now.size, group.base.size);
   describe_count(sink, size_key::code, group.now.code);
   describe_count(sink, size_key::methods, group.now.methods);
 }
 
-void describe_nested(Sink& sink, const SizeReport& report, const SizeGroup& parent, bool with_compiled) {
+void describe_nested(Sink& sink, const SizeResult& result, const SizeGroup& parent, bool with_compiled) {
   static constexpr Key compiled_key{"compiled", ""};
   const Sink::Scope list = sink.list(size_key::groups);
   for (const SizeGroup* group : parent.children) {
     const Sink::Scope record = sink.item(Layout::paragraph);
     sink.string(key::name, group->name);
-    describe_tally(sink, report, *group);
+    describe_tally(sink, result, *group);
     if (group->instances > 0) {
       sink.number(size_key::instances, group->instances);
     }
@@ -68,35 +68,36 @@ void describe_nested(Sink& sink, const SizeReport& report, const SizeGroup& pare
         sink.number(Sink::no_key, number);
       }
     }
-    describe_nested(sink, report, *group, with_compiled);
+    describe_nested(sink, result, *group, with_compiled);
     sink.flush_if_large();
   }
 }
 
 class SizeTables {
 public:
-  SizeTables(Sink& sink, const SizeReport& report) : sink_(sink), report_(report) {}
+  SizeTables(Sink& sink, const SizeResult& result) : sink_(sink), result_(result) {}
 
   void describe_parts() const {
     static constexpr Key part_key{"", "Part"};
     static constexpr Key holds_key{"", "Holds"};
     const std::vector<TableColumn> columns = columns_with({{&part_key, -12}, {&holds_key, 0}});
     const Sink::Scope table = sink_.table(size_key::parts, columns);
-    const PartSizes base = report_.base.value_or(PartSizes{});
+    const PartSizes base = result_.base.value_or(PartSizes{});
     for (const Part part : all_parts) {
-      if (report_.parts[part] + base[part] > 0 || part == Part::unattributed) {
+      if (result_.parts[part] + base[part] > 0 || part == Part::unattributed) {
         const Sink::Scope row = sink_.item(Layout::line);
-        describe_cells(report_.parts[part], base[part]);
+        describe_cells(result_.parts[part], base[part]);
         sink_.string(part_key, part_name(part));
         sink_.string(holds_key, part_description(part));
       }
     }
     const Sink::Scope row = sink_.item(Layout::line);
-    describe_cells(report_.parts.total(), base.total());
+    describe_cells(result_.parts.total(), base.total());
     sink_.string(part_key, "total");
   }
 
-  void describe_groups(const SizeTree& tree) const {
+  void describe_groups() const {
+    const SizeTree& tree = *result_.tree;
     std::vector<TableColumn> columns = columns_with({{&size_key::code, bytes_width()}, {&size_key::methods, 7}});
     if (std::ranges::count(tree.levels(), Level::generic) > 0) {
       columns.push_back({&size_key::instances, 9});
@@ -109,13 +110,13 @@ public:
 
 private:
   int bytes_width() const {
-    const uint64_t most = std::max({report_.parts.total(), report_.base ? report_.base->total() : 0, uint64_t{1000}});
+    const uint64_t most = std::max({result_.parts.total(), result_.base ? result_.base->total() : 0, uint64_t{1000}});
     return static_cast<int>(with_commas(most).size());
   }
 
   std::vector<TableColumn> columns_with(std::initializer_list<TableColumn> more) const {
     std::vector<TableColumn> columns{{&size_key::size, bytes_width()}, {&size_key::share, 6}};
-    if (report_.base) {
+    if (result_.base) {
       columns = {{&size_key::base, bytes_width()},
                  columns.front(),
                  {&size_key::growth, bytes_width() + 1},
@@ -127,8 +128,8 @@ private:
 
   void describe_cells(uint64_t size, uint64_t base) const {
     sink_.string(size_key::size, with_commas(size));
-    if (!report_.base) {
-      sink_.string(size_key::share, percent_of(size, report_.parts.total()));
+    if (!result_.base) {
+      sink_.string(size_key::share, percent_of(size, result_.parts.total()));
       return;
     }
     const uint64_t change = std::max(size, base) - std::min(size, base);
@@ -163,10 +164,10 @@ private:
   }
 
   Sink& sink_;
-  const SizeReport& report_;
+  const SizeResult& result_;
 };
 
-void describe_leaves(Sink& sink, const SizeReport& report, std::span<const Key> level_keys, const SizeGroup& group,
+void describe_leaves(Sink& sink, const SizeResult& result, std::span<const Key> level_keys, const SizeGroup& group,
                      std::vector<std::string_view>& path) {
   for (const SizeGroup* child : group.children) {
     path[group.child_depth] = child->name;
@@ -175,34 +176,34 @@ void describe_leaves(Sink& sink, const SizeReport& report, std::span<const Key> 
       for (size_t depth = 0; depth < path.size(); ++depth) {
         sink.string(level_keys[depth], path[depth]);
       }
-      describe_tally(sink, report, *child);
+      describe_tally(sink, result, *child);
     }
     sink.flush_if_large();
-    describe_leaves(sink, report, level_keys, *child, path);
+    describe_leaves(sink, result, level_keys, *child, path);
     path[group.child_depth] = {};
   }
 }
 
 } // namespace
 
-void describe_size_totals(Sink& sink, const SizeReport& report) {
+void describe_size_totals(Sink& sink, const SizeResult& result) {
   static constexpr Key base_key{"base_file_size", ""};
   static constexpr Key files_key{"files", ""};
   static constexpr Key path_key{"path", ""};
-  describe_count(sink, size_key::file_size, report.parts.total());
-  if (report.base) {
-    describe_count(sink, base_key, report.base->total());
+  describe_count(sink, size_key::file_size, result.parts.total());
+  if (result.base) {
+    describe_count(sink, base_key, result.base->total());
   }
   {
     const Sink::Scope parts = sink.list(size_key::parts);
     for (const Part part : all_parts) {
       const Sink::Scope record = sink.item(Layout::paragraph);
       sink.string(key::name, part_name(part));
-      describe_bytes(sink, report, report.parts[part], report.base ? (*report.base)[part] : 0);
+      describe_bytes(sink, result, result.parts[part], result.base ? (*result.base)[part] : 0);
     }
   }
   const Sink::Scope files = sink.list(files_key);
-  for (const SizeReport::File& file : report.files) {
+  for (const SizeResult::File& file : result.files) {
     const Sink::Scope record = sink.item(Layout::paragraph);
     sink.string(path_key, file.path);
     describe_count(sink, size_key::file_size, file.parts.total());
@@ -215,43 +216,43 @@ void describe_size_totals(Sink& sink, const SizeReport& report) {
   }
 }
 
-void describe_size_groups(Sink& sink, const SizeReport& report, const SizeTree& tree, bool with_compiled) {
+void describe_size_groups(Sink& sink, const SizeResult& result, bool with_compiled) {
   static constexpr Key by_key{"by", ""};
   {
     const Sink::Scope by = sink.list(by_key);
-    for (const Level level : tree.levels()) {
+    for (const Level level : result.tree->levels()) {
       sink.string(Sink::no_key, level_name(level));
     }
   }
-  describe_nested(sink, report, tree.root(), with_compiled);
+  describe_nested(sink, result, result.tree->root(), with_compiled);
 }
 
-void describe_size_tables(Sink& sink, const SizeReport& report, const SizeTree& tree, bool only_groups) {
-  const SizeTables tables(sink, report);
+void describe_size_tables(Sink& sink, const SizeResult& result, bool only_groups) {
+  const SizeTables tables(sink, result);
   if (!only_groups) {
     const Sink::Scope paragraph = sink.record(Sink::no_key, Layout::paragraph);
     tables.describe_parts();
   }
-  if (only_groups || report.files.size() > 1) {
-    tables.describe_groups(tree);
+  if (only_groups || result.files.size() > 1) {
+    tables.describe_groups();
   }
 }
 
-void describe_size_rows(Sink& sink, const SizeReport& report, const SizeTree& tree) {
+void describe_size_rows(Sink& sink, const SizeResult& result) {
   std::vector<Key> level_keys;
-  level_keys.reserve(tree.levels().size());
+  level_keys.reserve(result.tree->levels().size());
   std::vector<TableColumn> columns;
-  for (const Level level : tree.levels()) {
+  for (const Level level : result.tree->levels()) {
     columns.push_back({&level_keys.emplace_back(Key{level_name(level)})});
   }
   columns.push_back({&size_key::size});
-  if (report.base) {
+  if (result.base) {
     columns.insert(columns.end(), {{&size_key::base}, {&size_key::growth}});
   }
   columns.insert(columns.end(), {{&size_key::code}, {&size_key::methods}});
   const Sink::Scope table = sink.table(size_key::groups, columns);
   std::vector<std::string_view> path(level_keys.size());
-  describe_leaves(sink, report, level_keys, tree.root(), path);
+  describe_leaves(sink, result, level_keys, result.tree->root(), path);
 }
 
 } // namespace r2rscope

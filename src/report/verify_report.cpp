@@ -14,11 +14,10 @@ void describe_round_trips(Sink& sink, const VerifyCounts& counts) {
   static constexpr Key bytes_key{"same_bytes", "Equal in bytes"};
   static constexpr auto columns =
       std::to_array<TableColumn>({{&kind_key, -6}, {&blobs_key, 10}, {&value_key, 14}, {&bytes_key, 14}});
-  constexpr auto kinds = std::to_array<std::string_view>({"debug", "unwind", "gc"});
   const Sink::Scope table = sink.table(list_key, columns);
   for (size_t kind = 0; const RoundTripCounts& each : counts.round_trips) {
     const Sink::Scope row = sink.item(Layout::line);
-    sink.string(kind_key, kinds.at(kind++));
+    sink.string(kind_key, blob_kind_names.at(kind++));
     sink.number(blobs_key, static_cast<int64_t>(each.blobs));
     sink.number(value_key, static_cast<int64_t>(each.same_value));
     sink.number(bytes_key, static_cast<int64_t>(each.same_bytes));
@@ -32,19 +31,15 @@ Sink::Scope begin_findings(Sink& sink) {
   return sink.list(findings_key, Layout::paragraph);
 }
 
-void describe_findings(Sink& sink, std::string_view path, const Verification& verification, bool shows_notes,
-                       VerifyTotals& totals) {
+void describe_findings(Sink& sink, std::string_view path, std::span<const Finding> findings, bool shows_notes) {
   static constexpr Key file_key{"path", "", Style::hidden};
   static constexpr Key code_key{"code", "", Style::hidden};
   static constexpr Key severity_key{"severity", "", Style::hidden};
   static constexpr Key method_key{"method", "", Style::hidden};
   static constexpr Key rva_key{"rva", "", Style::hidden};
   static constexpr Key message_key{"message", "", Style::hidden};
-  ++totals.images;
-  totals.counts += verification.counts;
-  for (const Finding& finding : verification.findings) {
+  for (const Finding& finding : findings) {
     const Severity severity = severity_of(finding.check);
-    ++totals.findings.at(static_cast<size_t>(severity));
     sink.flush_if_large();
     const Sink::Scope record = sink.item(Layout::block);
     sink.string(file_key, path);
@@ -60,7 +55,7 @@ void describe_findings(Sink& sink, std::string_view path, const Verification& ve
   }
 }
 
-void describe_totals(Sink& sink, const VerifyTotals& totals, bool round_trip) {
+void describe_totals(Sink& sink, const VerifyResult& totals, bool round_trip) {
   static constexpr Key summary_key{"summary", ""};
   static constexpr auto keys = std::to_array<Key>({
       {"images", "Images"},

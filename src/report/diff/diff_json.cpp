@@ -1,5 +1,4 @@
 #include "report/diff/diff_report.h"
-#include "report/diff/summary.h"
 #include "report/keys.h"
 #include "report/method_loop.h"
 
@@ -33,30 +32,26 @@ void describe_totals(Sink& sink, const Totals& totals) {
 }
 
 void describe_pair(Sink& sink, const Comparison& comparison, const MethodPair& pair, PairPrinter& printer) {
-  const PairPrinter::Description latest = printer.describe(pair.named());
-  sink.string(key::name, latest.name);
+  const PairPrinter::Names names = printer.names(pair);
+  sink.string(key::name, names.name);
   describe_growth(sink, pair);
-  const std::string& file = comparison.image_of(pair.latest()).file;
   if (comparison.has_many_files()) {
-    sink.string({"file"}, file);
+    sink.string({"file"}, names.file);
   }
-  if (!latest.tier.empty()) {
-    sink.string(key::tier, latest.tier);
+  if (!names.tier.empty()) {
+    sink.string(key::tier, names.tier);
   }
   if (pair.is_il_only()) {
     sink.flag({"il_only"}, true);
   }
-  if (!pair.is_in_both()) {
-    return;
+  if (names.base_name) {
+    sink.string({"base_name"}, *names.base_name);
   }
-  if (pair.fate() == Fate::changed && pair.before->name != pair.after->name) {
-    sink.string({"base_name"}, printer.describe(*pair.before).name);
+  if (names.base_tier) {
+    sink.string({"base_tier"}, *names.base_tier);
   }
-  if (pair.before->tier != pair.after->tier) {
-    sink.string({"base_tier"}, printer.describe(*pair.before).tier);
-  }
-  if (comparison.has_many_files() && comparison.image_of(*pair.before).file != file) {
-    sink.string({"base_file"}, comparison.image_of(*pair.before).file);
+  if (names.base_file) {
+    sink.string({"base_file"}, *names.base_file);
   }
 }
 
@@ -71,10 +66,10 @@ void describe_pairs(Sink& sink, const Key& list_key, const DiffView& view, std::
   }
   const Sink::Scope list = sink.list(list_key);
   describe_items_in_parallel(
-      sink, chosen.size(), view.comparison.request().jobs, Diagnostics::unreported(), [&]() -> ItemDescriber {
-        return [&, printer = std::make_shared<PairPrinter>(view.comparison)](Sink& fork, size_t item, Diagnostics&) {
+      sink, chosen.size(), view.comparison().request().jobs, Diagnostics::unreported(), [&]() -> ItemDescriber {
+        return [&, printer = std::make_shared<PairPrinter>(view.comparison())](Sink& fork, size_t item, Diagnostics&) {
           const Sink::Scope record = fork.item(Layout::paragraph);
-          describe_pair(fork, view.comparison, pairs[chosen[item]], *printer);
+          describe_pair(fork, view.comparison(), pairs[chosen[item]], *printer);
           if (is_listed[chosen[item]]) {
             const Sink::Scope lines = fork.list(listing_key, Layout::line);
             for (const PairPrinter::Row& row : printer->rows(pairs[chosen[item]])) {
@@ -91,8 +86,7 @@ void describe_files(Sink& sink, const Comparison& comparison) {
   for (const FileDifference& file : comparison.files()) {
     const Sink::Scope record = sink.item(Layout::paragraph);
     sink.string(key::name, file.name);
-    const std::string_view otherwise = file.unchecked > 0 ? "unchecked" : "unchanged";
-    sink.string({"status"}, file.fate ? fate_name(*file.fate) : otherwise);
+    sink.string({"status"}, status_name(file));
     sink.number({"differences"}, static_cast<int64_t>(file.differences));
     describe_totals(sink, file.totals);
   }
@@ -147,10 +141,10 @@ void describe_diff(Sink& sink, const DiffView& view) {
   static constexpr Key shared_key{"totals_in_both", ""};
   static constexpr Key budget_key{"budget", ""};
   static constexpr Key unchecked_key{"unchecked", ""};
-  const Comparison& comparison = view.comparison;
-  sink.string({"base"}, view.base_path);
-  sink.string({"new"}, view.new_path);
-  sink.string({"metric"}, names_of(view.first_metric()).key);
+  const Comparison& comparison = view.comparison();
+  sink.string({"base"}, view.result.base_path);
+  sink.string({"new"}, view.result.new_path);
+  sink.string({"metric"}, names_of(view.result.first_metric()).key);
   sink.number({"unchanged"}, static_cast<int64_t>(comparison.unchanged()));
   sink.number({"unchanged_il_only"}, static_cast<int64_t>(comparison.unchanged_il_only()));
   for (const auto& [key, totals] :
@@ -158,18 +152,18 @@ void describe_diff(Sink& sink, const DiffView& view) {
     const Sink::Scope record = sink.record(*key);
     describe_totals(sink, *totals);
   }
-  if (view.budget) {
-    const Growth growth = view.judged_growth();
+  if (view.result.budget) {
+    const Growth growth = view.result.judged_growth();
     const Sink::Scope record = sink.record(budget_key);
-    sink.number({"allowed"}, view.budget->allowance(growth.before));
+    sink.number({"allowed"}, view.result.budget->allowance(growth.before));
     sink.number({"growth"}, growth.delta());
-    sink.flag({"exceeded"}, !gate_failures(view).empty());
+    sink.flag({"exceeded"}, view.result.fails_gate());
   }
   describe_files(sink, comparison);
-  describe_other_files(sink, view.other_files);
+  describe_other_files(sink, view.result.other_files);
   describe_lost_assemblies(sink, comparison);
   describe_changed_conditions(sink, comparison);
-  const std::vector<bool> is_listed = view.choose_listings();
+  const std::vector<bool> is_listed = view.result.choose_listings(view.listings);
   for (const Fate fate : listed_fates) {
     describe_pairs(sink, {fate_name(fate), ""}, view, comparison.differences(), fate, is_listed);
   }

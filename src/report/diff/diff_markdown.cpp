@@ -39,8 +39,8 @@ void print_markdown_names(Text& out, std::span<const SummaryRow> rows) {
 }
 
 void print_markdown_summary(Text& out, const DiffView& view, const DiffSummary& summary, size_t top) {
-  out << "### Native code\n\n| Base | New |\n|---|---|\n| " << MarkdownCell{shortened(view.base_path)} << " | "
-      << MarkdownCell{shortened(view.new_path)} << " |\n\n";
+  out << "### Native code\n\n| Base | New |\n|---|---|\n| " << MarkdownCell{shortened(view.result.base_path)} << " | "
+      << MarkdownCell{shortened(view.result.new_path)} << " |\n\n";
   print_markdown_table(out, summary.totals, true);
   out << '\n';
   for (const std::string& sentence : summary.sentences) {
@@ -94,9 +94,9 @@ Text summary_within(DiffView view, size_t size_limit) {
 
 void print_diff_markdown(Sink& sink, const DiffView& view, size_t size_limit) {
   Text out = summary_within(view, size_limit);
-  const std::span<const MethodPair> pairs = view.comparison.differences();
-  const std::vector<bool> is_listed = view.choose_listings();
-  PairPrinter printer(view.comparison);
+  const std::span<const MethodPair> pairs = view.comparison().differences();
+  const std::vector<bool> is_listed = view.result.choose_listings(view.listings);
+  PairPrinter printer(view.comparison());
   bool has_heading = false;
   size_t left_out = 0;
   for (size_t index = 0; index < pairs.size(); ++index) {

@@ -64,8 +64,8 @@ void describe_diff_page(Sink& sink, const DiffView& view) {
   static constexpr Key files_key{"file_orders", ""};
   static constexpr Key methods_key{"method_orders", ""};
   describe_diff(sink, view);
-  describe_orders(sink, files_key, view.comparison, file_contenders);
-  describe_orders(sink, methods_key, view.comparison, method_contenders);
+  describe_orders(sink, files_key, view.comparison(), file_contenders);
+  describe_orders(sink, methods_key, view.comparison(), method_contenders);
 }
 
 } // namespace r2rscope

@@ -26,7 +26,7 @@ void print_text_rows(Text& out, std::span<const SummaryRow> rows) {
 
 void print_text_summary(Text& out, const DiffView& view, bool color) {
   const DiffSummary summary = summarize(view);
-  out << "Base: " << Escaped{view.base_path} << "\nNew:  " << Escaped{view.new_path} << "\n\n";
+  out << "Base: " << Escaped{view.result.base_path} << "\nNew:  " << Escaped{view.result.new_path} << "\n\n";
   print_text_row(out, {"Base", "New", "Change", "Percent"}, "");
   print_text_rows(out, summary.totals);
   out << '\n';
@@ -65,17 +65,17 @@ void print_file_line(Text& out, std::string_view mark, const MethodPair& side, P
 } // namespace
 
 void print_diff_text(Sink& sink, const DiffView& view, bool color) {
-  const std::span<const MethodPair> pairs = view.comparison.differences();
+  const std::span<const MethodPair> pairs = view.comparison().differences();
   Text summary;
   print_text_summary(summary, view, color);
   sink.verbatim(summary.view());
   std::vector<MethodPair> listed;
-  for (size_t index = 0; const bool is_listed : view.choose_listings()) {
+  for (size_t index = 0; const bool is_listed : view.result.choose_listings(view.listings)) {
     listed.insert(listed.end(), is_listed ? 1 : 0, pairs[index++]);
   }
   describe_items_in_parallel(
-      sink, listed.size(), view.comparison.request().jobs, Diagnostics::unreported(), [&]() -> ItemDescriber {
-        return [&, printer = std::make_shared<PairPrinter>(view.comparison)](Sink& fork, size_t index, Diagnostics&) {
+      sink, listed.size(), view.comparison().request().jobs, Diagnostics::unreported(), [&]() -> ItemDescriber {
+        return [&, printer = std::make_shared<PairPrinter>(view.comparison())](Sink& fork, size_t index, Diagnostics&) {
           Text out;
           print_file_line(out << '\n', "--- ", {nullptr, listed[index].before}, *printer, color);
           print_file_line(out, "+++ ", {nullptr, listed[index].after}, *printer, color);

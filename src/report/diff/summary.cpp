@@ -56,20 +56,21 @@ struct Classes {
   }
 };
 
-std::string budget_sentence(const DiffView& view, const Budget& budget) {
-  const MetricNames& names = names_of(view.first_metric());
-  const Growth growth = view.judged_growth();
+std::string budget_sentence(const DiffResult& result, const Budget& budget) {
+  const MetricNames& names = names_of(result.first_metric());
+  const Growth growth = result.judged_growth();
   const std::string percent = percent_text(growth);
-  const bool has_lost_code = view.comparison.totals().lost[view.first_metric()] != 0;
+  const bool has_lost_code = result.comparison->totals().lost[result.first_metric()] != 0;
   return concat(names.label, has_lost_code ? ", counting the lost code," : "", " changed by ", delta_text(growth), ' ',
                 names.unit, percent.empty() ? "" : concat(" (", percent, ')'), ", which is ",
-                view.is_within_budget() ? "within" : "over", " the budget of ", budget.allowance(growth.before), ' ',
+                result.is_within_budget() ? "within" : "over", " the budget of ", budget.allowance(growth.before), ' ',
                 names.unit, '.');
 }
 
 class Summarizer {
 public:
-  explicit Summarizer(const DiffView& view) : view_(view), comparison_(view.comparison), printer_(view.comparison) {}
+  explicit Summarizer(const DiffView& view)
+      : result_(view.result), top_(view.top), comparison_(view.comparison()), printer_(view.comparison()) {}
 
   DiffSummary summarize() && {
     add_totals();
@@ -80,13 +81,13 @@ public:
       rank_methods(metric);
     }
     list_il_only_methods();
-    list_other_files("IL-only assemblies", true, view_.other_files.unchanged_il_only);
-    list_other_files("Other files", false, view_.other_files.unchanged);
+    list_other_files("IL-only assemblies", true, result_.other_files.unchanged_il_only);
+    list_other_files("Other files", false, result_.other_files.unchanged);
     list_unchecked();
-    if (view_.budget && view_.is_within_budget()) {
-      summary_.sentences.push_back(budget_sentence(view_, *view_.budget));
+    if (result_.budget && result_.is_within_budget()) {
+      summary_.sentences.push_back(budget_sentence(result_, *result_.budget));
     }
-    summary_.failures = gate_failures(view_);
+    summary_.failures = gate_failures(result_);
     return std::move(summary_);
   }
 
@@ -95,17 +96,17 @@ private:
 
   void add_totals() {
     const Totals& totals = comparison_.totals();
-    for (const Metric metric : view_.known_metrics()) {
+    for (const Metric metric : result_.known_metrics()) {
       summary_.totals.push_back({std::string(names_of(metric).label), totals.growth(metric)});
     }
-    const std::string_view label = names_of(view_.first_metric()).label;
+    const std::string_view label = names_of(result_.first_metric()).label;
     if (totals.lost[Metric::size] != 0) {
-      summary_.totals.push_back({concat(label, ", counting the lost code"), view_.judged_growth()});
+      summary_.totals.push_back({concat(label, ", counting the lost code"), result_.judged_growth()});
     }
     if (totals.before.values != comparison_.shared_totals().before.values ||
         totals.after.values != comparison_.shared_totals().after.values) {
       summary_.totals.push_back(
-          {concat(label, " of the methods in both"), comparison_.shared_totals().growth(view_.first_metric())});
+          {concat(label, " of the methods in both"), comparison_.shared_totals().growth(result_.first_metric())});
     }
   }
 
@@ -122,7 +123,7 @@ private:
     std::vector<Contender> contenders;
     contenders.reserve(lost.size());
     for (const LostAssembly& each : lost) {
-      contenders.push_back({contenders.size(), {each.measures[view_.first_metric()], 0}});
+      contenders.push_back({contenders.size(), {each.measures[result_.first_metric()], 0}});
     }
     add_ranking("Assemblies no longer precompiled", contenders, RankBy::change,
                 [&](size_t index) { return in_file(lost[index].image) + lost[index].name; });
@@ -176,7 +177,7 @@ private:
   void rank_methods(Metric metric) {
     Classes classes = classify_methods(metric, false);
     const Namer name = namer_of(comparison_.differences());
-    if (metric == view_.first_metric()) {
+    if (metric == result_.first_metric()) {
       add_ranking("Methods no longer precompiled", classes.lost, RankBy::change, name);
     }
     add_rankings("Method", metric, classes, name);
@@ -200,7 +201,7 @@ private:
   }
 
   void list_other_files(std::string_view subject, bool is_il_only, size_t unchanged) {
-    const std::span<const OtherFileDifference> files = view_.other_files.differences;
+    const std::span<const OtherFileDifference> files = result_.other_files.differences;
     Classes classes{.unchanged = unchanged, .has_trends = false};
     std::vector<Contender> all;
     for (size_t index = 0; index < files.size(); ++index) {
@@ -228,7 +229,7 @@ private:
       add_ranking(concat(subject, kind, measure), *contenders, RankBy::change, name);
       add_ranking(concat(subject, kind, measure, ", by percentage"), *contenders, RankBy::percent, name);
     }
-    if (metric == view_.first_metric()) {
+    if (metric == result_.first_metric()) {
       summary_.sentences.push_back(classes.sentence(concat(subject, 's')));
       add_ranking(concat(subject, "s changed, but level in ", measure), classes.level, RankBy::change, name);
       add_ranking(concat(subject, "s newly precompiled"), classes.gained, RankBy::change, name);
@@ -239,7 +240,7 @@ private:
 
   void add_ranking(std::string title, std::span<Contender> contenders, RankBy by, const Namer& name) {
     Ranking ranking{.title = std::move(title), .count = contenders.size(), .is_reordering = by == RankBy::percent};
-    for (const Contender& each : rank_first(contenders, by, view_.top)) {
+    for (const Contender& each : rank_first(contenders, by, top_)) {
       ranking.rows.push_back({name(each.index), each.growth});
     }
     summary_.rankings.push_back(std::move(ranking));
@@ -247,13 +248,14 @@ private:
 
   void add_list(std::string title, size_t count, const Namer& name) {
     Ranking list{std::move(title), {}, count, false};
-    while (list.rows.size() < std::min(count, view_.top)) {
+    while (list.rows.size() < std::min(count, top_)) {
       list.rows.push_back({name(list.rows.size()), {}});
     }
     summary_.rankings.push_back(std::move(list));
   }
 
-  const DiffView& view_;
+  const DiffResult& result_;
+  size_t top_;
   const Comparison& comparison_;
   PairPrinter printer_;
   DiffSummary summary_;
@@ -285,12 +287,12 @@ std::string percent_text(Growth growth) {
   return concat(growth.delta() > 0 ? '+' : '-', hundredths / 100, '.', hundredths / 10 % 10, hundredths % 10, '%');
 }
 
-std::vector<std::string> gate_failures(const DiffView& view) {
+std::vector<std::string> gate_failures(const DiffResult& result) {
   std::vector<std::string> failures;
-  if (view.budget && !view.is_within_budget()) {
-    failures.push_back(budget_sentence(view, *view.budget));
+  if (result.budget && !result.is_within_budget()) {
+    failures.push_back(budget_sentence(result, *result.budget));
   }
-  if (const size_t lost = view.comparison.lost_assemblies().size(); view.budget && lost > 0) {
+  if (const size_t lost = result.comparison->lost_assemblies().size(); result.budget && lost > 0) {
     failures.push_back(concat(lost, lost == 1 ? " assembly is" : " assemblies are",
                               " no longer precompiled, which no budget allows."));
   }

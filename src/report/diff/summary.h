@@ -47,6 +47,6 @@ std::string delta_text(Growth growth);
 /// `+1.25%`; empty if nothing changed or there was nothing before.
 std::string percent_text(Growth growth);
 /// A sentence for each reason why `--max-growth` fails; none if it passes or was not given.
-std::vector<std::string> gate_failures(const DiffView& view);
+std::vector<std::string> gate_failures(const DiffResult& result);
 
 } // namespace r2rscope

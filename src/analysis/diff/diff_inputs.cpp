@@ -1,4 +1,4 @@
-#include "cli/diff_inputs.h"
+#include "analysis/diff/diff_inputs.h"
 
 #include "base/escape.h"
 #include "formats/bundle/member_names.h"
@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <set>
 
-namespace r2rscope::cli {
+namespace r2rscope {
 namespace {
 
 /// `member` is escaped, and empty unless the file is a bundle.
@@ -165,4 +165,4 @@ std::string namesake_in(const std::string& folder, const std::string& file) {
   return has_namesake && (!is_bundle(file) || is_bundle(namesake)) ? text_of(namesake) : folder;
 }
 
-} // namespace r2rscope::cli
+} // namespace r2rscope

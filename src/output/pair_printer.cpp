@@ -1,10 +1,8 @@
-#include "report/diff/view.h"
+#include "output/pair_printer.h"
 
 #include "output/text_listing.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <numeric>
 
 namespace r2rscope {
 namespace {
@@ -57,38 +55,6 @@ void print_hunk(Text& out, std::span<const PairPrinter::Row> rows, LineCounts ea
 
 } // namespace
 
-std::vector<Metric> DiffView::known_metrics() const {
-  const size_t count =
-      comparison.request().options.measures_tables ? metric_names.size() : static_cast<size_t>(Metric::gc_size);
-  std::vector<Metric> metrics;
-  while (metrics.size() < count) {
-    metrics.push_back(static_cast<Metric>(metrics.size()));
-  }
-  return metrics;
-}
-
-bool DiffView::has_differences() const {
-  return !comparison.differences().empty() || !comparison.conditions().empty() ||
-         std::ranges::any_of(other_files.differences, &OtherFileDifference::is_il_only);
-}
-
-std::vector<bool> DiffView::choose_listings() const {
-  const std::span<const MethodPair> pairs = comparison.differences();
-  std::vector<bool> is_listed(pairs.size(), listings >= pairs.size());
-  if (listings > 0 && listings < pairs.size()) {
-    std::vector<size_t> order(pairs.size());
-    std::iota(order.begin(), order.end(), size_t{0});
-    // A method that only one side has says least about what changed.
-    std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
-      return std::pair(pairs[index].fate() == Fate::changed, std::abs(pairs[index].growth(first_metric()).delta()));
-    });
-    for (const size_t index : std::span(order).first(listings)) {
-      is_listed[index] = true;
-    }
-  }
-  return is_listed;
-}
-
 PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
   if (const Image* image = comparison_.image_of(method).image; image != image_) {
     image_ = image;
@@ -104,18 +70,36 @@ PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
   return body != nullptr ? Description{body->name.str(), std::string(body->texts.view(body->tier))} : Description{};
 }
 
+PairPrinter::Names PairPrinter::names(const MethodPair& pair) {
+  Description latest = describe(pair.named());
+  Names names{std::move(latest.name), std::move(latest.tier), comparison_.image_of(pair.latest()).file};
+  if (!pair.is_in_both()) {
+    return names;
+  }
+  if (pair.fate() == Fate::changed && pair.before->name != pair.after->name) {
+    names.base_name = describe(*pair.before).name;
+  }
+  if (pair.before->tier != pair.after->tier) {
+    names.base_tier = describe(*pair.before).tier;
+  }
+  if (comparison_.has_many_files() && comparison_.image_of(*pair.before).file != names.file) {
+    names.base_file = comparison_.image_of(*pair.before).file;
+  }
+  return names;
+}
+
 std::string PairPrinter::title(const MethodPair& pair) {
-  const Description latest = describe(pair.named());
+  const Names shown = names(pair);
   Text title;
   if (comparison_.has_many_files()) {
-    title << comparison_.image_of(pair.latest()).file << ": ";
+    title << shown.file << ": ";
   }
-  title << latest.name;
+  title << shown.name;
   const auto tier_name = [](const std::string& tier) { return tier.empty() ? "ReadyToRun" : tier; };
-  if (pair.is_in_both() && pair.before->tier != pair.after->tier) {
-    title << " [" << tier_name(describe(*pair.before).tier) << " -> " << tier_name(latest.tier) << ']';
-  } else if (!latest.tier.empty()) {
-    title << " [" << latest.tier << ']';
+  if (shown.base_tier) {
+    title << " [" << tier_name(*shown.base_tier) << " -> " << tier_name(shown.tier) << ']';
+  } else if (!shown.tier.empty()) {
+    title << " [" << shown.tier << ']';
   }
   return title.str();
 }

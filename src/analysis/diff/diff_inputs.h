@@ -4,14 +4,14 @@
 
 #include "analysis/diff/digests.h"
 #include "analysis/diff/other_files.h"
-#include "cli/given_files.h"
+#include "sources/input/given_files.h"
 
 #include <array>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace r2rscope::cli {
+namespace r2rscope {
 
 class DiffInputs {
 public:
@@ -19,7 +19,8 @@ public:
   DiffInputs(const std::array<std::string, 2>& paths, OpenOptions options, std::span<const std::string> members,
              Diagnostics& diagnostics);
 
-  std::span<const InputImage> opened() const { return opened_; }
+  /// What `images` point to, for the caller to keep open.
+  std::vector<InputImage> take_opened() { return std::move(opened_); }
   /// The base's first.
   const std::vector<ComparedImage>& images() const { return images_; }
   /// Empty unless each side is a folder or a bundle.
@@ -50,4 +51,4 @@ private:
 /// among the files of one is only the host.
 std::string namesake_in(const std::string& folder, const std::string& file);
 
-} // namespace r2rscope::cli
+} // namespace r2rscope

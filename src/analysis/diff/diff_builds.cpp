@@ -1,0 +1,106 @@
+#include "analysis/diff/diff_builds.h"
+
+#include "analysis/diff/diff_inputs.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+namespace r2rscope {
+namespace {
+
+ComparisonRequest fitted_to(std::span<const ComparedImage> images, ComparisonRequest request) {
+  const auto has_capture = [&](bool is_new) {
+    return std::ranges::any_of(
+        images, [&](const ComparedImage& each) { return each.is_new == is_new && each.image->capture() != nullptr; });
+  };
+  CompareOptions& options = request.options;
+  options.has_captures = has_capture(false) || has_capture(true);
+  options.mixes_notations = has_capture(false) != has_capture(true);
+  if (options.offsets == OffsetStyle::natural) {
+    options.offsets = options.has_captures ? OffsetStyle::jit : OffsetStyle::il;
+  }
+  options.measures_tables = options.measures_tables || request.compares_tables();
+  return request;
+}
+
+} // namespace
+
+std::array<std::string, 2> DiffRequest::compared_paths() const {
+  return {namesake_in(base_path, new_path), namesake_in(new_path, base_path)};
+}
+
+std::vector<Metric> DiffResult::known_metrics() const {
+  const size_t count =
+      comparison->request().options.measures_tables ? metric_names.size() : static_cast<size_t>(Metric::gc_size);
+  std::vector<Metric> metrics;
+  while (metrics.size() < count) {
+    metrics.push_back(static_cast<Metric>(metrics.size()));
+  }
+  return metrics;
+}
+
+bool DiffResult::has_differences() const {
+  return !comparison->differences().empty() || !comparison->conditions().empty() ||
+         std::ranges::any_of(other_files.differences, &OtherFileDifference::is_il_only);
+}
+
+std::vector<bool> DiffResult::choose_listings(size_t count) const {
+  const std::span<const MethodPair> pairs = comparison->differences();
+  std::vector<bool> is_listed(pairs.size(), count >= pairs.size());
+  if (count > 0 && count < pairs.size()) {
+    std::vector<size_t> order(pairs.size());
+    std::iota(order.begin(), order.end(), size_t{0});
+    // A method that only one side has says least about what changed.
+    std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
+      return std::pair(pairs[index].fate() == Fate::changed, std::abs(pairs[index].growth(first_metric()).delta()));
+    });
+    for (const size_t index : std::span(order).first(count)) {
+      is_listed[index] = true;
+    }
+  }
+  return is_listed;
+}
+
+DiffResult diff_builds(const DiffRequest& request, Diagnostics& diagnostics) {
+  const std::array<std::string, 2> paths = request.compared_paths();
+  DiffInputs inputs(paths, {request.references, {.enabled = false}}, request.members, diagnostics);
+  DiffResult result{
+      .base_path = paths[0], .new_path = paths[1], .images = inputs.take_opened(), .budget = request.budget};
+  result.comparison =
+      std::make_unique<const Comparison>(inputs.images(), fitted_to(inputs.images(), request.comparison), diagnostics);
+  for (const ComparedImage& each : inputs.images()) {
+    Diagnostics missing;
+    each.image->modules().report_missing(missing);
+    diagnostics.absorb(missing, each.path);
+  }
+  if (request.comparison.query.empty()) {
+    result.other_files = OtherFiles::compare(inputs.others());
+  }
+  return result;
+}
+
+std::vector<Metric> parse_metrics(std::span<const std::string> names) {
+  std::vector<Metric> metrics;
+  for (const std::string& name : names) {
+    if (name != "all" && std::ranges::count(metric_names, name, &MetricNames::option) == 0) {
+      fail(Problem::usage, "there is no metric '", name, '\'');
+    }
+    for (size_t index = 0; index < metric_names.size(); ++index) {
+      const auto metric = static_cast<Metric>(index);
+      if ((name == "all" || name == names_of(metric).option) && std::ranges::count(metrics, metric) == 0) {
+        metrics.push_back(metric);
+      }
+    }
+  }
+  return metrics.empty() ? std::vector{Metric::size} : metrics;
+}
+
+std::string_view status_name(const FileDifference& file) {
+  if (file.fate) {
+    return fate_name(*file.fate);
+  }
+  return file.unchecked > 0 ? "unchecked" : "unchanged";
+}
+
+} // namespace r2rscope

@@ -1,0 +1,54 @@
+#pragma once
+
+// The request and the result of `size`.
+
+#include "analysis/size/size_tree.h"
+#include "base/progress.h"
+#include "sources/input/file_sizes.h"
+#include "sources/input/given_files.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace r2rscope {
+
+/// The files to measure, each once. A file's `relative` is its name as a group, which pairs it with one of the base.
+struct SizeInputs {
+  std::vector<GivenFile> files;
+  std::optional<std::vector<GivenFile>> base;
+  Diagnostics problems;
+
+  /// This is a step of its own, so that it can come before an output is begun in one of the folders.
+  static SizeInputs list(std::span<const std::string> paths, std::span<const std::string> bases);
+};
+
+struct SizeRequest {
+  SizeInputs inputs;
+  std::vector<Level> levels;
+  SizeTree::Order order;
+  MeasureOptions measure;
+  Progress progress;
+};
+
+struct SizeResult {
+  struct File {
+    std::string path;
+    PartSizes parts;
+  };
+
+  std::vector<File> files;
+  PartSizes parts;
+  /// Of the build that this is compared with.
+  std::optional<PartSizes> base;
+  /// Sorted as the request asks.
+  std::unique_ptr<SizeTree> tree;
+  /// The file names of composites that hold the code of a component, but were not measured. Not escaped.
+  std::vector<std::string> uncounted_composites;
+};
+
+/// `visit` sees each file that is not of the base, while it is open. Throws if a side has none that can be measured.
+SizeResult measure_sizes(const SizeRequest& request, Diagnostics& diagnostics, const FileSizesVisitor& visit = {});
+
+} // namespace r2rscope

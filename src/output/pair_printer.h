@@ -1,0 +1,60 @@
+#pragma once
+
+#include "analysis/diff/comparison.h"
+#include "analysis/diff/listing_diff.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace r2rscope {
+
+/// Prints the methods of a comparison. Not shared between threads.
+class PairPrinter {
+public:
+  explicit PairPrinter(const Comparison& comparison) : comparison_(comparison), differ_(comparison) {}
+
+  struct Names {
+    std::string name;
+    /// Empty for precompiled code.
+    std::string tier;
+    std::string_view file;
+    /// The base's, where they are others.
+    std::optional<std::string> base_name;
+    std::optional<std::string> base_tier;
+    std::optional<std::string_view> base_file;
+  };
+
+  Names names(const MethodPair& pair);
+  /// The signature, after its file if there are several, and before its tiers if it has any.
+  std::string title(const MethodPair& pair);
+
+  struct Row {
+    ListingDiff::Change change = ListingDiff::Change::same;
+    /// As `disasm --naked` prints it. Of the new side, unless it was removed.
+    std::string_view text;
+  };
+
+  /// Both listings as one. Lasts until the next call.
+  std::span<const Row> rows(const MethodPair& pair);
+  /// The hunks of a unified diff.
+  void print_hunks(Text& out, const MethodPair& pair, size_t context, bool color);
+
+private:
+  struct Description {
+    std::string name;
+    std::string tier;
+  };
+
+  Description describe(const MethodDigest& method);
+
+  const Comparison& comparison_;
+  const Image* image_ = nullptr;
+  std::unique_ptr<MethodReader> reader_;
+  ListingDiffer differ_;
+  Text before_;
+  Text after_;
+  std::vector<Row> rows_;
+};
+
+} // namespace r2rscope
