@@ -52,7 +52,7 @@ struct Run {
   void dump_methods() const {
     DumpOptions options;
     for (const Method& method : selection.images.front().methods) {
-      attempt([&] { options.gc_states = {image.functions()[method.function].code.rva + 5}; });
+      attempt([&] { options.gc_states = {raw(image.functions()[method.function].code.rva + 5)}; });
     }
     describe_method_tables(sink, selection, options, diagnostics);
   }
