@@ -11,7 +11,7 @@ elseif(NOT TARGET r2rscope::r2rscope)
   find_package(r2rscope 0.2 REQUIRED)
 endif()
 
-foreach(example list_calls scaled_offsets export_symbols)
+foreach(example list_calls scaled_offsets export_symbols check_build)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE r2rscope::r2rscope)
 endforeach()

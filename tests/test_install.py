@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, DEMO, ROOT, SAMPLES, only_method, other_tool, text, unavailable
+from harness import BUILD, DEMO, ROOT, SAMPLES, document, only_method, other_tool, text, unavailable
 from native_tools import require
 
 ARM = SAMPLES / "linux-arm64/Demo.dll"
@@ -36,6 +36,20 @@ def assert_does_the_main_job(*command):
             assert other_tool(*command, "disasm", "-", "Bag.Count", stdin=source) == text("disasm", image, "Bag.Count")
 
 
+def assert_the_check_agrees_with_the_commands(check_build):
+    base = SAMPLES / "net10/Demo.dll"
+    changes = document("diff", base, DEMO, status=1)
+    expected = [f"{status} {each['new_size'] - each['base_size']} {each['name']}"
+                for status in ("changed", "added", "removed", "lost", "gained", "unchecked")
+                for each in changes[status]]
+    expected += [f"size {each['size']} {each['name']}"
+                 for each in document("size", DEMO, "--by", "type", "--top", 5)["groups"]]
+    expected += [f"{each['severity']} {each['code']} {each['method']}" for each in document("verify", DEMO)["findings"]]
+    for budget, status in (("100%", 0), ("-50%", 1)):
+        checked = subprocess.run([check_build, base, DEMO, budget], capture_output=True, text=True)
+        assert (checked.returncode, sorted(checked.stdout.splitlines())) == (status, sorted(expected))
+
+
 def assert_examples_work(folder):
     for image in (DEMO, ARM):
         method = only_method("disasm", image, "Bag.Count")
@@ -49,6 +63,7 @@ def assert_examples_work(folder):
     other_tool(folder / "export_symbols", DEMO, folder)
     assert other_tool("addr2line", "-fe", folder / "Demo.dll.debug", "0x11191").startswith("Demo.Flow.Sum(int[])\n")
     assert (folder / "Demo.dll.il").exists()
+    assert_the_check_agrees_with_the_commands(folder / "check_build")
 
 
 def build_examples(source, folder, *options):

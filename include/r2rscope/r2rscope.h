@@ -6,11 +6,14 @@
 // All text that comes from an image has its control characters and invalid UTF-8 escaped.
 
 #include <r2rscope/debug_info.h>
+#include <r2rscope/diff.h>
 #include <r2rscope/error.h>
 #include <r2rscope/exception_clause.h>
 #include <r2rscope/gc_info.h>
 #include <r2rscope/rva.h>
+#include <r2rscope/size.h>
 #include <r2rscope/unwind.h>
+#include <r2rscope/verify.h>
 
 #include <cstdint>
 #include <filesystem>
