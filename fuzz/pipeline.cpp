@@ -16,6 +16,7 @@
 #include "report/size_report.h"
 #include "report/verify_report.h"
 #include "sources/input/input.h"
+#include "sources/r2r/image.h"
 #include "targets.h"
 
 #include <boost/json/parse.hpp>
@@ -91,12 +92,16 @@ struct Run {
   void draw_page() const { describe_listing_page(sink, selection, {}, {}, diagnostics); }
 
   void explain_missing() const {
-    if (image.capture() == nullptr) {
+    if (as_image(image) != nullptr) {
       describe_missing_methods(sink, {{{&image, "", find_missing_methods(image, {}, diagnostics)}}, 1}, diagnostics);
     }
   }
 
-  void explain_conditions() const { describe_conditional_methods(sink, selection, diagnostics); }
+  void explain_conditions() const {
+    if (as_image(image) != nullptr) {
+      describe_conditional_methods(sink, selection, diagnostics);
+    }
+  }
 
   void measure() const {
     SizeResult result{.tree = std::make_unique<SizeTree>(std::vector{Level::generic, Level::method, Level::part})};
@@ -113,8 +118,8 @@ struct Run {
 
   void compare() const {
     static const std::unique_ptr<const Image> base =
-        Image::open(InputFile::open(samples() / "linux-x64/Demo.dll"), {}, diagnostics);
-    const bool is_capture = image.capture() != nullptr;
+        open_source(InputFile::open(samples() / "linux-x64/Demo.dll"), {}, diagnostics);
+    const bool is_capture = as_image(image) == nullptr;
     ComparisonRequest request{.metrics = {Metric::size}, .jobs = 1};
     request.options.gc = request.options.debug_info = request.options.measures_tables = true;
     request.options.has_captures = request.options.mixes_notations = is_capture;
@@ -126,7 +131,7 @@ struct Run {
   }
 
   void export_all() const {
-    if (image.capture() != nullptr) {
+    if (as_image(image) == nullptr) {
       return;
     }
     StringOutput text;

@@ -72,7 +72,7 @@ const std::filesystem::path& Image::path() const { return state_->image->file().
 
 std::string_view Image::architecture() const { return state_->image->architecture().traits().name; }
 
-std::string Image::version() const { return concat(state_->image->header().version); }
+std::string Image::version() const { return concat(state_->image->version()); }
 
 std::vector<Diagnostic> Image::diagnostics() const {
   const std::scoped_lock lock(state_->mutex);

@@ -57,7 +57,7 @@ Exit write_document(DocumentArguments& arguments, std::span<const std::string> i
   if (page) {
     page->finish();
   }
-  if (CapturedCode::any_was_read()) {
+  if (CapturedCode::any_was_opened()) {
     file.keep_private();
   }
   if (finished) {

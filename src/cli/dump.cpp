@@ -1,5 +1,6 @@
 #include "cli/image_command.h"
 #include "report/section_dump.h"
+#include "sources/r2r/image.h"
 
 #include <algorithm>
 
@@ -57,7 +58,7 @@ class DumpCommand final : public ImageCommand {
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
     switches_.apply(!at_.empty());
-    if (!sections_.empty() && selection.images.front().image->capture() != nullptr) {
+    if (!sections_.empty() && as_image(*selection.images.front().image) == nullptr) {
       fail(Problem::wrong_input,
            "is a JIT capture, which has no sections; without --section, `dump` shows all that it holds");
     }

@@ -8,6 +8,7 @@
 #include "os/path.h"
 #include "sources/input/input.h"
 #include "sources/input/write_guards.h"
+#include "sources/r2r/image.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -138,7 +139,7 @@ class ExportCommand final : public Command {
   void export_image(const Image& image, const fs::path& folder, Diagnostics& diagnostics) {
     require_precompiled(image);
     // A composite can be reached through each of its components too.
-    if (!exported_.insert(resolved_path(image.file().path())).second && image.header().is_composite()) {
+    if (!exported_.insert(resolved_path(image.file().path())).second && require_image(image).header().is_composite()) {
       return;
     }
     const fs::path path = destination(image, folder);

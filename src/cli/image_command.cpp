@@ -22,8 +22,9 @@ std::optional<uint32_t> parse_number(std::string_view typed) {
 } // namespace
 
 void print_no_match(std::span<const InputImage> images, const MethodQuery& query) {
+  const SourceTraits& traits = images.front().image->traits();
   Text message;
-  message << (images.front().image->capture() != nullptr ? "no captured method" : "no precompiled method");
+  message << "no " << traits.adjective << " method";
   if (!query.pattern.empty()) {
     message << " matches '" << query.pattern << '\'' << (query.addresses.empty() ? "" : " and");
   }
@@ -32,12 +33,12 @@ void print_no_match(std::span<const InputImage> images, const MethodQuery& query
   for (const uint64_t address : query.addresses) {
     message << (comma.used() ? "" : concat(" holds ", are_rvas ? "RVA " : "")) << comma << Hex{address};
   }
-  if (!are_rvas && images.front().image->capture() == nullptr) {
+  if (!are_rvas && !traits.is_of_process) {
     fail(Problem::usage, "an RVA has up to 32 bits; `symbolize --base` takes the addresses of a process");
   }
   print_message(message.view());
-  if (images.front().image->capture() != nullptr) {
-    print_message("  a method whose precompiled code stayed in use is not in a capture, unless made with --full-opts");
+  if (!traits.absence.empty()) {
+    print_message(concat("  ", traits.absence));
   }
   const NoMatch explanation = explain_no_match(images, query);
   for (const std::string& name : explanation.not_precompiled) {
@@ -145,8 +146,7 @@ void ImageCommand::explain_no_methods(std::span<const InputImage> images, const 
   if (has_query()) {
     print_no_match(images, query);
   } else {
-    print_message(input_ + (images.front().image->capture() != nullptr ? ": the capture has no methods"
-                                                                       : ": the image has no precompiled methods"));
+    print_message(concat(input_, ": ", images.front().image->traits().has_no_methods));
   }
 }
 

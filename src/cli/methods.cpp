@@ -24,7 +24,7 @@ class MethodsCommand final : public ImageCommand {
     if (missing_ && conditional_) {
       fail(Problem::usage, "--missing and --conditional list different methods; give one of them");
     }
-    if ((missing_ || conditional_) && image.capture() != nullptr) {
+    if ((missing_ || conditional_) && as_image(image) == nullptr) {
       fail(Problem::wrong_input, "is a JIT capture, and ", missing_ ? "--missing" : "--conditional",
            " is about precompiled code");
     }
@@ -36,7 +36,7 @@ class MethodsCommand final : public ImageCommand {
     }
     std::vector<Method> methods = find_methods(image, query, diagnostics);
     if (conditional_) {
-      Conditions conditions(image);
+      Conditions conditions(require_image(image));
       std::erase_if(methods, [&](const Method& method) {
         bool has_none = true;
         diagnostics.attempt([&] { has_none = conditions.of(method).empty(); });

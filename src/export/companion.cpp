@@ -6,6 +6,7 @@
 #include "export/unit_builder.h"
 #include "os/output_file.h"
 #include "os/processors.h"
+#include "sources/r2r/image.h"
 
 #include <xxhash.h>
 
@@ -88,7 +89,7 @@ void write_units(Output& out, const ExportContext& context, const CompanionOptio
 } // namespace
 
 void require_precompiled(const Image& image) {
-  if (image.capture() != nullptr) {
+  if (as_image(image) == nullptr) {
     fail(Problem::wrong_input, "a JIT capture cannot be exported, since no process has its code at those addresses");
   }
 }
@@ -96,7 +97,7 @@ void require_precompiled(const Image& image) {
 AddressMap::Segment find_code_segment(const Image& image) {
   const Rva first = image.functions().size() > 0
                         ? image.functions()[0].code.rva
-                        : image.header().table.find(SectionId::thunks).value_or(RvaRange{}).rva;
+                        : require_image(image).header().table.find(SectionId::thunks).value_or(RvaRange{}).rva;
   const std::vector<AddressMap::Segment>& segments = image.addresses().segments();
   const auto found = std::ranges::find_if(segments, [&](const auto& each) { return each.range.contains(first); });
   return found != segments.end() ? *found : AddressMap::Segment{};

@@ -5,7 +5,7 @@
 #include "base/diagnostics.h"
 #include "base/output.h"
 #include "export/il_listing.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <array>
 #include <cstdint>

@@ -5,7 +5,7 @@
 #include "arch/native_abi.h"
 #include "export/il_listing.h"
 #include "formats/dwarf/buffer.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <cstdint>
 #include <vector>

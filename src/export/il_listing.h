@@ -3,8 +3,8 @@
 // The IL of the precompiled methods that have no PDB, one instruction to a line. It stands in for their source.
 
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "model/il_printer.h"
-#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <span>

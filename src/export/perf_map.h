@@ -4,7 +4,7 @@
 
 #include "base/diagnostics.h"
 #include "base/output.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 namespace r2rscope {
 

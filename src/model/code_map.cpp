@@ -1,7 +1,5 @@
 #include "model/code_map.h"
 
-#include "sources/r2r/thunks.h"
-
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
@@ -114,7 +112,7 @@ const Stretch* CodeMap::of_function(uint32_t index, Diagnostics& diagnostics) {
 std::span<const Stretch> CodeMap::thunks(Diagnostics& diagnostics) {
   if (!thunks_) {
     std::vector<Stretch>& stretches = thunks_.emplace();
-    for (ImportThunk& thunk : find_thunks(image_, diagnostics)) {
+    for (ImportThunk& thunk : image_.thunks(diagnostics)) {
       stretches.push_back({thunk.code, StretchKind::thunk, std::move(thunk.name)});
     }
     return stretches;

@@ -4,8 +4,8 @@
 
 #include "base/diagnostics.h"
 #include "model/code_positions.h"
+#include "model/code_source.h"
 #include "model/method_reader.h"
-#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <memory>

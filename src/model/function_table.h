@@ -1,14 +1,12 @@
 #pragma once
 
-// The runtime functions: the stretches of code, sorted by address, that each have one unwind record.
+// The runtime functions: the pieces of code, sorted by address, that each have one unwind record.
 
 #include "arch/unwind.h"
-#include "base/diagnostics.h"
-#include "sources/r2r/image_header.h"
+#include "base/interface.h"
 
 #include <cstdint>
 #include <optional>
-#include <span>
 
 namespace r2rscope {
 
@@ -18,31 +16,25 @@ struct FunctionRange {
   uint32_t end = 0;
 };
 
-class FunctionTable {
+class FunctionTable : public Interface {
 public:
-  /// The header must outlive it.
-  FunctionTable(const ImageHeader& header, Diagnostics& diagnostics);
-
-  uint32_t size() const { return size_; }
-  FunctionEntry operator[](uint32_t index) const;
+  virtual uint32_t size() const = 0;
+  virtual FunctionEntry operator[](uint32_t index) const = 0;
   /// The function that holds `rva`.
   std::optional<uint32_t> find(Rva rva) const;
+  /// The table's bytes, for an error to name; empty if it is not stored as one.
+  virtual Bytes stored() const { return {}; }
 
-  /// Cold code, if the image has any, comes after all of the hot.
-  uint32_t first_cold() const;
+  /// Cold code, if there is any, comes after all of the hot.
+  virtual uint32_t first_cold() const { return size(); }
   /// Of the method whose first function is `hot`.
-  FunctionRange cold_functions(uint32_t hot) const;
+  virtual FunctionRange cold_functions(uint32_t /*hot*/) const { return {}; }
   /// The first function of the method that a cold function belongs to; any other function itself.
-  uint32_t hot_function(uint32_t index) const;
+  virtual uint32_t hot_function(uint32_t index) const { return index; }
 
 private:
-  const ImageHeader& header_;
-  Bytes entries_;
-  Bytes hot_cold_;
-  /// In place of `entries_`, for a capture.
-  std::span<const FunctionEntry> captured_;
-  uint32_t entry_size_;
-  uint32_t size_ = 0;
+  /// Cheaper than the whole entry, whose size may have to be read from its unwind record.
+  virtual Rva start_of(size_t index) const = 0;
 };
 
 } // namespace r2rscope

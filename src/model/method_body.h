@@ -1,16 +1,17 @@
 #pragma once
 
-// All that an image records about one method, as plain data.
+// All that a source records about one method, as plain data.
 
 #include "arch/unwind.h"
 #include "base/address_map.h"
+#include "base/limits.h"
 #include "formats/metadata/token.h"
 #include "formats/pdb/portable_pdb.h"
 #include "formats/r2r/codec/debug_info.h"
 #include "formats/r2r/codec/entry_point.h"
 #include "formats/r2r/codec/exception_info.h"
 #include "formats/r2r/codec/gc_info.h"
-#include "model/method_table.h"
+#include "model/method.h"
 
 #include <cstdint>
 #include <optional>
@@ -72,7 +73,7 @@ struct MethodBody {
   Method method;
   /// The whole signature, escaped.
   Text name;
-  /// What the name was printed from. A capture has none.
+  /// What the name was printed from, unless it was stored.
   MemberReference reference;
   TypeStore reference_types;
   ModuleIndex module{};
@@ -100,9 +101,10 @@ struct MethodBody {
   Bytes gc_bytes;
   std::vector<CellIndex> fixups;
 
-  // The rest of these only a capture has.
+  // Only the JIT's code has the rest of these.
   /// Such as `Tier1`, in `texts`. A method can have a body for each tier, under one name.
   TextSpan tier;
+  TierKind tier_kind = TierKind::precompiled;
   /// Where the code was in the process.
   uint64_t address = 0;
   /// The first is the method itself. Read with the debug info; stubs and dynamic methods have none.
@@ -113,6 +115,20 @@ struct MethodBody {
   std::vector<TargetName> target_names;
 
   Text texts;
+
+  void check_texts() const {
+    if (texts.size() > limits::method_texts) {
+      fail(Problem::limit, "its names are longer than the limit of ", limits::method_texts >> 20, " MiB");
+    }
+  }
+
+  /// Adds to `texts`.
+  template <class... Parts> TextSpan keep(const Parts&... parts) {
+    check_texts();
+    const size_t start = texts.size();
+    (texts << ... << parts);
+    return texts.since(start);
+  }
 
   /// Null without a PDB or an IL offset.
   const SequencePoint* point_at(const InlineBound& position) const {

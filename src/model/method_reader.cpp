@@ -3,7 +3,6 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "formats/r2r/codec/native_format.h"
-#include "sources/capture/captured_code.h"
 
 #include <algorithm>
 
@@ -18,77 +17,53 @@ std::string_view function_kind_name(FunctionKind kind) {
   return "cold";
 }
 
-MethodReader::MethodReader(const Image& image) : image_(image), names_(image.modules()) {}
+MethodReader::MethodReader(const CodeSource& source) : source_(source), decoder_(source.make_decoder()) {}
 
 void MethodReader::print_name(Text& out, const Method& method, MethodStyle style) {
   MemberReference reference;
-  print_name(out, method, style, reference, types_);
+  decoder_->print_name(out, method, style, reference, types_);
 }
 
-void MethodReader::print_name(Text& out, const Method& method, MethodStyle style, MemberReference& reference,
-                              TypeStore& types) {
-  if (const CapturedCode* capture = image_.capture()) {
-    const CapturedMethod& stored = capture->method(method);
-    out << Escaped{capture->records().text(style == MethodStyle::declaration ? stored.declaration : stored.reference)};
-    return;
-  }
-  out << (method.is_resumption_stub ? "[resume] " : "");
-  reference = image_.methods().reference(method, types);
-  names_.method(out, reference, types, style);
-}
-
-/// Methods are mostly read in order, and waiting for the scattered bytes of each would take a tenth of the time.
-void MethodReader::prefetch_after(const Method& method) const {
-  const std::span<const Method> following = image_.methods().after(method);
-  if (following.size() < 2) {
-    return;
-  }
-  try {
-    __builtin_prefetch(image_.addresses().find(following[1].signature).data());
-    __builtin_prefetch(image_.addresses().find(image_.functions()[following[0].function].unwind).data());
-    if (following[0].module == method.module) {
-      if (const Assembly* assembly = image_.modules().find(method.module)) {
-        assembly->prefetch_method(following[0].token);
-      }
-    }
-  } catch (const Error&) { // NOLINT(bugprone-empty-catch): reading that method will report it.
+/// Each table is emptied before it is read, and again if it turns out to be damaged.
+template <class Empty, class Fill> void MethodReader::read_part(bool wanted, const Empty& empty, const Fill& fill) {
+  empty();
+  if (wanted && !problems_.attempt(fill)) {
+    work_ += size_of_body();
+    empty();
   }
 }
 
 const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Diagnostics& diagnostics) {
-  if (const uint64_t limit = limits::pass_work + (limits::pass_work_per_byte * image_.file().bytes().size());
+  if (const uint64_t limit = limits::pass_work + (limits::pass_work_per_byte * source_.file().bytes().size());
       work_ > limit) {
     diagnostics.add(Problem::limit, concat("its methods expand past the limit of ", limit >> 20,
                                            " MiB for a file of this size, so the rest are left out"));
     return nullptr;
   }
-  // Each table is emptied before it is read, and again if it turns out to be damaged.
-  const auto read_part = [&](bool wanted, const auto& empty, const auto& fill) {
-    empty();
-    if (wanted && !problems_.attempt(fill)) {
-      work_ += size_of_body();
-      empty();
-    }
-  };
   body_.method = method;
   body_.module = method.module;
   body_.token = method.token;
   body_.texts.clear();
-  captured_ = image_.capture() != nullptr ? &image_.capture()->body(method) : nullptr;
-  if (captured_ == nullptr) {
-    prefetch_after(method);
-  }
+  decoder_->start(body_);
   read_part(
       true,
       [&] {
         body_.name.clear();
         body_.reference = {};
       },
-      [&] { print_name(body_.name, method, parts.name, body_.reference, body_.reference_types); });
+      [&] { decoder_->print_name(body_.name, method, parts.name, body_.reference, body_.reference_types); });
   if (body_.name.empty()) {
     body_.name << "method " << method.token;
   }
-  read_functions(method, parts.unwind);
+  read_functions(parts.unwind);
+  read_tables(parts);
+  read_compilation(parts.debug);
+  work_ += size_of_body();
+  diagnostics.absorb(problems_, body_.name.view());
+  return body_.functions.empty() ? nullptr : &body_;
+}
+
+void MethodReader::read_tables(MethodParts parts) {
   const bool has_code = !body_.functions.empty();
   read_part(has_code, [&] { body_.clauses.clear(); }, [&] { read_clauses(); });
   classify_functions();
@@ -98,17 +73,12 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         body_.debug.clear();
         body_.debug_bytes = {};
       },
-      [&] { read_debug_info(method); });
-  read_part(
-      has_code && parts.debug, [&] { body_.source.clear(); },
-      [&] {
-        captured_ != nullptr ? read_captured_source(image_.capture()->method(method), body_.source)
-                             : image_.originals().read_source(method, body_.source);
-      });
+      [&] { read_debug_info(); });
+  read_part(has_code && parts.debug, [&] { body_.source.clear(); }, [&] { decoder_->read_source(body_); });
   body_.variable_names.clear();
   body_.kept_names.clear();
   body_.argument_names.clear();
-  if (has_code && parts.debug && parts.variable_names && !problems_.attempt([&] { name_variables(method); })) {
+  if (has_code && parts.debug && parts.variable_names && !problems_.attempt([&] { name_variables(); })) {
     body_.debug.variables.clear();
     body_.debug.suspension_points.clear();
   }
@@ -119,22 +89,32 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         body_.gc_bytes = {};
       },
       [&] { read_gc_info(); });
-  read_part(has_code && parts.fixups, [&] { body_.fixups.clear(); }, [&] { read_fixups(method); });
-  if (captured_ != nullptr) {
-    body_.address = captured_->address;
-    read_part(true, [&] { body_.tier = {}; }, [&] { body_.tier = keep_text(captured_->tier); });
-    read_part(true, [&] { body_.target_names.clear(); }, [&] { read_target_names(); });
-    read_part(
-        parts.debug,
-        [&] {
-          body_.inlines.clear();
-          body_.inline_bounds.clear();
-        },
-        [&] { read_inlines(); });
-  }
-  work_ += size_of_body();
-  diagnostics.absorb(problems_, body_.name.view());
-  return has_code ? &body_ : nullptr;
+  read_part(has_code && parts.fixups, [&] { body_.fixups.clear(); }, [&] { decoder_->read_fixups(body_); });
+}
+
+void MethodReader::read_compilation(bool with_inlines) {
+  read_part(
+      true,
+      [&] {
+        body_.tier = {};
+        body_.tier_kind = TierKind::precompiled;
+        body_.address = 0;
+      },
+      [&] {
+        if (const std::optional<Compilation> compilation = source_.compilation_of(body_.method)) {
+          body_.tier = body_.keep(Escaped{compilation->tier});
+          body_.tier_kind = compilation->kind;
+          body_.address = compilation->address;
+        }
+      });
+  read_part(true, [&] { body_.target_names.clear(); }, [&] { decoder_->read_target_names(body_); });
+  read_part(
+      with_inlines,
+      [&] {
+        body_.inlines.clear();
+        body_.inline_bounds.clear();
+      },
+      [&] { decoder_->read_inlines(body_); });
 }
 
 uint64_t MethodReader::size_of_body() const {
@@ -148,13 +128,8 @@ uint64_t MethodReader::size_of_body() const {
                    gc.slots.size() + gc.safepoints.size() + gc.transitions.size() + body_.fixups.size()));
 }
 
-void MethodReader::check_texts() const {
-  if (body_.texts.size() > limits::method_texts) {
-    fail(Problem::limit, "its names are longer than the limit of ", limits::method_texts >> 20, " MiB");
-  }
-}
-
-void MethodReader::read_functions(const Method& method, bool with_unwind) {
+void MethodReader::read_functions(bool with_unwind) {
+  const Method& method = body_.method;
   body_.functions.clear();
   body_.size = 0;
   problems_.attempt([&] {
@@ -164,27 +139,28 @@ void MethodReader::read_functions(const Method& method, bool with_unwind) {
     // method.
     uint32_t length = UINT32_MAX;
     const bool knows_length = body_.functions.front().has_unwind && problems_.attempt([&] {
-      length = image_.architecture().gc().gc_code_length(gc_blob(), image_.target());
+      length = source_.architecture().gc().gc_code_length(decoder_->gc_blob(body_), source_.target());
     });
-    const FunctionRange hot{method.function + 1, image_.methods().function_limit(method)};
-    for (const FunctionRange range : {hot, image_.functions().cold_functions(method.function)}) {
+    const FunctionRange hot{method.function + 1, source_.methods().function_limit(method)};
+    for (const FunctionRange range : {hot, source_.functions().cold_functions(method.function)}) {
       for (uint32_t index = range.first; index < range.end && body_.size < length; ++index) {
         add_function(index, with_unwind);
       }
     }
     if (knows_length && length != body_.size) {
-      gc_blob().fail(0, "covers ", length, " bytes of code, but the method's functions have ", body_.size);
+      decoder_->gc_blob(body_).fail(0, "covers ", length, " bytes of code, but the method's functions have ",
+                                    body_.size);
     }
   });
 }
 
 void MethodReader::add_function(uint32_t index, bool with_unwind) {
-  const FunctionEntry entry = image_.functions()[index];
+  const FunctionEntry entry = source_.functions()[index];
   if (!body_.functions.empty() &&
       entry.code.rva < body_.functions.back().rva + static_cast<uint32_t>(body_.functions.back().code.size())) {
-    image_.header().section(SectionId::runtime_functions).fail(0, "has function ", index, " out of order");
+    source_.functions().stored().fail(0, "has function ", index, " out of order");
   }
-  const Bytes code = image_.addresses().at(entry.code, "code");
+  const Bytes code = source_.addresses().at(entry.code, "code");
   Function& function = body_.functions.emplace_back();
   function.index = index;
   function.rva = entry.code.rva;
@@ -193,34 +169,20 @@ void MethodReader::add_function(uint32_t index, bool with_unwind) {
   function.unwind_rva = entry.unwind;
   body_.size += entry.code.size;
   function.has_unwind = problems_.attempt([&] {
-    const Bytes record =
-        captured_ != nullptr
-            ? captured_->unwind.as("unwind info").from(captured_->functions[body_.functions.size() - 1].unwind)
-            : image_.addresses().at(entry.unwind, "unwind info");
+    const Bytes record = decoder_->unwind_record(body_);
     if (with_unwind) {
-      function.unwind = image_.architecture().unwinding().decode_unwind(record, image_.target());
-      image_.architecture().unwinding().fit_unwind_to_code(code, function.unwind);
+      function.unwind = source_.architecture().unwinding().decode_unwind(record, source_.target());
+      source_.architecture().unwinding().fit_unwind_to_code(code, function.unwind);
     } else {
-      function.unwind.size = image_.architecture().unwinding().measure_unwind(record, image_.target()).size;
+      function.unwind.size = source_.architecture().unwinding().measure_unwind(record, source_.target()).size;
     }
     function.unwind_bytes = record.slice(0, function.unwind.size);
     work_ += function.unwind.size;
   });
 }
 
-Bytes MethodReader::gc_blob() const {
-  if (captured_ != nullptr) {
-    return captured_->gc.as("GC info");
-  }
-  const Function& first = body_.functions.front();
-  return image_.addresses().at(first.unwind_rva + first.unwind.size, "GC info");
-}
-
 void MethodReader::read_clauses() {
-  // Unlike the function table, this one leaves out Arm32's Thumb bit.
-  const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), body_.rva);
-  const Bytes clauses =
-      captured_ != nullptr ? captured_->clauses.bytes : image_.addresses().at(range, "exception clauses");
+  const Bytes clauses = decoder_->exception_clauses(body_);
   body_.caught_types.clear();
   for (size_t index = 0; index < clauses.count<ExceptionClause>(); ++index) {
     const auto clause = clauses.element<ExceptionClause>(index);
@@ -228,15 +190,9 @@ void MethodReader::read_clauses() {
         std::max(clause.try_end, clause.handler_end) > body_.size) {
       clauses.fail(index * sizeof clause, "has a clause that does not lie in the method");
     }
-    check_texts();
+    body_.check_texts();
     const size_t start = body_.texts.size();
-    if (captured_ != nullptr) {
-      keep_text(captured_->caught_types[index]);
-    } else if (clause.has(ExceptionClause::catches_system_exception)) {
-      body_.texts << "System.Exception";
-    } else if (clause.is_typed_catch()) {
-      problems_.attempt([&] { names_.type(body_.texts, body_.module, Token{clause.type_or_filter}, body_.token); });
-    }
+    decoder_->print_caught_type(body_, clause, problems_);
     body_.clauses.push_back(clause);
     body_.caught_types.push_back(body_.texts.since(start));
   }
@@ -257,77 +213,42 @@ void MethodReader::classify_functions() {
     function.starts_funclet = function.offset > 0 && std::ranges::binary_search(funclet_starts, function.offset);
     if (function.starts_funclet) {
       kind = FunctionKind::funclet;
-    } else if (kind == FunctionKind::main && function.index >= image_.functions().first_cold()) {
+    } else if (kind == FunctionKind::main && function.index >= source_.functions().first_cold()) {
       kind = FunctionKind::cold;
     }
     function.kind = kind;
   }
 }
 
-std::optional<Bytes> MethodReader::debug_blob(const Method& method) const {
-  if (captured_ != nullptr) {
-    return captured_->debug.empty() ? std::nullopt : std::optional(captured_->debug.as("debug info"));
-  }
-  const Bytes section = image_.header().section(SectionId::debug_info);
-  const std::optional<ByteReader> element = section.empty() ? std::nullopt : NativeArray(section).find(method.function);
-  return element ? std::optional(find_debug_blob(*element)) : std::nullopt;
-}
-
-void MethodReader::read_debug_info(const Method& method) {
-  if (const std::optional<Bytes> found = debug_blob(method)) {
+void MethodReader::read_debug_info() {
+  if (const std::optional<Bytes> found = decoder_->debug_blob(body_)) {
     const Bytes blob = *found;
-    decode_debug_info(blob, image_.target().features.debug, image_.architecture().traits().debug_stack_offset_unit,
+    decode_debug_info(blob, source_.target().features.debug, source_.architecture().traits().debug_stack_offset_unit,
                       body_.debug);
     body_.debug_bytes = blob.slice(0, body_.debug.size);
   }
 }
 
-template <class... Parts> TextSpan MethodReader::keep(const Parts&... parts) {
-  check_texts();
-  const size_t start = body_.texts.size();
-  (body_.texts << ... << parts);
-  return body_.texts.since(start);
-}
-
-/// False if it is not known how many there are.
-bool MethodReader::name_arguments(const Method& method) {
-  if (method.is_resumption_stub || method.token == Token{}) {
-    return false;
-  }
-  if (captured_ != nullptr) {
-    return read_captured_arguments(method);
-  }
-  const Assembly* assembly = image_.modules().find(method.module);
-  if (assembly == nullptr) {
-    return false;
-  }
-  const MethodSignature signature = read_signature_header(assembly->member_signature(method.token));
-  if (signature.has_this) {
-    body_.argument_names.push_back(keep("this"));
-  }
-  for (uint32_t index = 0; index < signature.parameters.count; ++index) {
-    const std::string_view name = assembly->parameter(method.token, index).name;
-    body_.argument_names.push_back(name.empty() ? keep("arg", body_.argument_names.size()) : keep(Escaped{name}));
-  }
-  return true;
-}
-
-void MethodReader::name_variables(const Method& method) {
+void MethodReader::name_variables() {
   bool knows_arguments = false;
-  problems_.attempt([&] { knows_arguments = name_arguments(method); });
+  problems_.attempt([&] {
+    knows_arguments =
+        !body_.method.is_resumption_stub && body_.token != Token{} && decoder_->read_argument_names(body_);
+  });
   const auto name_of = [&](int32_t stored, uint32_t native) {
     const auto number = static_cast<size_t>(stored);
     if (stored < 0) {
-      return keep(special_variable_name(stored, image_.target().features.debug));
+      return body_.keep(special_variable_name(stored, source_.target().features.debug));
     }
     if (number < body_.argument_names.size()) {
       return body_.argument_names[number];
     }
     if (!knows_arguments) {
-      return keep("var", number);
+      return body_.keep("var", number);
     }
     const LocalVariable* local = named_local(number - body_.argument_names.size(), native);
-    return local != nullptr ? keep(Escaped{local->name}) : keep("loc", number - body_.argument_names.size());
+    return local != nullptr ? body_.keep(Escaped{local->name})
+                            : body_.keep("loc", number - body_.argument_names.size());
   };
   for (const Variable& variable : body_.debug.variables) {
     body_.variable_names.push_back(name_of(variable.number, variable.start));
@@ -352,18 +273,9 @@ const LocalVariable* MethodReader::named_local(size_t slot, uint32_t native) con
 
 void MethodReader::read_gc_info() {
   if (body_.functions.front().has_unwind) {
-    const Bytes blob = gc_blob();
-    image_.architecture().gc().decode_gc(blob, image_.target(), body_.gc);
+    const Bytes blob = decoder_->gc_blob(body_);
+    source_.architecture().gc().decode_gc(blob, source_.target(), body_.gc);
     body_.gc_bytes = blob.clip(0, body_.gc.size);
-  }
-}
-
-void MethodReader::read_fixups(const Method& method) {
-  if (method.fixups != Rva{}) {
-    decode_fixup_list(image_.addresses().at(method.fixups, "fixup list"), body_.fixups);
-    for (const CellIndex cell : body_.fixups) {
-      image_.imports().require(cell);
-    }
   }
 }
 

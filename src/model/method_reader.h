@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "formats/capture/capture.h"
+#include "model/body_decoder.h"
+#include "model/code_source.h"
 #include "model/method_body.h"
 #include "model/name_printer.h"
-#include "sources/r2r/image.h"
 
 namespace r2rscope {
 
@@ -23,7 +23,7 @@ struct MethodParts {
 /// Decodes methods, reusing its buffers. Not shared between threads.
 class MethodReader {
 public:
-  explicit MethodReader(const Image& image);
+  explicit MethodReader(const CodeSource& source);
 
   /// Lasts until the next call. A damaged table is left empty, with a diagnostic that names the method.
   /// Null if not even the method's code can be found.
@@ -36,36 +36,23 @@ public:
   void forget_work() { work_ = 0; }
 
 private:
-  void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& reference, TypeStore& types);
-  void prefetch_after(const Method& method) const;
-  void read_functions(const Method& method, bool with_unwind);
+  template <class Empty, class Fill> void read_part(bool wanted, const Empty& empty, const Fill& fill);
+  void read_tables(MethodParts parts);
+  void read_compilation(bool with_inlines);
+  void read_functions(bool with_unwind);
   void add_function(uint32_t index, bool with_unwind);
   uint64_t size_of_body() const;
-  void check_texts() const;
   void read_clauses();
   void classify_functions();
-  void read_debug_info(const Method& method);
-  template <class... Parts> TextSpan keep(const Parts&... parts);
-  bool name_arguments(const Method& method);
-  void name_variables(const Method& method);
+  void read_debug_info();
+  void name_variables();
   const LocalVariable* named_local(size_t slot, uint32_t native) const;
   void read_gc_info();
-  void read_fixups(const Method& method);
-  Bytes gc_blob() const;
-  std::optional<Bytes> debug_blob(const Method& method) const;
 
-  TextSpan keep_text(TextId id);
-  void read_captured_source(const CapturedMethod& method, MethodSource& source) const;
-  bool read_captured_arguments(const Method& method);
-  void read_inlines();
-  void read_target_names();
-
-  const Image& image_;
-  NamePrinter names_;
+  const CodeSource& source_;
+  std::unique_ptr<BodyDecoder> decoder_;
   TypeStore types_;
   MethodBody body_;
-  /// The method in hand, if the image is a capture.
-  const CapturedBody* captured_ = nullptr;
   Diagnostics problems_;
   uint64_t work_ = 0;
 };

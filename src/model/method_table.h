@@ -1,43 +1,21 @@
 #pragma once
 
-// Every precompiled method of an image, from its entry-point tables.
+// Every method that a source has code for.
 
-#include "base/diagnostics.h"
-#include "formats/metadata/signature.h"
 #include "model/function_table.h"
-#include "model/modules.h"
-#include "sources/r2r/image_header.h"
-#include "sources/r2r/imports.h"
+#include "model/method.h"
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 namespace r2rscope {
 
-struct Method {
-  /// Its first runtime function.
-  uint32_t function = 0;
-  ModuleIndex module{};
-  Token token{};
-  /// Where its signature lies, if it is in the table of instances.
-  Rva signature{};
-  /// Where its fixup list lies, if it has one.
-  Rva fixups{};
-  /// It is not the method named, but the stub that resumes that method after an await.
-  bool is_resumption_stub = false;
-  /// Its signature says that it unboxes or instantiates, or that it is the method's async variant.
-  bool is_stub = false;
-  bool is_async_variant = false;
-
-  bool operator==(const Method&) const = default;
-};
-
 class MethodTable {
 public:
-  /// The arguments must outlive it.
-  MethodTable(const ImageHeader& header, const Modules& modules, const FunctionTable& functions, const Imports& imports,
-              Diagnostics& diagnostics);
+  /// The functions must outlive it, and hold the first function of each method.
+  MethodTable(const FunctionTable& functions, std::span<const Method> methods);
 
   /// By address. Several methods can share one body.
   std::span<const Method> all() const { return methods_; }
@@ -50,21 +28,10 @@ public:
   /// A method's hot functions end here at the latest: at the next method's.
   uint32_t function_limit(const Method& method) const;
 
-  /// Which method, and which instance of it, an entry stands for. `types` is cleared and takes its types.
-  MemberReference reference(const Method& method, TypeStore& types) const;
-  /// Reads a method signature of the kind that keys the instance and PGO tables.
-  MemberReference read_key(ByteReader& reader, TypeStore& types) const;
+  std::function<MemberReference(const Method&, TypeStore&)> reference; // TEMP
 
 private:
-  void read_definitions(const Component& component, Diagnostics& diagnostics);
-  void read_instances(const Imports& imports, Diagnostics& diagnostics);
-  void add(Method method, ByteReader& entry, Rva section);
-  void add_resumption_stub(Method method, const Imports& imports);
-  void sort_by_function();
-
-  const ImageHeader& header_;
   const FunctionTable& functions_;
-  std::optional<ModuleIndex> core_library_;
   std::vector<Method> methods_;
   /// For each function, and one past the last, how many methods start before it.
   std::vector<uint32_t> methods_before_;

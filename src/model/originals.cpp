@@ -3,9 +3,9 @@
 #include "base/ascii.h"
 #include "base/escape.h"
 #include "base/inflate.h"
+#include "formats/pe/pe_file.h"
 #include "os/files.h"
 #include "os/path.h"
-#include "sources/input/identity.h"
 
 #include <algorithm>
 
@@ -70,10 +70,10 @@ bool is_runtime_async(const Assembly& assembly, Token method) {
   return (assembly.metadata().value(column::method_impl_flags, row_of(method)) & async_flag) != 0;
 }
 
-Originals::Originals(const InputFile& file, const ImageHeader& header, const Modules& modules,
+Originals::Originals(const InputFile& file, const Modules& modules, IlFileReader read_il_file,
                      const PdbOptions& options, Diagnostics& diagnostics)
-    : file_(file), header_(header), modules_(modules), reads_pdbs_(options.enabled), il_files_(modules.size()),
-      pdbs_(modules.size()) {
+    : file_(file), read_il_file_(read_il_file), modules_(modules), reads_pdbs_(options.enabled),
+      il_files_(modules.size()), pdbs_(modules.size()) {
   for (const fs::path& path : reads_pdbs_ ? std::span(options.paths) : std::span<const fs::path>()) {
     if (is_folder(path)) {
       folders_.push_back(path);
@@ -91,13 +91,9 @@ const InputFile& Originals::file_of(ModuleIndex module) const {
   return modules_.is_embedded(module) ? file_ : modules_.file(module);
 }
 
-const Originals::IlFile& Originals::il_file(ModuleIndex module) const {
+const IlFile& Originals::il_file(ModuleIndex module) const {
   const InputFile& file = file_of(module);
-  return il_files_[raw(module)].get([&] {
-    const std::optional<ImageHeader> own = identify(file.bytes(), Diagnostics::unreported()).header;
-    return own ? IlFile{own->addresses, own->table.has_flag(header_flag::stripped_il)}
-               : IlFile{PeFile(file.bytes()).addresses()};
-  });
+  return il_files_[raw(module)].get([&] { return read_il_file_(file.bytes()); });
 }
 
 bool Originals::is_stripped(ModuleIndex module, Token method) const {
@@ -209,8 +205,8 @@ bool Originals::has_use_for(const PdbId& id) const {
   const auto used_it = [&](const Lazy<FoundPdb>& each) {
     return each.peek() != nullptr && has_id(each.peek()->pdb.get());
   };
-  const auto would_use_it = [&](const Component& each) { return has_id(pdb(each.module)); };
-  return std::ranges::any_of(pdbs_, used_it) || std::ranges::any_of(modules_.components(), would_use_it);
+  const auto would_use_it = [&](ModuleIndex each) { return has_id(pdb(each)); };
+  return std::ranges::any_of(pdbs_, used_it) || std::ranges::any_of(modules_.compiled(), would_use_it);
 }
 
 void Originals::report_unused(std::span<const Originals* const> images, Diagnostics& diagnostics) {
@@ -227,7 +223,7 @@ void Originals::report_unused(std::span<const Originals* const> images, Diagnost
       continue;
     }
     try {
-      if (images.size() == 1 && !first->header_.is_composite()) {
+      if (images.size() == 1 && first->modules_.is_embedded(ModuleIndex{0})) {
         require_pdb_id(*given, DebugDirectory::read(PeFile(first->file_.bytes())));
       }
       fail(Problem::reference, "has the id ", HexBytes{given->id()}, ", which none of the input's assemblies has");

@@ -1,16 +1,15 @@
 #pragma once
 
-// What an image's code was made from: the IL and the PDB of each of its modules. In a composite or a version bubble,
+// What a source's code was made from: the IL and the PDB of each of its modules. In a composite or a version bubble,
 // those belong to the module's own file.
 
 #include "base/diagnostics.h"
 #include "base/lazy.h"
 #include "formats/metadata/il_body.h"
 #include "formats/pdb/portable_pdb.h"
-#include "model/method_table.h"
+#include "model/method.h"
 #include "model/modules.h"
 #include "os/input_file.h"
-#include "sources/r2r/image_header.h"
 
 #include <array>
 #include <filesystem>
@@ -30,11 +29,20 @@ struct PdbOptions {
 /// Whether a MethodDef's IL is that of its async variant alone.
 bool is_runtime_async(const Assembly& assembly, Token method);
 
+/// A file that holds an assembly's IL.
+struct IlFile {
+  AddressMap addresses;
+  /// The compiler replaced bodies with stubs.
+  bool has_stubs = false;
+};
+
+using IlFileReader = IlFile (*)(Bytes file);
+
 /// Safe to share between threads. Nothing is looked for until it is asked for.
 class Originals {
 public:
-  /// The file, the header and the modules must outlive it.
-  Originals(const InputFile& file, const ImageHeader& header, const Modules& modules, const PdbOptions& options,
+  /// The file and the modules must outlive it.
+  Originals(const InputFile& file, const Modules& modules, IlFileReader read_il_file, const PdbOptions& options,
             Diagnostics& diagnostics);
 
   /// One that was given, or else embedded, or else beside the assembly. Null if none has the module's id.
@@ -58,11 +66,6 @@ public:
   static void report_unused(std::span<const Originals* const> images, Diagnostics& diagnostics);
 
 private:
-  struct IlFile {
-    AddressMap addresses;
-    bool has_stubs = false;
-  };
-
   struct FoundPdb {
     std::shared_ptr<const PortablePdb> pdb;
     std::optional<Diagnostic> failure;
@@ -77,7 +80,7 @@ private:
   FoundPdb search_folders(const InputFile& assembly, const DebugDirectory& directory) const;
 
   const InputFile& file_;
-  const ImageHeader& header_;
+  IlFileReader read_il_file_;
   const Modules& modules_;
   bool reads_pdbs_;
   std::vector<std::shared_ptr<const PortablePdb>> given_;

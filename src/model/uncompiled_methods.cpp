@@ -23,17 +23,17 @@ bool returns_task(const Assembly& assembly, Token method, TypeStore& types) {
 } // namespace
 
 std::vector<Method> defined_methods(const Image& image) {
-  const bool has_variants = compiler_rules_of(image.header().version).has_async_variants;
+  const bool has_variants = compiler_rules_of(image.version()).has_async_variants;
   std::vector<Method> methods;
   TypeStore types;
-  for (const Component& component : image.modules().components()) {
-    const Assembly* assembly = image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr;
+  for (const ModuleIndex module : image.modules().compiled()) {
+    const Assembly* assembly = image.is_chosen(module) ? image.modules().find(module) : nullptr;
     for (uint32_t row = 1; assembly != nullptr && row <= assembly->metadata().rows(Table::method_def); ++row) {
       const Token token = make_token(Table::method_def, row);
-      methods.push_back({.module = component.module, .token = token});
+      methods.push_back({.module = module, .token = token});
       succeeds([&] {
         if (has_variants && returns_task(*assembly, token, types)) {
-          methods.push_back({.module = component.module, .token = token, .is_async_variant = true});
+          methods.push_back({.module = module, .token = token, .is_async_variant = true});
         }
       });
     }
@@ -50,10 +50,9 @@ bool needs_code(const Image& image, const Method& method) {
 }
 
 CompiledMethods::CompiledMethods(const Image& image) {
-  for (const Component& component : image.modules().components()) {
-    if (const Assembly* assembly =
-            image.is_chosen(component.module) ? image.modules().find(component.module) : nullptr) {
-      rows_[component.module].fill(std::vector<bool>(size_t{assembly->metadata().rows(Table::method_def)} + 1));
+  for (const ModuleIndex module : image.modules().compiled()) {
+    if (const Assembly* assembly = image.is_chosen(module) ? image.modules().find(module) : nullptr) {
+      rows_[module].fill(std::vector<bool>(size_t{assembly->metadata().rows(Table::method_def)} + 1));
     }
   }
   for (const Method& method : image.methods().all()) {

@@ -3,7 +3,7 @@
 // Which of the methods that an image's assemblies define have no native code.
 
 #include "base/diagnostics.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <array>
 #include <map>

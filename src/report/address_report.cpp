@@ -31,7 +31,7 @@ void AddressReport::add(std::string_view typed) {
     add_refusal(typed);
   } else if (const std::optional<Rva> rva = rva_of(*address); !rva) {
     // With a base, or in a capture, it is simply in some other code.
-    if (base_ == 0 && image_.capture() == nullptr) {
+    if (base_ == 0 && !image_.traits().is_of_process) {
       diagnostics_.add(Problem::usage, "an address has more than 32 bits, so it is not an RVA; "
                                        "pass the address that the image is loaded at with --base");
     }

@@ -166,7 +166,7 @@ void write_thunks(const SectionContext& context) {
   const std::unique_ptr<Disassembler> code = context.image.architecture().instructions().make_disassembler(
       context.image.addresses(), {.follows_absolute_addresses = true});
   code->decode(std::array{CodeRange{context.range.rva, context.bytes}});
-  Symbols symbols(context.image);
+  ImageReferences references(context.image);
   const Sink::Scope list = context.sink.list(key::entries);
   for (const Instruction& instruction : code->instructions()) {
     const InstructionForm& form = code->form(instruction);
@@ -176,7 +176,7 @@ void write_thunks(const SectionContext& context) {
     context.sink.printed(text_key,
                          [&](Text& out) { code->print(out, instruction, [&] { out << instruction.target; }); });
     if (const std::string_view name =
-            has_target ? symbols.name(instruction.target, form.flow == Flow::jump, context.diagnostics) : "";
+            has_target ? references.name(instruction.target, form.flow == Flow::jump, context.diagnostics) : "";
         !name.empty()) {
       context.sink.string(target_key, name);
     }

@@ -45,7 +45,7 @@ void describe_instruction_sets(Sink& sink, const Fixup& fixup) {
   }
 }
 
-void describe_condition(Sink& sink, const Image& image, const Condition& condition, Diagnostics& diagnostics) {
+void describe_condition(Sink& sink, const R2rImage& image, const Condition& condition, Diagnostics& diagnostics) {
   static constexpr Key kind_key{"kind", "", Style::hidden};
   sink.string(kind_key, condition.kind);
   sink.string(condition_text_key, image.imports().name(condition.cell, diagnostics));
@@ -69,11 +69,11 @@ void describe_image_conditions(Sink& sink, const MethodSelection& selection, Dia
       }
     };
     Diagnostics of_image;
-    for (const Condition& condition : Conditions(*part.image).of_image(of_image)) {
-      describe([&] { describe_condition(sink, *part.image, condition, of_image); });
+    for (const Condition& condition : Conditions(require_image(*part.image)).of_image(of_image)) {
+      describe([&] { describe_condition(sink, require_image(*part.image), condition, of_image); });
     }
     const Modules& modules = part.image->modules();
-    for (const ModuleIndex module : modules.manifest_references()) {
+    for (const ModuleIndex module : part.image->required_builds()) {
       if (const std::optional<Guid> mvid = modules.required_mvid(module)) {
         describe([&] {
           sink.string(kind_key, "assembly-build");
@@ -106,7 +106,7 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         sink.table(methods_key, std::span(columns).subspan(selection.images.front().member.empty() ? 1 : 0));
     for (const MethodSelection::OfImage& part : selection.images) {
       MethodReader reader(*part.image);
-      CalledMethods called(*part.image);
+      CalledMethods called(require_image(*part.image));
       std::map<ModuleIndex, ReasonFinder> finders;
       Diagnostics of_image;
       Text name;
@@ -119,7 +119,7 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         }
         LikelyReason likely;
         problems.attempt([&] {
-          likely = finders.try_emplace(method.module, *part.image, method.module, called).first->second.explain(method);
+          likely = finders.try_emplace(method.module, require_image(*part.image), method.module, called).first->second.explain(method);
         });
         of_image.absorb(problems, name.view());
         ++counts[likely.reason];
@@ -166,7 +166,7 @@ void describe_conditional_methods(Sink& sink, const MethodSelection& selection, 
     const Sink::Scope list = sink.list(key::methods);
     for (const MethodSelection::OfImage& part : selection.images) {
       MethodReader reader(*part.image);
-      Conditions conditions(*part.image);
+      Conditions conditions(require_image(*part.image));
       Diagnostics of_image;
       for (const Method& method : part.methods) {
         const MethodBody* body = reader.read(method, {.debug = false, .gc = false, .fixups = false}, of_image);
@@ -187,10 +187,10 @@ void describe_conditional_methods(Sink& sink, const MethodSelection& selection, 
         std::set<std::pair<std::string_view, std::string_view>> distinct;
         for (const Condition& condition : conditions.of(method)) {
           // Cells that differ in how they name a type can check the same thing.
-          if (const std::string_view text = part.image->imports().name(condition.cell, of_image);
+          if (const std::string_view text = require_image(*part.image).imports().name(condition.cell, of_image);
               described.insert(text).second) {
             const Sink::Scope item = sink.item(Layout::line);
-            describe_condition(sink, *part.image, condition, of_image);
+            describe_condition(sink, require_image(*part.image), condition, of_image);
             distinct.emplace(condition.kind, condition.kind == instruction_sets_kind ? text : "");
           }
         }

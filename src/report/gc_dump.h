@@ -1,8 +1,8 @@
 #pragma once
 
+#include "model/code_source.h"
 #include "model/method_body.h"
 #include "output/sink.h"
-#include "sources/r2r/image.h"
 
 namespace r2rscope {
 

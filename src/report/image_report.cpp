@@ -4,6 +4,7 @@
 #include "report/keys.h"
 #include "sources/capture/captured_code.h"
 #include "sources/input/identity.h"
+#include "sources/r2r/image.h"
 
 #include <array>
 #include <functional>
@@ -26,11 +27,24 @@ constexpr Key composite_key{"composite", "Composite"};
 constexpr Key header_sections_key{"sections", "Sections"};
 constexpr Key section_id_key{"id", "Id"};
 
-void describe_capture(Sink& sink, const Capture& capture) {
+void describe_target(Sink& sink, Version version, const Target& target, uint32_t machine, const AddressMap& addresses) {
+  sink.text(version_key, version);
+  if (const std::string_view release = release_of(version); !release.empty()) {
+    sink.string(release_key, release);
+  }
+  const std::string_view undecoded = target.undecoded_architecture.empty() ? "unknown" : target.undecoded_architecture;
+  sink.string(architecture_key, target.architecture != nullptr ? target.architecture->traits().name : undecoded);
+  sink.string(os_key, target.os != nullptr ? target.os->name : "unknown");
+  sink.number(machine_key, machine);
+  sink.number(image_base_key, static_cast<int64_t>(addresses.preferred_base()));
+}
+
+void describe_capture(Sink& sink, const Capture& capture, const AddressMap& addresses) {
   static constexpr Key format_key{"capture_version", "CaptureVersion"};
   static constexpr Key runtime_key{"runtime", "Runtime"};
   static constexpr Key bodies_key{"bodies", "Bodies"};
   static constexpr Key gaps_key{"missing", "Missing"};
+  describe_target(sink, version_of(capture.runtime), target_of(capture.runtime), capture.runtime.machine, addresses);
   sink.number(format_key, capture.version);
   if (const std::string_view release = capture.text(capture.runtime.release); !release.empty()) {
     sink.string(runtime_key, release);
@@ -44,20 +58,7 @@ void describe_capture(Sink& sink, const Capture& capture) {
 }
 
 void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnostics) {
-  sink.text(version_key, header.version);
-  if (const std::string_view release = release_of(header.version); !release.empty()) {
-    sink.string(release_key, release);
-  }
-  const Target& target = header.target;
-  const std::string_view undecoded = target.undecoded_architecture.empty() ? "unknown" : target.undecoded_architecture;
-  sink.string(architecture_key, target.architecture != nullptr ? target.architecture->traits().name : undecoded);
-  sink.string(os_key, target.os != nullptr ? target.os->name : "unknown");
-  sink.number(machine_key, header.machine);
-  sink.number(image_base_key, static_cast<int64_t>(header.addresses.preferred_base()));
-  if (header.capture) {
-    diagnostics.attempt([&] { describe_capture(sink, header.capture->records()); });
-    return;
-  }
+  describe_target(sink, header.version, header.target, header.machine, header.addresses);
   diagnostics.attempt([&] {
     if (const std::string_view compiler = header.compiler(); !compiler.empty()) {
       sink.string(compiler_key, compiler);
@@ -86,9 +87,14 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
   Diagnostics problems;
   InputFile file;
   Identity identity{FileKind::unreadable, "unreadable"};
+  std::optional<Capture> capture;
   problems.attempt([&] {
     file = open();
-    identity = identify(file.bytes(), problems);
+    const Identity found = identify(file.bytes(), problems);
+    if (found.kind == FileKind::capture) {
+      capture = Capture::read(file.bytes(), problems);
+    }
+    identity = found;
   });
   sink.flush_if_large();
   const Sink::Scope record = sink.item(Layout::paragraph);
@@ -107,7 +113,9 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
   if (identity.bundle) {
     sink.number(bundle_version_key, identity.bundle->version);
   }
-  if (identity.header) {
+  if (capture) {
+    problems.attempt([&] { describe_capture(sink, *capture, CaptureLayout::of(*capture, problems).addresses); });
+  } else if (identity.header) {
     describe_header(sink, *identity.header, problems);
   }
   diagnostics.absorb(problems, text_of(path));
@@ -143,7 +151,11 @@ void describe_images(Sink& sink, std::span<const InputImage> images, bool visibl
   const auto describe = [&](const Key& key, const InputImage& input) {
     const Sink::Scope record = sink.record(key, Layout::paragraph);
     sink.string(file_path_key, text_of(input.image->file().path()));
-    describe_header(sink, input.image->header(), diagnostics);
+    if (const CapturedCode* capture = as_capture(*input.image)) {
+      diagnostics.attempt([&] { describe_capture(sink, capture->records(), capture->addresses()); });
+    } else {
+      describe_header(sink, require_image(*input.image).header(), diagnostics);
+    }
   };
   const bool is_bundle = !images.front().member.empty();
   describe(visible && !is_bundle ? image_key : hidden_image_key, images.front());

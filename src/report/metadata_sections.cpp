@@ -55,7 +55,7 @@ void write_string(const SectionContext& context) {
 void write_manifest(const SectionContext& context) {
   static constexpr Key mvid_key{"mvid", "MVID"};
   const Modules& modules = context.image.modules();
-  write_lines(context, modules.manifest_references(), [&](ModuleIndex module) {
+  write_lines(context, context.image.required_builds(), [&](ModuleIndex module) {
     context.sink.number(module_key, raw(module));
     context.sink.string(key::name, modules.name(module));
     if (const std::optional<Guid> mvid = modules.required_mvid(module)) {
@@ -67,7 +67,7 @@ void write_manifest(const SectionContext& context) {
 void write_components(const SectionContext& context) {
   static constexpr Key embedded_key{"embedded_il", "EmbeddedIL"};
   const Modules& modules = context.image.modules();
-  write_lines(context, modules.components(), [&](const Component& component) {
+  write_lines(context, context.image.components(), [&](const Component& component) {
     context.sink.number(module_key, raw(component.module));
     context.sink.string(key::name, modules.name(component.module));
     context.sink.flag(embedded_key, modules.is_embedded(component.module));

@@ -5,6 +5,7 @@
 #include "report/inline_dump.h"
 #include "report/keys.h"
 #include "report/source_dump.h"
+#include "sources/r2r/image.h"
 
 #include <bit>
 
@@ -239,12 +240,16 @@ void dump_clauses(Sink& sink, const MethodBody& body) {
   }
 }
 
-void dump_fixups(Sink& sink, const MethodBody& body, const Imports& imports, bool with_signatures,
+void dump_fixups(Sink& sink, const MethodBody& body, const R2rImage* image, bool with_signatures,
                  Diagnostics& diagnostics) {
   static constexpr Key fixups_key{"fixups", "Fixups"};
   static constexpr Key section_key{"section", "TableIndex"};
   static constexpr Key cell_key{"cell", "Offset"};
   const Sink::Scope list = sink.list(fixups_key);
+  if (image == nullptr) {
+    return;
+  }
+  const Imports& imports = image->imports();
   for (const CellIndex cell : body.fixups) {
     const Sink::Scope line = sink.item(Layout::line);
     sink.number(section_key, cell.section);
@@ -271,21 +276,22 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   sink.text(handle_key, body.token);
   sink.address(start_address_key, body.rva);
   sink.number(key::size, body.size);
-  if (image.capture() != nullptr) {
+  if (image.traits().is_of_process) {
     sink.string(key::tier, body.texts.view(body.tier));
     sink.number(address_key, static_cast<int64_t>(body.address));
   }
   if (!part.member.empty()) {
     sink.string(key::member, part.member);
   }
-  if (image.header().is_composite() || body.module != ModuleIndex{0}) {
+  const R2rImage* precompiled = as_image(image);
+  if ((precompiled != nullptr && precompiled->header().is_composite()) || body.module != ModuleIndex{0}) {
     sink.string(key::assembly, image.modules().name(body.module));
   }
   if (!options.gc_states.empty()) {
     dump_gc_states(sink, image, body, options.gc_states);
   }
   if (options.fixups) {
-    dump_fixups(sink, body, image.imports(), options.signatures, diagnostics);
+    dump_fixups(sink, body, precompiled, options.signatures, diagnostics);
   }
   dump_functions(sink, body, image.architecture(), options);
   if (options.clauses) {
@@ -301,7 +307,7 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   if (options.bounds) {
     dump_bounds(sink, body, options.lines);
   }
-  if (options.bounds && image.capture() != nullptr) {
+  if (options.bounds && image.traits().is_of_process) {
     dump_inlines(sink, body, options.lines);
   }
   if (options.variables) {

@@ -46,7 +46,7 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
   static constexpr auto capture_columns = std::to_array<TableColumn>(
       {{&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::tier, -18}, {&key::name, 0}});
   const ImagePart& first = selection.images.front();
-  const Sink::Scope table = sink.table(key::methods, first.image->capture() != nullptr
+  const Sink::Scope table = sink.table(key::methods, first.image->traits().is_of_process
                                                          ? capture_columns
                                                          : std::span(columns).subspan(first.member.empty() ? 1 : 0));
   describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false, .unwind = false}, diagnostics,
@@ -58,7 +58,7 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
                     fork.number(key::size, body.size);
                     fork.number(functions_key, static_cast<int64_t>(body.functions.size()));
                     fork.string(key::assembly, part.image->modules().name(body.module));
-                    if (part.image->capture() != nullptr) {
+                    if (part.image->traits().is_of_process) {
                       fork.string(key::tier, body.texts.view(body.tier));
                     }
                     if (!part.member.empty()) {

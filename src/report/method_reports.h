@@ -4,9 +4,9 @@
 
 #include "analysis/listing/listing.h"
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "output/sink.h"
 #include "report/method_loop.h"
-#include "sources/r2r/image.h"
 
 #include <string_view>
 #include <vector>

@@ -92,7 +92,7 @@ void write_pgo_data(const SectionContext& context) {
   for (const uint32_t position : native_hashtable_entries(context.bytes)) {
     context.diagnostics.attempt([&] {
       ByteReader entry(context.bytes, position);
-      const MemberReference method = context.image.methods().read_key(entry, types);
+      const MemberReference method = context.image.read_key(entry, types);
       const std::vector<PgoRecord> records = decode_pgo_records(entry);
       const Sink::Scope record = context.sink.item(Layout::paragraph);
       context.name(key::method, [&](Text& out) { names.method(out, method, types, MethodStyle::declaration); });

@@ -65,7 +65,7 @@ void dump_section(Sink& sink, const MethodSelection::OfImage& part, const Sectio
                   bool raw, Diagnostics& diagnostics) {
   static constexpr Key name_key{"name", "Section"};
   static constexpr Key id_key{"id", "Id"};
-  const Image& image = *part.image;
+  const R2rImage& image = require_image(*part.image);
   const Sink::Scope record = sink.item(Layout::paragraph);
   sink.string(name_key, section_name(section.id));
   sink.number(id_key, static_cast<uint32_t>(section.id));
@@ -136,17 +136,20 @@ void dump_sections(Sink& sink, const MethodSelection& selection, std::span<const
     const auto has_it = [&](const auto& all) {
       return std::ranges::any_of(all, [&](const auto& each) { return is_meant(each.id, typed); });
     };
-    if (!has_it(writers) && !has_it(selection.images.front().image->header().table.sections)) {
+    if (!has_it(writers) && !has_it(require_image(*selection.images.front().image).header().table.sections)) {
       fail(Problem::usage, "there is no section '", Escaped{typed},
            "'; give a number or name that `info` shows, or one of: ", section_aliases());
     }
   }
   const Sink::Scope list = sink.list(sections_key);
   for (const MethodSelection::OfImage& part : selection.images) {
-    const Image& image = *part.image;
+    if (as_image(*part.image) == nullptr) {
+      continue;
+    }
+    const R2rImage& image = require_image(*part.image);
     Diagnostics of_image;
     dump_table(sink, part, {ModuleIndex{0}, image.header().table}, wanted, raw, of_image);
-    for (const Component& component : image.modules().components()) {
+    for (const Component& component : image.components()) {
       if (image.header().is_composite() && image.is_chosen(component.module)) {
         dump_table(sink, part, component, wanted, raw, of_image);
       }

@@ -3,9 +3,9 @@
 // The image-wide tables.
 
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "output/sink.h"
 #include "report/method_reports.h"
-#include "sources/r2r/image.h"
 
 #include <span>
 #include <string>

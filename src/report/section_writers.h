@@ -10,7 +10,7 @@ namespace r2rscope {
 
 struct SectionContext {
   Sink& sink;
-  const Image& image;
+  const R2rImage& image;
   Diagnostics& diagnostics;
   RvaRange range;
   Bytes bytes;

@@ -4,10 +4,10 @@
 // chunk only when it is asked for: CoreLib's listings alone are 77 MB.
 
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "output/html_page.h"
 #include "output/sink.h"
 #include "report/size_report.h"
-#include "sources/r2r/image.h"
 
 #include <string>
 

@@ -3,9 +3,9 @@
 // What a PDB adds to a dump.
 
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "model/method_body.h"
 #include "output/sink.h"
-#include "sources/r2r/image.h"
 
 namespace r2rscope {
 

@@ -31,9 +31,10 @@ void read_label(std::string_view text, ComparableLine& added) {
 } // namespace
 
 ComparableCode::ComparableCode(const Image& image, const CompareOptions& options)
-    : image_(image), compares_captures_(image.capture() != nullptr && !options.mixes_notations),
+    : image_(image), compares_captures_(image.traits().stores_names && !options.mixes_notations),
       prolog_is_in_gc_info_(image.architecture().traits().pushes_arguments),
-      lister_(image, listing_options_for(options)), il_(image), names_(image, options.mixes_notations) {
+      lister_(image, listing_options_for(options)), il_(image),
+      names_(image, lister_.references(), options.mixes_notations) {
   if (prolog_is_in_gc_info_) {
     lister_.read_all_tables();
   }
@@ -113,7 +114,7 @@ void ComparableCode::add_instruction(const Line& line, const InstructionForm& fo
   if (line.has_target || line.name.size > 0) {
     read_target(line, form, added);
   }
-  const bool has_process_address = form.hides_address && image_.capture() != nullptr;
+  const bool has_process_address = form.hides_address && image_.traits().is_of_process;
   added.is_checked =
       added.variable != ComparableLine::Variable::address && (!has_process_address || line.name.size > 0);
   const bool may_leave = form.flow == Flow::call || form.flow == Flow::jump || line.has_target;
@@ -147,11 +148,11 @@ void ComparableCode::read_target(const Line& line, const InstructionForm& form, 
     added.wording = name.wording;
     added.lambda = name.lambda;
     added.contents = name.contents;
-    if (name.role == ComparableName::Role::delegate_cache) {
+    if (name.kind == ReferenceKind::delegate_cache) {
       delegate_caches_.push_back(line.rva);
-    } else if (form.flow == Flow::call && name.role == ComparableName::Role::string_by_token) {
+    } else if (form.flow == Flow::call && name.kind == ReferenceKind::string_helper) {
       find_string_token(*listing_, added.index, image_, constants_);
-    } else if (form.flow == Flow::call && name.role == ComparableName::Role::cookie_check) {
+    } else if (form.flow == Flow::call && name.kind == ReferenceKind::overrun_helper) {
       find_stack_cookie(*listing_, added.index, constants_);
     }
     return;
@@ -186,7 +187,7 @@ void ComparableCode::add_data(const Line& line, ComparableLine& added) {
     added.variable = ComparableLine::Variable::table_entry;
     added.label = label_at(*target);
     added.wording = static_cast<uint64_t>(added.variable);
-  } else if (image_.capture() != nullptr && line.size == sizeof(uint64_t) &&
+  } else if (image_.traits().is_of_process && line.size == sizeof(uint64_t) &&
              could_be_process_address(Bytes({line.bytes, line.size}).read<uint64_t>(0))) {
     added.variable = ComparableLine::Variable::address;
     added.span = {line.text.offset + line.mnemonic_size + 1, line.text.size - line.mnemonic_size - 1};

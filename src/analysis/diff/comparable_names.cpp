@@ -11,30 +11,10 @@
 namespace r2rscope {
 namespace {
 
+/// An image has two or three cells for each method.
 size_t table_size_for(const Image& image) {
   constexpr size_t largest = size_t{1} << 18;
-  size_t cells = 1;
-  for (const ImportSection& section : image.imports().sections()) {
-    cells += section.cell_count;
-  }
-  return std::bit_ceil(std::min(cells, largest));
-}
-
-/// Of a helper, which a thunk may lead to. A capture has nothing but its name.
-ComparableName::Role helper_role(std::string_view name) {
-  using enum ComparableName::Role;
-  if (name.ends_with("helper GetString") || name == "CORINFO_HELP_STRCNS") {
-    return string_by_token;
-  }
-  return name == "CORINFO_HELP_FAIL_FAST" ? cookie_check : none;
-}
-
-/// Most cells are methods', and decoding those again would slow every comparison.
-bool may_be_string_or_statics(Bytes signature) {
-  using enum FixupPayload;
-  const FixupKind* kind = find_fixup_kind(signature.read<uint8_t>(0) & 0x7fU);
-  return kind != nullptr && (kind->payload == string || kind->payload == type || kind->payload == lookup ||
-                             kind->payload == type_and_lookup);
+  return std::bit_ceil(std::min((image.methods().all().size() * 3) + 1, largest));
 }
 
 void add_contents(ComparableName& name, Bytes contents) {
@@ -58,56 +38,33 @@ ComparableName ComparableName::of_string(Bytes utf16) {
   return name;
 }
 
-ComparableNames::ComparableNames(const Image& image, bool mixes_notations)
-    : image_(image), is_capture_(image.capture() != nullptr), mixes_notations_(mixes_notations),
+ComparableNames::ComparableNames(const Image& image, References& references, bool mixes_notations)
+    : references_(references), traits_(image.traits()), mixes_notations_(mixes_notations),
       cell_bits_(std::countr_zero(image.architecture().traits().pointer_size)), known_(table_size_for(image)) {}
 
 ComparableName ComparableNames::read(Rva target, std::string_view name) {
   if (name.empty()) {
     return {};
   }
+  const Reference reference = references_.describe(target, name);
   ComparableName found;
   if (mixes_notations_) {
     scratch_.clear();
     print_bare_target(scratch_, name);
     found.wording = hash_text(scratch_.view()) | 1;
-  } else if (const std::optional<CellIndex> cell = image_.imports().find(target)) {
-    found = read_cell(*cell, name);
+  } else if (reference.kind == ReferenceKind::string) {
+    found = ComparableName::of_string(reference.contents);
   } else {
-    found = read_place(target, name);
+    found = ComparableName::of_symbol(name, scratch_);
+    if (reference.kind == ReferenceKind::field_data) {
+      add_contents(found, reference.contents);
+    }
   }
-  found.role = found.role != ComparableName::Role::none ? found.role : helper_role(name);
-  // Which lambdas a capture holds depends on which ran, so its bodies do not tell lambdas apart.
-  found.lambda = is_capture_ ? 0 : found.lambda;
-  return found;
-}
-
-ComparableName ComparableNames::read_cell(CellIndex cell, std::string_view name) {
-  ComparableName found = ComparableName::of_symbol(name, scratch_);
-  try {
-    if (!may_be_string_or_statics(image_.imports().signature(cell))) {
-      return found;
-    }
-    const Fixup fixup = image_.imports().fixup(cell);
-    const bool is_string = fixup.kind != nullptr && fixup.kind->payload == FixupPayload::string;
-    if (const Assembly* assembly = is_string ? image_.modules().find(fixup.module) : nullptr) {
-      return ComparableName::of_string(assembly->metadata().user_string(fixup.number));
-    }
-    if (is_delegate_cache(fixup, image_.modules())) {
-      found.role = ComparableName::Role::delegate_cache;
-    }
-  } catch (const Error&) { // NOLINT(bugprone-empty-catch): naming the cell has reported it.
-  }
-  return found;
-}
-
-ComparableName ComparableNames::read_place(Rva target, std::string_view name) {
-  ComparableName found = ComparableName::of_symbol(name, scratch_);
-  succeeds([&] {
-    if (const FieldData* field = find_field_data(image_.field_data(), target)) {
-      add_contents(found, image_.addresses().find(field->range.rva).clip(0, field->range.size));
-    }
-  });
+  // The other side could not tell which of its instructions work on a delegate cache.
+  found.kind =
+      mixes_notations_ && reference.kind == ReferenceKind::delegate_cache ? ReferenceKind::other : reference.kind;
+  // Which lambdas a process compiled depends on which ran, so its bodies do not tell lambdas apart.
+  found.lambda = traits_.is_of_process ? 0 : found.lambda;
   return found;
 }
 

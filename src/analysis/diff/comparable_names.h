@@ -2,7 +2,7 @@
 
 #include "base/address_map.h"
 #include "base/text.h"
-#include "sources/r2r/image.h"
+#include "model/references.h"
 
 #include <cstdint>
 #include <string_view>
@@ -12,9 +12,6 @@ namespace r2rscope {
 
 /// What is compared of the name of something that code refers to.
 struct ComparableName {
-  /// Code that refers to one of these also holds a number that moves without the code changing.
-  enum class Role : uint8_t { none, delegate_cache, string_by_token, cookie_check };
-
   /// Never 0.
   uint64_t wording = 0;
   /// The hash of the exact name of the lambda or local function in it, or 0.
@@ -22,7 +19,10 @@ struct ComparableName {
   Rva target{};
   /// A short hash of what the name does not show, which `wording` takes in too: a long string, or a field's data.
   uint32_t contents = 0;
-  Role role = Role::none;
+  ReferenceKind kind = ReferenceKind::other;
+
+  /// Code that refers to it also holds a number that moves without the code changing.
+  bool has_moving_number() const { return kind >= ReferenceKind::delegate_cache; }
 
   /// Of a type, a member or a cell that is not a string.
   static ComparableName of_symbol(std::string_view name, Text& scratch);
@@ -33,12 +33,12 @@ struct ComparableName {
 /// Remembers names by their targets. Not shared between threads.
 class ComparableNames {
 public:
-  ComparableNames(const Image& image, bool mixes_notations);
+  ComparableNames(const Image& image, References& references, bool mixes_notations);
 
   /// `make_name` is called only for a target that is not remembered. Lasts until the next call.
   template <class MakeName> const ComparableName& of(Rva target, const MakeName& make_name) {
     ComparableName& known = known_[(raw(target) >> cell_bits_) & (known_.size() - 1)];
-    if (known.target != target || known.wording == 0 || is_capture_) {
+    if (known.target != target || known.wording == 0 || traits_.stores_names) {
       known = read(target, make_name());
       known.target = target;
     }
@@ -47,12 +47,9 @@ public:
 
 private:
   ComparableName read(Rva target, std::string_view name);
-  ComparableName read_cell(CellIndex cell, std::string_view name);
-  ComparableName read_place(Rva target, std::string_view name);
 
-  const Image& image_;
-  /// A capture's names go with its instructions, and not with their targets.
-  bool is_capture_;
+  References& references_;
+  SourceTraits traits_;
   bool mixes_notations_;
   int cell_bits_;
   /// Most targets are import cells, which lie side by side and so each get an entry.

@@ -14,9 +14,9 @@ namespace {
 std::unordered_set<uint64_t> precompiled_assemblies(std::span<const ComparedImage> images) {
   std::unordered_set<uint64_t> assemblies;
   for (const ComparedImage& each : images) {
-    for (const Component& component : each.image->modules().components()) {
-      if (each.image->capture() == nullptr && each.image->is_chosen(component.module)) {
-        assemblies.insert(hash_text(each.image->modules().name(component.module)));
+    for (const ModuleIndex module : each.image->modules().compiled()) {
+      if (each.image->is_chosen(module)) {
+        assemblies.insert(hash_text(each.image->modules().name(module)));
       }
     }
   }
@@ -139,7 +139,7 @@ void Comparison::add_up(std::span<const MethodPair> pairs) {
   for (const MethodPair& pair : pairs) {
     // A process runs much besides the images that it is compared with.
     const bool is_foreign = request_.options.mixes_notations && !pair.is_in_both() &&
-                            image_of(pair.latest()).image->capture() != nullptr &&
+                            image_of(pair.latest()).image->traits().is_of_process &&
                             !precompiled.contains(pair.latest().assembly);
     if (!is_foreign && pair.is_selected()) {
       add_pair(pair);

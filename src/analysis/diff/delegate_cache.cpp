@@ -58,22 +58,6 @@ void join(std::optional<Holders>& known, const Holders& arriving) {
 
 } // namespace
 
-bool is_delegate_cache(const Fixup& fixup, const AssemblySet& assemblies) {
-  if (fixup.kind == nullptr || fixup.kind->name != "StaticBaseGC") {
-    return false;
-  }
-  const TypeNode& type = fixup.types[fixup.type].front();
-  const TypeNode& definition = type.element == Element::generic_instance ? TypeList::children_of(type).front() : type;
-  const bool is_defined = definition.element == Element::class_type && table_of(definition.token()) == Table::type_def;
-  const Assembly* assembly = is_defined ? assemblies.find(definition.module) : nullptr;
-  if (assembly == nullptr) {
-    return false;
-  }
-  // One class is for lambdas and one for method groups. A generic method has its own, with a number.
-  const std::string_view name = assembly->metadata().string(column::type_def_name, row_of(definition.token()));
-  return name == "<>c" || name == "<>O" || name.starts_with("<>c__") || name.starts_with("<>O__");
-}
-
 std::vector<bool> find_delegate_cache_uses(const Listing& listing, const Disassembler& code,
                                            std::span<const Rva> sources) {
   std::vector<bool> uses;

@@ -13,11 +13,8 @@
 
 namespace r2rscope {
 
-/// Whether this cell gives the address of those fields.
-bool is_delegate_cache(const Fixup& fixup, const AssemblySet& assemblies);
-
 /// For each of the listing's instructions, whether it works on those fields' address and so may hold such an offset.
-/// `sources` are the instructions that refer to such a cell, in order.
+/// `sources` are the instructions that refer to the fields' cell, in order.
 std::vector<bool> find_delegate_cache_uses(const Listing& listing, const Disassembler& code,
                                            std::span<const Rva> sources);
 

@@ -5,6 +5,7 @@
 #include "formats/pe/pe_file.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "sources/r2r/image.h"
 
 #include <algorithm>
 #include <set>
@@ -27,10 +28,10 @@ std::unique_ptr<const Image> open_il_only(const InputFile& file, const OpenOptio
   // With no code, any target will do.
   constexpr uint16_t x64 = 0x8664;
   const PeFile pe(file.bytes());
-  ImageHeader header{.addresses = pe.addresses(),
-                     .target = target_of_machine(x64),
-                     .metadata = pe.cli_header().value_or(CliHeader{}).metadata};
-  return std::make_unique<const Image>(file, std::move(header), options, diagnostics);
+  const ImageHeader header{.addresses = pe.addresses(),
+                           .target = target_of_machine(x64),
+                           .metadata = pe.cli_header().value_or(CliHeader{}).metadata};
+  return std::make_unique<const R2rImage>(file, header, options, diagnostics);
 }
 
 } // namespace
@@ -127,9 +128,9 @@ void DiffInputs::open_counterparts(Diagnostics& diagnostics) {
   Names il_files;
   for (const ComparedImage& each : images_) {
     image_files.emplace(each.is_new, each.file);
-    for (const Component& component : each.image->modules().components()) {
-      if (each.image->is_chosen(component.module)) {
-        precompiled.emplace(each.is_new, each.image->modules().name(component.module));
+    for (const ModuleIndex module : each.image->modules().compiled()) {
+      if (each.image->is_chosen(module)) {
+        precompiled.emplace(each.is_new, each.image->modules().name(module));
       }
     }
   }

@@ -63,18 +63,18 @@ void digest_name(MethodDigest& digest, const ComparedImage& image, std::string_v
 }
 
 /// An image's code stands against the body that the process ended up with.
-uint64_t rank_of(std::string_view tier) {
-  if (tier.empty() || tier == "Tier1" || tier == "FullOpts") {
+uint64_t rank_of(TierKind tier) {
+  if (tier == TierKind::precompiled || tier == TierKind::optimized) {
     return 0;
   }
-  return tier.starts_with("Instrumented") || tier.ends_with("OSR") ? 2 : 1;
+  return tier == TierKind::quick ? 1 : 2;
 }
 
 void digest_body(MethodDigest& digest, const Image& image, const ComparableCode& code, const CodeDigest& contents) {
   const Listing& listing = code.listing();
   digest.assembly = hash_text(image.modules().name(digest.method->module));
   digest.tier = hash_text(listing.tier);
-  digest.order = (rank_of(listing.tier) << 32) | static_cast<uint32_t>(listing.token);
+  digest.order = (rank_of(listing.tier_kind) << 32) | static_cast<uint32_t>(listing.token);
   if (digest.has_code) {
     digest.measures.values = {listing.size, code.prolog_size(), contents.instructions};
   }
@@ -181,7 +181,7 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
 
 Definition Definition::of(const Method& method, const Image& image, MethodReader& reader) {
   Text name;
-  if (image.capture() == nullptr) {
+  if (!image.traits().stores_names) {
     const Method definition{
         .module = method.module, .token = method.token, .is_async_variant = method.is_async_variant};
     succeeds([&] { reader.print_name(name, definition, MethodStyle::declaration); });

@@ -11,7 +11,7 @@ std::map<uint32_t, std::set<uint32_t>> earlier_images(std::span<const MethodPair
                                                       std::span<const ComparedImage> images) {
   std::map<uint32_t, std::set<uint32_t>> earlier;
   const auto is_precompiled = [&](const MethodDigest* method) {
-    return method != nullptr && method->has_code && images[method->image].image->capture() == nullptr;
+    return method != nullptr && method->has_code && !images[method->image].image->traits().is_of_process;
   };
   for (const MethodPair& pair : pairs) {
     if (is_precompiled(pair.before) && is_precompiled(pair.after) && pair.is_selected() &&
@@ -29,8 +29,8 @@ std::vector<ConditionDifference> compare_image_conditions(std::span<const Method
                                                           Diagnostics& diagnostics) {
   std::set<std::string_view> assemblies;
   for (const ComparedImage& each : images) {
-    for (const Component& component : each.image->modules().components()) {
-      assemblies.insert(each.image->modules().name(component.module));
+    for (const ModuleIndex module : each.image->modules().compiled()) {
+      assemblies.insert(each.image->modules().name(module));
     }
   }
   std::map<uint32_t, Premises> known;

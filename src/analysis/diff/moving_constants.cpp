@@ -63,7 +63,7 @@ void find_string_token(const Listing& listing, size_t call, const Image& image, 
   }
   // What is not a string's token after all stays a number.
   succeeds([&] {
-    const Assembly* assembly = image.capture() == nullptr ? image.modules().find(ModuleIndex{0}) : nullptr;
+    const Assembly* assembly = image.modules().find(ModuleIndex{0});
     MovingConstant& first = halves.begin()->second;
     if (assembly != nullptr) {
       const Bytes text = assembly->metadata().user_string(row_of(Token{token}));
@@ -72,7 +72,7 @@ void find_string_token(const Listing& listing, size_t call, const Image& image, 
                name.contents};
     }
     first.is_checked = assembly != nullptr;
-    if (assembly != nullptr || image.capture() != nullptr) {
+    if (assembly != nullptr || image.traits().stores_names) {
       found.merge(halves);
     }
   });

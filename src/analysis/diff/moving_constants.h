@@ -3,7 +3,7 @@
 // Constants that differ between two compilations of the same method.
 
 #include "analysis/listing/listing.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <cstddef>
 #include <map>

@@ -33,7 +33,7 @@ inline bool PlainCodeDigester::add_target(Lister& lister, ComparableNames& names
     return true;
   }
   const ComparableName& name = names.of(instruction.target, [&] {
-    return lister.symbols().name(instruction.target, instruction.use != TargetUse::memory, diagnostics);
+    return lister.references().name(instruction.target, instruction.use != TargetUse::memory, diagnostics);
   });
   if (name.wording == 0) {
     const Bytes constant = addresses_.find(instruction.target).clip(0, form.data_size);
@@ -44,7 +44,7 @@ inline bool PlainCodeDigester::add_target(Lister& lister, ComparableNames& names
   if (name.lambda != 0) {
     digest.lambdas.push_back(name.lambda);
   }
-  return name.role == ComparableName::Role::none;
+  return !name.has_moving_number();
 }
 
 bool PlainCodeDigester::digest(Lister& lister, ComparableNames& names, CodeDigest& digest, Diagnostics& diagnostics) {

@@ -8,19 +8,22 @@
 #include <iterator>
 
 namespace r2rscope {
+namespace {
 
-std::string PremiseReader::describe(const Condition& condition, Diagnostics& diagnostics) const {
+std::string wording_of(const Premise& premise) {
   Text text;
-  print_without_ordinals(text, image_.imports().name(condition.cell, diagnostics));
-  if (const Bytes il = image_.imports().fixup(condition.cell).il_copy; !il.empty()) {
-    text << ", contents " << HexDigits{hash_text(il.chars()), 16};
+  print_without_ordinals(text, premise.name);
+  if (!premise.il.empty()) {
+    text << ", contents " << HexDigits{hash_text(premise.il.chars()), 16};
   }
   return text.str();
 }
 
+} // namespace
+
 void PremiseReader::add_native_import(const Method& method, Premises& premises) const {
   constexpr uint32_t is_native_import = 0x2000;
-  const bool has_row = image_.capture() == nullptr && table_of(method.token) == Table::method_def;
+  const bool has_row = !image_.traits().stores_names && table_of(method.token) == Table::method_def;
   const Assembly* assembly = has_row ? image_.modules().find(method.module) : nullptr;
   if (assembly == nullptr ||
       (assembly->metadata().value(column::method_flags, row_of(method.token)) & is_native_import) == 0) {
@@ -39,21 +42,17 @@ Premises PremiseReader::of(const Method& method, Diagnostics& diagnostics) {
   Premises premises;
   diagnostics.attempt([&] {
     add_native_import(method, premises);
-    for (const Condition& condition : conditions_.of(method)) {
-      premises.insert(describe(condition, diagnostics));
-    }
+    references_->visit_premises(method, diagnostics, [&](const Premise& each) { premises.insert(wording_of(each)); });
   });
   return premises;
 }
 
 Premises PremiseReader::of_image(const std::set<std::string_view>& compared, Diagnostics& diagnostics) {
   Premises premises{concat("target ", image_.target().os->name, ' ', image_.architecture().traits().name),
-                    concat("ReadyToRun major version ", image_.header().version.major)};
-  for (const Condition& condition : conditions_.of_image(diagnostics)) {
-    premises.insert(describe(condition, diagnostics));
-  }
+                    concat("ReadyToRun major version ", image_.version().major)};
+  references_->visit_common_premises(diagnostics, [&](const Premise& each) { premises.insert(wording_of(each)); });
   const Modules& modules = image_.modules();
-  for (const ModuleIndex module : modules.manifest_references()) {
+  for (const ModuleIndex module : image_.required_builds()) {
     if (const std::optional<Guid> mvid = modules.required_mvid(module);
         mvid && !compared.contains(modules.name(module))) {
       premises.insert(concat("check build of ", Escaped{modules.name(module)}, ": MVID ", *mvid));

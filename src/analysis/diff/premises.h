@@ -3,8 +3,8 @@
 // What code depends on that its instructions do not show: the checks that the runtime makes before it uses the code,
 // and the native function that a P/Invoke stands for.
 
-#include "sources/r2r/conditions.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
+#include "model/references.h"
 
 #include <set>
 #include <string>
@@ -17,18 +17,17 @@ using Premises = std::set<std::string>;
 /// Not shared between threads.
 class PremiseReader {
 public:
-  explicit PremiseReader(const Image& image) : image_(image), conditions_(image) {}
+  explicit PremiseReader(const Image& image) : image_(image), references_(image.make_references()) {}
 
   Premises of(const Method& method, Diagnostics& diagnostics);
   /// Of all the image's code. The builds of the assemblies in `compared` are left out, since any edit changes them.
   Premises of_image(const std::set<std::string_view>& compared, Diagnostics& diagnostics);
 
 private:
-  std::string describe(const Condition& condition, Diagnostics& diagnostics) const;
   void add_native_import(const Method& method, Premises& premises) const;
 
   const Image& image_;
-  Conditions conditions_;
+  std::unique_ptr<References> references_;
 };
 
 /// Those of `these` that `others` lacks.

@@ -2,7 +2,6 @@
 
 #include "model/il_printer.h"
 #include "model/name_printer.h"
-#include "sources/r2r/profile.h"
 
 #include <algorithm>
 #include <map>
@@ -223,7 +222,7 @@ std::optional<FlowGraph> make_graph(const Image& image, Lister& lister, const Me
   Diagnostics problems;
   std::vector<ProfileCount> counts;
   std::optional<FlowGraph> result;
-  problems.attempt([&] { counts = profile_counts(image, method); });
+  problems.attempt([&] { counts = image.profile_of(method); });
   problems.attempt([&] {
     FlowGraph graph = make(*listing, counts);
     graph.name = listing->tier.empty() ? std::string(listing->name) : concat(listing->name, " (", listing->tier, ')');

@@ -3,7 +3,7 @@
 #include "analysis/graph/flow_graph.h"
 #include "analysis/listing/lister.h"
 #include "base/diagnostics.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <optional>
 

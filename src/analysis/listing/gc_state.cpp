@@ -1,6 +1,6 @@
 #include "analysis/listing/gc_state.h"
 
-#include "sources/r2r/image_references.h"
+#include "model/references.h"
 
 #include <algorithm>
 #include <array>
@@ -31,7 +31,7 @@ bool follows_collecting_call(const Image& image, const Function& function, Rva r
       image.architecture().instructions().make_disassembler(image.addresses(), {});
   code->decode(std::array{CodeRange{function.rva, function.code}});
   const Instruction* here = code->find(rva);
-  return here != nullptr && rva != function.rva && Symbols(image).may_collect(*code, *(here - 1));
+  return here != nullptr && rva != function.rva && image.make_references()->may_collect(*code, *(here - 1));
 }
 
 /// Cold code and fragments run in the frame of the body or funclet that they continue.

@@ -2,8 +2,8 @@
 
 // What the collector would see if it found a method at some instruction.
 
+#include "model/code_source.h"
 #include "model/method_body.h"
-#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <optional>

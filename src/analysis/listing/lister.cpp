@@ -12,12 +12,12 @@ namespace r2rscope {
 namespace {
 
 ListingOptions fit_options(ListingOptions options, const Image& image) {
-  const bool is_capture = image.capture() != nullptr;
+  const bool is_of_process = image.traits().is_of_process;
   if (options.offsets == OffsetStyle::natural) {
-    options.offsets = is_capture ? OffsetStyle::jit : OffsetStyle::il;
+    options.offsets = is_of_process ? OffsetStyle::jit : OffsetStyle::il;
   }
   options.inlinees = options.inlinees && options.offsets == OffsetStyle::jit;
-  options.disassembler.hides_process_addresses = is_capture && options.disassembler.hides_addresses;
+  options.disassembler.hides_process_addresses = is_of_process && options.disassembler.hides_addresses;
   return options;
 }
 
@@ -50,7 +50,7 @@ std::string_view line_kind_name(LineKind kind) {
 }
 
 Lister::Lister(const Image& image, const ListingOptions& options)
-    : image_(image), options_(fit_options(options, image)), reader_(image), symbols_(image),
+    : image_(image), options_(fit_options(options, image)), reader_(image), references_(image.make_references()),
       code_(image.architecture().instructions().make_disassembler(image.addresses(), options_.disassembler)),
       source_(image, options_, listing_), notes_(image.architecture(), options_, listing_, source_),
       variables_(image.target()) {}
@@ -87,6 +87,7 @@ const Listing* Lister::annotate() {
 void Lister::decode_body(const MethodBody& body) {
   listing_.name = body.name.view();
   listing_.tier = body.texts.view(body.tier);
+  listing_.tier_kind = body.tier_kind;
   listing_.token = body.token;
   listing_.rva = body.rva;
   listing_.size = body.size;
@@ -126,18 +127,10 @@ void Lister::list_body(const MethodBody& body) {
 
 void Lister::note_inlinees() {
   note_inline_tree(listing_, *body_, options_.lines);
-  for (const Diagnostic& problem : image_.inlinees().problems()) {
-    diagnostics_->add(problem.problem, problem.message);
-  }
-  for (const Inlinees::Entry& entry : image_.inlinees().of(body_->module, body_->token)) {
+  image_.visit_unplaced_inlinees(body_->method, *diagnostics_, [&](std::string_view name) {
     listing_.check_size();
-    diagnostics_->attempt([&] {
-      const size_t start = listing_.text.size();
-      print_inlined_method(listing_.text << "Inlined: ", entry.inlinee, entry.module, image_.modules(),
-                           image_.imports());
-      listing_.add_note(LineKind::inlinee, start);
-    });
-  }
+    listing_.note(LineKind::inlinee, "Inlined: ", name);
+  });
 }
 
 bool Lister::is_inside(Rva rva) const {
@@ -171,9 +164,9 @@ void Lister::find_labels() {
       if (form.flow != Flow::call || instruction.target != body_->rva) {
         code_labels_.add(instruction.target);
       }
-    } else if (options_.data && instruction.use != TargetUse::code && !image_.imports().find(instruction.target) &&
+    } else if (options_.data && instruction.use != TargetUse::code && !references_->is_cell(instruction.target) &&
                image_.addresses().find(instruction.target).contains(0, std::max<uint8_t>(form.data_size, 1)) &&
-               symbols_.name(instruction.target, instruction.use == TargetUse::address, *diagnostics_).empty()) {
+               references_->name(instruction.target, instruction.use == TargetUse::address, *diagnostics_).empty()) {
       constants_.push_back(
           {instruction.target, instruction.use == TargetUse::memory ? form.data_size : uint8_t{0}, form.data_kind});
       data_labels_.add(instruction.target);
@@ -205,7 +198,7 @@ void Lister::find_empty_safepoints() {
     if (next != listed.end() && next->offset <= end) {
       ++next;
       is_empty = false;
-    } else if (!is_empty && symbols_.may_collect(*code_, instruction)) {
+    } else if (!is_empty && references_->may_collect(*code_, instruction)) {
       empty_safepoints_.push_back(end);
       is_empty = true;
     }
@@ -308,7 +301,7 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
 
 void Lister::name_indirect_call(const Instruction& call, Line& line, Separator& comma) {
   const std::optional<Rva> source = source_of_indirect_call(*code_, call, code_labels_);
-  if (source && image_.imports().find(*source)) {
+  if (source && references_->is_cell(*source)) {
     line.has_target = true;
     line.target = *source;
     listing_.text << comma;
@@ -338,7 +331,7 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
   const size_t start = text.size();
   if (options_.names) {
     const std::string_view stored = stored_name(instruction.rva);
-    text << (stored.empty() ? symbols_.name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
+    text << (stored.empty() ? references_->name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
                             : stored);
   }
   line.name = text.since(start);

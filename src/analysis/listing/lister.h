@@ -6,9 +6,9 @@
 #include "analysis/listing/source_notes.h"
 #include "analysis/listing/variable_notes.h"
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "model/method_reader.h"
-#include "sources/r2r/image.h"
-#include "sources/r2r/image_references.h"
+#include "model/references.h"
 
 #include <memory>
 #include <span>
@@ -37,7 +37,7 @@ public:
   /// What the last listing was made from.
   const MethodBody& body() const { return *body_; }
   const Disassembler& code() const { return *code_; }
-  Symbols& symbols() { return symbols_; }
+  References& references() { return *references_; }
 
 private:
   struct Constant {
@@ -68,7 +68,7 @@ private:
   const Image& image_;
   ListingOptions options_;
   MethodReader reader_;
-  Symbols symbols_;
+  std::unique_ptr<References> references_;
   std::unique_ptr<Disassembler> code_;
   Listing listing_;
   SourceNotes source_;

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/metadata/token.h"
+#include "model/method.h"
 #include "model/source_files.h"
 
 #include <cstdint>
@@ -99,6 +100,7 @@ struct Listing {
   std::string_view name;
   /// Empty unless the JIT compiled it.
   std::string_view tier;
+  TierKind tier_kind = TierKind::precompiled;
   Token token{};
   Rva rva{};
   uint32_t size = 0;

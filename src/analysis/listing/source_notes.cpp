@@ -48,7 +48,7 @@ void SourceNotes::start(const MethodBody& body, Diagnostics& diagnostics) {
   if (options_.il) {
     problems_.attempt([&] { read_il(); });
   }
-  if (options_.source && image_.capture() != nullptr) {
+  if (options_.source && image_.traits().stores_names) {
     if (body.source.pdb == nullptr && !body.source.points.empty()) {
       diagnostics.add(Problem::reference,
                       concat("the source of ", Escaped{image_.modules().name(body.module)},

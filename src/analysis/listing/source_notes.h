@@ -2,10 +2,10 @@
 
 #include "analysis/listing/listing.h"
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "model/il_printer.h"
 #include "model/method_body.h"
 #include "model/source_files.h"
-#include "sources/r2r/image.h"
 
 #include <cstdint>
 #include <optional>

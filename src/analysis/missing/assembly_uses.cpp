@@ -6,7 +6,7 @@
 
 namespace r2rscope {
 
-AssemblyUses::AssemblyUses(const Image& image, ModuleIndex module)
+AssemblyUses::AssemblyUses(const R2rImage& image, ModuleIndex module)
     : image_(image), module_(module), assembly_(*image.modules().find(module)) {
   std::set<Token> read;
   for (const Method& method : image.methods().all()) {

@@ -18,7 +18,7 @@ namespace r2rscope {
 class AssemblyUses {
 public:
   /// Reads all the compiled methods. The module's assembly must be at hand.
-  AssemblyUses(const Image& image, ModuleIndex module);
+  AssemblyUses(const R2rImage& image, ModuleIndex module);
 
   /// The name of an assembly that this MethodDef uses and no compiled method does. Not escaped.
   std::optional<std::string_view> unused_by_compiled_code(Token method);
@@ -34,7 +34,7 @@ private:
   void visit_stored(ByteReader reader, uint32_t count, Need need, unsigned depth);
   void visit_types(TypeList types, Need need, unsigned depth);
 
-  const Image& image_;
+  const R2rImage& image_;
   ModuleIndex module_;
   const Assembly& assembly_;
   bool is_in_compiled_code_ = true;

@@ -38,7 +38,7 @@ std::optional<Token> definition_of(const Assembly& assembly, Token type) {
                                                    : std::nullopt;
 }
 
-IlObstacles::IlObstacles(const Image& image, ModuleIndex module, UnstableTypes& unstable)
+IlObstacles::IlObstacles(const R2rImage& image, ModuleIndex module, UnstableTypes& unstable)
     : image_(image), module_(module), assembly_(*image.modules().find(module)), unstable_(unstable) {}
 
 std::optional<Obstacle> IlObstacles::find(Token method, const IlBody& il, unsigned depth) {

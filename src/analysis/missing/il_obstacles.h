@@ -35,7 +35,7 @@ std::optional<Token> definition_of(const Assembly& assembly, Token type);
 class IlObstacles {
 public:
   /// The module's assembly must be at hand.
-  IlObstacles(const Image& image, ModuleIndex module, UnstableTypes& unstable);
+  IlObstacles(const R2rImage& image, ModuleIndex module, UnstableTypes& unstable);
 
   /// The first of the most certain. Failing that, one in a method of the assembly that it may have inlined.
   std::optional<Obstacle> find(Token method, const IlBody& il, unsigned depth = 0);
@@ -49,7 +49,7 @@ private:
   /// A MethodSpec's method, or else the token itself.
   Token generic_method_of(Token method) const;
 
-  const Image& image_;
+  const R2rImage& image_;
   ModuleIndex module_;
   const Assembly& assembly_;
   UnstableTypes& unstable_;

@@ -37,10 +37,10 @@ bool is_never_blittable(Element element) {
 
 } // namespace
 
-ReasonFinder::ReasonFinder(const Image& image, ModuleIndex module, CalledMethods& called)
+ReasonFinder::ReasonFinder(const R2rImage& image, ModuleIndex module, CalledMethods& called)
     : image_(image), module_(module), assembly_(*image.modules().find(module)), metadata_(assembly_.metadata()),
       is_core_library_(metadata_.assembly_name() == core_library_name),
-      has_fewer_obstacles_(compiler_rules_of(image.header().version).has_fewer_obstacles), unstable_(assembly_, module),
+      has_fewer_obstacles_(compiler_rules_of(image.version()).has_fewer_obstacles), unstable_(assembly_, module),
       obstacles_(image, module, unstable_), roots_(image, module, called) {}
 
 LikelyReason ReasonFinder::explain(const Method& variant) {

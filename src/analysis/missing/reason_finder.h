@@ -16,7 +16,7 @@ namespace r2rscope {
 class ReasonFinder {
 public:
   /// The module's assembly must be at hand.
-  ReasonFinder(const Image& image, ModuleIndex module, CalledMethods& called);
+  ReasonFinder(const R2rImage& image, ModuleIndex module, CalledMethods& called);
 
   /// Of a MethodDef, or its async variant.
   LikelyReason explain(const Method& variant);
@@ -36,7 +36,7 @@ private:
   LikelyReason from_obstacle(Token method, const Obstacle& obstacle) const;
   bool is_generic(Token method) const;
 
-  const Image& image_;
+  const R2rImage& image_;
   ModuleIndex module_;
   const Assembly& assembly_;
   const Metadata& metadata_;

@@ -64,10 +64,10 @@ bool CalledMethods::contains(const Method& method) {
   return keys_->contains(method_key(method.module, method.token, method.is_async_variant));
 }
 
-Roots::Roots(const Image& image, ModuleIndex module, CalledMethods& called)
+Roots::Roots(const R2rImage& image, ModuleIndex module, CalledMethods& called)
     : image_(image), module_(module), assembly_(*image.modules().find(module)), metadata_(assembly_.metadata()),
-      called_(called), is_trimmable_(compiler_rules_of(image.header().version).leaves_out_uncalled_methods &&
-                                     is_marked_trimmable(metadata_)),
+      called_(called),
+      is_trimmable_(compiler_rules_of(image.version()).leaves_out_uncalled_methods && is_marked_trimmable(metadata_)),
       has_friends_(
           assembly_.has_attribute(own_assembly, "System.Runtime.CompilerServices.InternalsVisibleToAttribute")) {
   if (is_trimmable_) {

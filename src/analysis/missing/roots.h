@@ -14,12 +14,12 @@ namespace r2rscope {
 /// The methods that an image's cells call, read on first use. Not shared between threads.
 class CalledMethods {
 public:
-  explicit CalledMethods(const Image& image) : image_(image) {}
+  explicit CalledMethods(const R2rImage& image) : image_(image) {}
 
   bool contains(const Method& method);
 
 private:
-  const Image& image_;
+  const R2rImage& image_;
   std::optional<std::unordered_set<uint64_t>> keys_;
 };
 
@@ -27,7 +27,7 @@ private:
 class Roots {
 public:
   /// The module's assembly must be at hand.
-  Roots(const Image& image, ModuleIndex module, CalledMethods& called);
+  Roots(const R2rImage& image, ModuleIndex module, CalledMethods& called);
 
   /// Whether the compiler had no cause to try this MethodDef, or its async variant.
   bool is_unreached(const Method& method);
@@ -42,7 +42,7 @@ private:
   bool is_visible(Token type, unsigned audience) const;
   void read_overrides();
 
-  const Image& image_;
+  const R2rImage& image_;
   ModuleIndex module_;
   const Assembly& assembly_;
   const Metadata& metadata_;

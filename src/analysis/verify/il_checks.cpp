@@ -22,9 +22,10 @@ bool is_non_versionable(const Assembly& assembly, Token method) {
 } // namespace
 
 IlChecks::IlChecks(const Image& image, const IlUses& il, const CellUses& cells)
-    : image_(image), il_(il), cells_(cells), symbols_(image) {}
+    : image_(image), il_(il), cells_(cells), precompiled_(as_image(image)),
+      references_(precompiled_ != nullptr ? std::make_unique<ImageReferences>(*precompiled_) : nullptr) {}
 
-Use IlChecks::use_of_cell(const Image& image, CellIndex cell) {
+Use IlChecks::use_of_cell(const R2rImage& image, CellIndex cell) {
   const Fixup fixup = image.imports().fixup(cell);
   switch (fixup.kind != nullptr ? fixup.kind->payload : FixupPayload::helper) {
   case FixupPayload::string: {
@@ -43,14 +44,14 @@ Use IlChecks::use_of_cell(const Image& image, CellIndex cell) {
 
 void IlChecks::collect(const MethodCode& method, Findings& findings) {
   native_.clear();
-  if (image_.capture() != nullptr) {
-    return; // What its code points at was not kept.
+  if (precompiled_ == nullptr) {
+    return;
   }
   for (const Instruction& instruction : method.code().instructions()) {
     if (instruction.use == TargetUse::code && !method.offset_of(instruction.target)) {
       collect_direct(instruction, findings);
     } else if (instruction.use == TargetUse::memory || instruction.use == TargetUse::address) {
-      if (const std::optional<CellIndex> cell = image_.imports().find(instruction.target)) {
+      if (const std::optional<CellIndex> cell = precompiled_->imports().find(instruction.target)) {
         native_.push_back({cells_[cell->section][cell->cell], &instruction});
       }
     }
@@ -62,14 +63,14 @@ void IlChecks::collect_direct(const Instruction& instruction, Findings& findings
   if (const std::optional<uint32_t> function = image_.functions().find(instruction.target)) {
     const std::span<const Method> owners = image_.methods().owners_of(*function);
     if (!owners.empty() && image_.functions()[owners.front().function].code.rva == instruction.target) {
-      const Use use = use_of_member(image_.modules(), image_.methods().reference(owners.front(), types_));
+      const Use use = use_of_member(image_.modules(), image_.instance_of(owners.front(), types_));
       native_.push_back({use, &instruction});
       return;
     }
   } else {
     const auto [thunk, is_new] = thunks_.try_emplace(instruction.target);
     if (is_new) {
-      thunk->second = symbols_.cell_behind_thunk(instruction.target);
+      thunk->second = references_->cell_behind_thunk(instruction.target);
     }
     if (const std::optional<CellIndex> cell = thunk->second) {
       native_.push_back({cells_[cell->section][cell->cell], &instruction});
@@ -105,7 +106,7 @@ bool IlChecks::check(const Method& owner, const MethodCode& method, Findings& fi
   };
   std::set<Rva> reported;
   for (const NativeUse& native : native_) {
-    if (native.use.is_async_helper && image_.methods().reference(owner, types_).async_variant) {
+    if (native.use.is_async_helper && image_.instance_of(owner, types_).async_variant) {
       continue;
     }
     if (is_explained(root, native)) {
@@ -116,7 +117,8 @@ bool IlChecks::check(const Method& owner, const MethodCode& method, Findings& fi
     }
     if (const Rva target = native.instruction->target; reported.insert(target).second) {
       findings.add(native.use.is_string() ? Check::string_unexplained : Check::call_unexplained,
-                   native.instruction->rva, "the code uses ", symbols_.name(target, true, Diagnostics::unreported()),
+                   native.instruction->rva, "the code uses ",
+                   references_->name(target, true, Diagnostics::unreported()),
                    ", but neither its IL nor that of its inlinees does");
     }
   }
@@ -172,7 +174,7 @@ void IlChecks::find_unlisted_inlinees(Definition root) {
   constexpr uint32_t no_inlining = 8;
   const Modules& modules = image_.modules();
   const bool is_open = !il_.lists_inlinees(root.module) || is_non_versionable(*modules.find(root.module), root.token);
-  const bool is_foreign = std::ranges::count(modules.components(), root.module, &Component::module) == 0;
+  const bool is_foreign = std::ranges::count(modules.compiled(), root.module) == 0;
   std::set<Definition> seen(sources_.begin(), sources_.end());
   const auto consider = [&](Definition method) {
     const Assembly& assembly = *modules.find(method.module);

@@ -22,7 +22,7 @@ public:
   IlChecks(const Image& image, const IlUses& il, const CellUses& cells);
 
   /// No use for a cell of another kind, or if a module that it needs is missing.
-  static Use use_of_cell(const Image& image, CellIndex cell);
+  static Use use_of_cell(const R2rImage& image, CellIndex cell);
 
   /// Finds the calls and strings of a body, once for all the methods that share it.
   void collect(const MethodCode& method, Findings& findings);
@@ -44,7 +44,9 @@ private:
   const Image& image_;
   const IlUses& il_;
   const CellUses& cells_;
-  Symbols symbols_;
+  /// Only an image has what its code points at.
+  const R2rImage* precompiled_;
+  std::unique_ptr<ImageReferences> references_;
   TypeStore types_;
   std::unordered_map<Rva, std::optional<CellIndex>> thunks_;
   std::vector<NativeUse> native_;

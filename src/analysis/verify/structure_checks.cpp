@@ -12,7 +12,7 @@ struct NamedRange {
   std::string name;
 };
 
-std::vector<NamedRange> table_ranges(const Image& image) {
+std::vector<NamedRange> table_ranges(const R2rImage& image) {
   std::vector<NamedRange> tables;
   const auto add_sections = [&](const SectionTable& table) {
     for (const SectionEntry& section : table.sections) {
@@ -21,7 +21,7 @@ std::vector<NamedRange> table_ranges(const Image& image) {
   };
   add_sections(image.header().table);
   if (image.header().is_composite()) {
-    for (const Component& component : image.modules().components()) {
+    for (const Component& component : image.components()) {
       add_sections(component.table);
     }
   }
@@ -33,7 +33,7 @@ std::vector<NamedRange> table_ranges(const Image& image) {
   return tables;
 }
 
-void check_ranges(const Image& image, Findings& findings) {
+void check_ranges(const R2rImage& image, Findings& findings) {
   const NamedRange* furthest = nullptr;
   for (const std::vector<NamedRange> tables = table_ranges(image); const NamedRange& table : tables) {
     if (image.addresses().find(table.range.rva).size() < table.range.size) {
@@ -64,7 +64,7 @@ void check_function_order(const FunctionTable& functions, Findings& findings) {
   }
 }
 
-void check_exception_order(const Image& image, Findings& findings) {
+void check_exception_order(const R2rImage& image, Findings& findings) {
   const Bytes section = image.header().section(SectionId::exception_info);
   for (size_t index = 1; index < exception_entry_count(section); ++index) {
     if (const Rva method = read_exception_entry(section, index).method;
@@ -74,7 +74,7 @@ void check_exception_order(const Image& image, Findings& findings) {
   }
 }
 
-void check_hot_cold_order(const Image& image, Findings& findings) {
+void check_hot_cold_order(const R2rImage& image, Findings& findings) {
   const Bytes section = image.header().section(SectionId::hot_cold_map);
   for (size_t index = 1; index < section.count<HotColdEntry>(); ++index) {
     const auto before = section.element<HotColdEntry>(index - 1);
@@ -88,10 +88,14 @@ void check_hot_cold_order(const Image& image, Findings& findings) {
 } // namespace
 
 void check_tables(const Image& image, Findings& findings) {
-  check_ranges(image, findings);
+  const R2rImage* precompiled = as_image(image);
+  if (precompiled == nullptr) {
+    return; // Its functions were put in order when it was opened, and it has no other tables.
+  }
+  check_ranges(*precompiled, findings);
   check_function_order(image.functions(), findings);
-  findings.attempt(Check::table_damaged, {}, [&] { check_exception_order(image, findings); });
-  findings.attempt(Check::table_damaged, {}, [&] { check_hot_cold_order(image, findings); });
+  findings.attempt(Check::table_damaged, {}, [&] { check_exception_order(*precompiled, findings); });
+  findings.attempt(Check::table_damaged, {}, [&] { check_hot_cold_order(*precompiled, findings); });
 }
 
 void check_owners(const Image& image, const std::vector<bool>& is_owned, Findings& findings) {

@@ -96,30 +96,36 @@ Use IlUses::OfModule::use_of(const Assembly& assembly, Token method) const {
 
 IlUses::IlUses(const Image& image, Diagnostics& diagnostics)
     : image_(image), modules_(image.modules().size()), has_table_(image.modules().size()) {
-  for (const Component& component : image.modules().components()) {
-    diagnostics.attempt([&] { read_inlining(component.table, component.module); });
+  if (const R2rImage* precompiled = as_image(image)) {
+    read_inlining_tables(*precompiled, diagnostics);
+  }
+}
+
+void IlUses::read_inlining_tables(const R2rImage& image, Diagnostics& diagnostics) {
+  for (const Component& component : image.components()) {
+    diagnostics.attempt([&] { read_inlining(image, component.table, component.module); });
   }
   if (image.header().is_composite()) {
-    diagnostics.attempt([&] { read_inlining(image.header().table, {}); });
+    diagnostics.attempt([&] { read_inlining(image, image.header().table, {}); });
     // A composite's own table speaks for all of its components.
-    for (const Component& component : image.modules().components()) {
+    for (const Component& component : image.components()) {
       has_table_.at(raw(component.module)) = has_table_.at(raw(component.module)) || has_table_.front();
     }
   }
   std::ranges::sort(inlinings_, {}, &Inlinee::inliner);
 }
 
-void IlUses::read_inlining(const SectionTable& table, ModuleIndex module) {
+void IlUses::read_inlining(const R2rImage& image, const SectionTable& table, ModuleIndex module) {
   const auto definition = [&](const InlinedMethod& method) {
     return method.is_cell ? Definition{}
                           : Definition{method.module.value_or(module), make_token(Table::method_def, method.index)};
   };
   const auto read = [&](SectionId id, const auto& decode) {
-    if (const Bytes section = image_.header().section(table, id); !section.empty()) {
+    if (const Bytes section = image.header().section(table, id); !section.empty()) {
       has_table_.at(raw(module)) = true;
       for (const Inlining& inlining : decode(section)) {
         const InlinedMethod& inlinee = inlining.inlinee;
-        const Bytes il_copy = inlinee.is_cell ? image_.imports().il_body_check(inlinee.index).il_copy : Bytes();
+        const Bytes il_copy = inlinee.is_cell ? image.imports().il_body_check(inlinee.index).il_copy : Bytes();
         for (const InlinedMethod& inliner : inlining.inliners) {
           inlinings_.push_back({definition(inliner), definition(inlinee), il_copy});
         }
@@ -129,7 +135,7 @@ void IlUses::read_inlining(const SectionTable& table, ModuleIndex module) {
   read(SectionId::inlining, decode_inlining);
   read(SectionId::inlining2, decode_inlining2);
   read(SectionId::cross_module_inlining, [&](Bytes section) {
-    return decode_cross_module_inlining(section, image_.header().table.has_flag(header_flag::multi_module_bubble));
+    return decode_cross_module_inlining(section, image.header().table.has_flag(header_flag::multi_module_bubble));
   });
 }
 
@@ -190,11 +196,7 @@ std::span<const IlUses::Match> IlUses::definitions(ModuleIndex module, uint64_t 
 }
 
 std::span<const IlUses::Match> IlUses::definitions_in_components(uint64_t use) const {
-  const std::vector<Match>& index = component_index_.get([&] {
-    std::vector<ModuleIndex> modules;
-    std::ranges::transform(image_.modules().components(), std::back_inserter(modules), &Component::module);
-    return make_index(modules);
-  });
+  const std::vector<Match>& index = component_index_.get([&] { return make_index(image_.modules().compiled()); });
   return std::ranges::equal_range(index, use, {}, &Match::first);
 }
 

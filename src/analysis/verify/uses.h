@@ -77,7 +77,8 @@ private:
 
   const OfModule& of_module(ModuleIndex module, const Assembly& assembly) const;
   std::vector<Match> make_index(std::span<const ModuleIndex> modules) const;
-  void read_inlining(const SectionTable& table, ModuleIndex module);
+  void read_inlining_tables(const R2rImage& image, Diagnostics& diagnostics);
+  void read_inlining(const R2rImage& image, const SectionTable& table, ModuleIndex module);
 
   const Image& image_;
   std::vector<Lazy<std::unique_ptr<OfModule>>> modules_;

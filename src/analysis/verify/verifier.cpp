@@ -47,7 +47,7 @@ public:
       code_.decode(*body);
       check_code(code_, image_.target(), findings);
       // On-stack replacement continues a frame that another body built.
-      if (!body->texts.view(body->tier).ends_with("OSR")) {
+      if (body->tier_kind != TierKind::on_stack_replacement) {
         check_frame(code_, image_.target(), arguments_of(owners.front()), findings);
       }
       il_checks_.collect(code_, findings);
@@ -140,7 +140,9 @@ public:
     const IlUses il(image_, problems);
     findings.absorb(Check::table_damaged, {}, problems);
     findings.move_to(result_.findings);
-    resolve_cells();
+    if (const R2rImage* image = as_image(image_)) {
+      resolve_cells(*image);
+    }
     verify_methods(il);
     check_owners(image_, is_owned_, findings);
     findings.move_to(result_.findings);
@@ -169,8 +171,8 @@ private:
     });
   }
 
-  void resolve_cells() {
-    const Imports& imports = image_.imports();
+  void resolve_cells(const R2rImage& image) {
+    const Imports& imports = image.imports();
     for (uint32_t section = 0; section < imports.sections().size(); ++section) {
       std::vector<Use>& uses = cells_.emplace_back(imports.sections()[section].cell_count);
       in_parallel(uses.size(), stateless([&](size_t index, VerifiedPiece& piece) {
@@ -178,7 +180,7 @@ private:
                     Diagnostics problems;
                     imports.name(cell, problems);
                     if (problems.empty()) {
-                      problems.attempt([&] { uses[index] = IlChecks::use_of_cell(image_, cell); });
+                      problems.attempt([&] { uses[index] = IlChecks::use_of_cell(image, cell); });
                     }
                     piece.findings.absorb(Check::signature_unresolved, imports.address(cell), problems);
                   }));

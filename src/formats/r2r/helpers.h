@@ -11,6 +11,7 @@ namespace r2rscope {
 
 /// The cell that holds the image's own module handle, which thunks pass along.
 constexpr uint32_t module_helper = 0x01;
+constexpr uint32_t get_string_helper = 0x50;
 
 /// Whether a call of this helper is no safepoint: the write barriers, the long shifts and the stack probe.
 constexpr bool helper_never_collects(uint32_t number) {

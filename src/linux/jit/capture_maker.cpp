@@ -44,7 +44,7 @@ public:
     if (assemblies_.image().modules().find_by_name("Microsoft.DotNet.Cli.Utils")) {
       gaps_.emplace_back("this is the SDK's own code; in place of `dotnet run`, give `dotnet App.dll`");
     }
-    if (compiler_rules_of(assemblies_.image().header().version).has_async_variants) {
+    if (compiler_rules_of(assemblies_.image().version()).has_async_variants) {
       if (Diagnostics unread; !unread.attempt([&] { contract_.emplace(process, memory_); })) {
         gaps_.push_back("async variants are not marked, since " + unread.list().front().message);
       }
@@ -157,11 +157,11 @@ private:
 
   /// Searches the whole capture, so that a pattern means here what it means to every other command.
   std::vector<const FoundBody*> choose(std::vector<uint8_t> whole) const {
-    const std::unique_ptr<const Image> image =
-        Image::open(InputFile("capture", std::move(whole)), {}, Diagnostics::unreported());
+    const std::unique_ptr<const CapturedCode> image =
+        CapturedCode::open(InputFile("capture", std::move(whole)), {}, Diagnostics::unreported());
     std::vector<const FoundBody*> chosen;
     for (const Method& method : find_methods(*image, options_.methods, Diagnostics::unreported())) {
-      chosen.push_back(&*std::ranges::lower_bound(bodies_, image->capture()->body(method).address, {},
+      chosen.push_back(&*std::ranges::lower_bound(bodies_, image->body(method).address, {},
                                                   [](const FoundBody& body) { return body.compiled->address; }));
     }
     return chosen;

@@ -4,6 +4,7 @@
 #include "formats/pe/debug_directory.h"
 #include "formats/r2r/codec/fixup.h"
 #include "model/name_printer.h"
+#include "sources/capture/captured_code.h"
 #include "sources/input/identity.h"
 
 #include <algorithm>
@@ -69,7 +70,7 @@ LoadedAssemblies::LoadedAssemblies(const RuntimeEvents& events, const fs::path& 
   }
   CaptureWriter writer;
   write(writer);
-  image_ = Image::open(InputFile(program, writer.finish()), options, Diagnostics::unreported());
+  image_ = CapturedCode::open(InputFile(program, writer.finish()), options, Diagnostics::unreported());
 }
 
 void LoadedAssemblies::add_module(uint64_t handle, const LoadedModule& loaded, OpenOptions& options) {

@@ -4,7 +4,7 @@
 
 #include "formats/nettrace/runtime_events.h"
 #include "linux/jit/inline_tree.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <filesystem>
 #include <memory>

@@ -28,8 +28,8 @@ std::string made_from(const Image& image, const fs::path& folder) {
   Text text;
   text << "program " << fs::file_size(own_program(), unknown) << ' '
        << fs::last_write_time(own_program(), unknown).time_since_epoch().count() << "\npdbs ";
-  for (const Component& component : image.modules().components()) {
-    text << (image.originals().pdb(component.module) != nullptr ? '+' : '-');
+  for (const ModuleIndex module : image.modules().compiled()) {
+    text << (image.originals().pdb(module) != nullptr ? '+' : '-');
   }
   text << "\nfolder " << folder.native() << '\n';
   return text.str();

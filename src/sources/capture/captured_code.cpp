@@ -1,119 +1,121 @@
 #include "sources/capture/captured_code.h"
 
+#include "model/references.h"
+#include "sources/capture/capture_decoder.h"
+#include "sources/capture/claims.h"
+#include "sources/input/identity.h"
+
 #include <algorithm>
 #include <atomic>
-#include <memory>
-#include <numeric>
+#include <utility>
 
 namespace r2rscope {
 namespace {
 
-std::atomic_flag& capture_was_read() {
+std::atomic_flag& capture_was_opened() {
   static std::atomic_flag flag;
   return flag;
 }
 
-} // namespace
+class CapturedFunctions final : public FunctionTable {
+public:
+  explicit CapturedFunctions(std::vector<FunctionEntry> entries) : entries_(std::move(entries)) {}
 
-bool CapturedCode::any_was_read() { return capture_was_read().test(); }
-
-ImageHeader CapturedCode::read_header(Bytes file, Diagnostics& diagnostics) {
-  capture_was_read().test_and_set();
-  const auto code = std::make_shared<CapturedCode>();
-  code->records_ = Capture::read(file, diagnostics);
-  const Capture& records = code->records_;
-  for (const CapturedDocument& stored : records.documents) {
-    Document& document = code->documents_.emplace_back();
-    document.row = static_cast<uint32_t>(code->documents_.size());
-    diagnostics.attempt([&] { document.path = records.text(stored.name); });
+  uint32_t size() const override { return static_cast<uint32_t>(entries_.size()); }
+  FunctionEntry operator[](uint32_t index) const override {
+    if (index >= entries_.size()) {
+      fail(Problem::damaged, "the capture has no runtime function ", index);
+    }
+    return entries_[index];
   }
-  ImageHeader header;
-  header.addresses = code->lay_out(diagnostics);
-  header.machine = static_cast<uint16_t>(records.runtime.machine);
-  header.version = {static_cast<uint16_t>(records.runtime.major), static_cast<uint16_t>(records.runtime.minor)};
-  header.target = target_of_machine(header.machine);
-  header.target.features = features_of(header.version);
-  header.capture = code;
-  return header;
-}
 
-/// An RVA is the low half of the address if all the code has the same high half, and otherwise counts from just
-/// below the first body. A body that is too far for that, or overlaps another, goes after the one before it.
-AddressMap CapturedCode::lay_out(Diagnostics& diagnostics) {
-  constexpr uint64_t page_mask = 0xffff;
-  constexpr uint64_t farthest = 0xc000'0000;
-  const std::vector<CapturedBody>& bodies = records_.bodies;
-  if (bodies.empty()) {
-    return {};
+private:
+  Rva start_of(size_t index) const override { return entries_[index].code.rva; }
+
+  std::vector<FunctionEntry> entries_;
+};
+
+/// Of a helper, a capture has nothing but the JIT's name.
+class CapturedReferences final : public References {
+public:
+  using References::References;
+
+  Reference describe(Rva /*rva*/, std::string_view name) override {
+    if (name == "CORINFO_HELP_STRCNS") {
+      return {ReferenceKind::string_helper};
+    }
+    return {name == "CORINFO_HELP_FAIL_FAST" ? ReferenceKind::overrun_helper : ReferenceKind::other};
   }
-  std::vector<uint32_t> order(bodies.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](uint32_t index) { return bodies[index].address; });
-  const auto extent = [](const CapturedBody& body) { return body.code.size() + body.data.size(); };
-  const uint64_t lowest = bodies[order.front()].address;
-  const bool shares_high_half = (bodies[order.back()].address + extent(bodies[order.back()])) >> 32 == lowest >> 32;
-  const uint64_t base = lowest & ~(shares_high_half ? UINT32_MAX : page_mask);
+};
 
-  std::vector<AddressMap::Segment> segments;
-  uint64_t end = 0;
-  for (const uint32_t index : order) {
-    const CapturedBody& body = bodies[index];
-    const uint64_t own = body.address - base;
-    const uint64_t start = own >= end && (shares_high_half || own < farthest) ? own : end;
+ModuleList list_modules(const Capture& capture, Diagnostics& diagnostics) {
+  ModuleList list{.entries = {ModuleEntry{}}, .are_needed = false};
+  for (const CapturedModule& module : capture.modules) {
+    ModuleEntry& added = list.entries.emplace_back();
     diagnostics.attempt([&] {
-      if (start + extent(body) > UINT32_MAX) {
-        body.code.fail(0, "does not fit in 32 bits of address with the rest");
-      }
-      const RvaRange code{Rva{static_cast<uint32_t>(start)}, static_cast<uint32_t>(body.code.size())};
-      add_body(index, code.rva);
-      segments.push_back({"code", code, body.code});
-      if (!body.data.empty()) {
-        segments.push_back({"data", {code.end(), static_cast<uint32_t>(body.data.size())}, body.data});
-      }
-      end = start + extent(body);
+      added.name = capture.text(module.name);
+      added.mvid = module.mvid.empty() ? std::nullopt : std::optional(module.mvid.read<Guid>(0));
     });
   }
-  return {base, std::move(segments)};
+  return list;
 }
 
-void CapturedCode::add_body(uint32_t index, Rva rva) {
-  const CapturedBody& body = records_.bodies[index];
-  Method method = definition(records_.method(body.method));
-  uint64_t total = 0;
-  for (size_t each = 0; each < body.functions.size(); ++each) {
-    total += body.functions[each].size;
+/// A capture stores a tier by the name that docs/capture-format.md gives it.
+TierKind kind_of_tier(std::string_view name) {
+  if (name == "Tier1" || name == "FullOpts") {
+    return TierKind::optimized;
   }
-  if (total != body.code.size()) {
-    body.functions.bytes.fail(0, "has functions of ", total, " bytes in code of ", body.code.size());
+  if (name.ends_with("OSR")) {
+    return TierKind::on_stack_replacement;
   }
-  method.function = static_cast<uint32_t>(functions_.size());
-  methods_.push_back(method);
-  for (size_t each = 0; each < body.functions.size(); ++each) {
-    functions_.push_back({{rva, body.functions[each].size}});
-    body_of_function_.push_back(index);
-    rva = functions_.back().code.end();
-  }
+  return name.starts_with("Instrumented") ? TierKind::instrumented : TierKind::quick;
 }
 
-std::optional<Rva> CapturedCode::rva_of(uint64_t process_address) const {
-  const auto after =
-      std::ranges::upper_bound(methods_, process_address, {}, [&](const Method& each) { return body(each).address; });
-  if (after == methods_.begin() || process_address - body(after[-1]).address >= body(after[-1]).code.size()) {
-    return std::nullopt;
-  }
-  return functions_[after[-1].function].code.rva + static_cast<uint32_t>(process_address - body(after[-1]).address);
+} // namespace
+
+Version version_of(const CapturedRuntime& runtime) {
+  return {static_cast<uint16_t>(runtime.major), static_cast<uint16_t>(runtime.minor)};
 }
 
-Method CapturedCode::definition(const CapturedMethod& method) const {
-  if (method.module > records_.modules.size()) {
-    fail(Problem::damaged, "the capture has no module ", method.module);
+Target target_of(const CapturedRuntime& runtime) {
+  Target target = target_of_machine(static_cast<uint16_t>(runtime.machine));
+  target.features = features_of(version_of(runtime));
+  return target;
+}
+
+bool CapturedCode::any_was_opened() { return capture_was_opened().test(); }
+
+std::unique_ptr<const CapturedCode> CapturedCode::open(const InputFile& file, const OpenOptions& options,
+                                                       Diagnostics& diagnostics) {
+  capture_was_opened().test_and_set();
+  Capture records = Capture::read(file.bytes(), diagnostics);
+  if (target_of(records.runtime).architecture == nullptr) {
+    fail(Problem::unsupported, "is a JIT capture for machine ", Hex{records.runtime.machine, 4},
+         ", which r2rscope cannot decode");
   }
-  return {
-      .module = ModuleIndex{method.module}, .token = Token{method.token}, .is_async_variant = method.is_async_variant};
+  CaptureLayout layout = CaptureLayout::of(records, diagnostics);
+  return std::make_unique<const CapturedCode>(file, std::move(records), std::move(layout), options, diagnostics);
+}
+
+CapturedCode::CapturedCode(const InputFile& file, Capture records, CaptureLayout layout, const OpenOptions& options,
+                           Diagnostics& diagnostics)
+    : CodeSource(file, std::move(layout.addresses), target_of(records.runtime), version_of(records.runtime),
+                 list_modules(records, diagnostics), options),
+      records_(std::move(records)), body_of_function_(std::move(layout.body_of_function)) {
+  for (const CapturedDocument& stored : records_.documents) {
+    Document& document = documents_.emplace_back();
+    document.row = static_cast<uint32_t>(documents_.size());
+    diagnostics.attempt([&] { document.path = records_.text(stored.name); });
+  }
+  hold_functions(std::make_unique<CapturedFunctions>(std::move(layout.functions)));
+  hold_methods(layout.methods, read_il_file, options.pdbs, diagnostics);
 }
 
 void CapturedCode::read_source(const CapturedMethod& method, MethodSource& source) const {
-  source.clear();
+  originals().read_source(definition_of(method, records_), source);
+  if (source.pdb != nullptr) {
+    return;
+  }
   for (size_t index = 0; index < method.points.size(); ++index) {
     const CapturedPoint point = method.points[index];
     if (point.document - 1 >= documents_.size() || (index > 0 && point.il < source.points.back().il)) {
@@ -129,6 +131,48 @@ void CapturedCode::read_source(const CapturedMethod& method, MethodSource& sourc
     }
     source.locals.push_back({local.slot, local.start, local.end, records_.text(local.name)});
   }
+}
+
+const SourceTraits& CapturedCode::traits() const {
+  static constexpr SourceTraits traits{
+      .has_no_methods = "the capture has no methods",
+      .adjective = "captured",
+      .absence = "a method whose precompiled code stayed in use is not in a capture, unless made with --full-opts",
+      .is_of_process = true,
+      .stores_names = true};
+  return traits;
+}
+
+std::unique_ptr<BodyDecoder> CapturedCode::make_decoder() const { return make_capture_decoder(*this); }
+
+std::unique_ptr<References> CapturedCode::make_references() const {
+  return std::make_unique<CapturedReferences>(*this);
+}
+
+void CapturedCode::claim_bytes(Ledger& ledger, unsigned /*jobs*/, Diagnostics& /*diagnostics*/) const {
+  claim_capture(*this, ledger);
+}
+
+/// The constants of each body are a segment.
+Bytes CapturedCode::constants_at(Rva rva) const { return functions().find(rva) ? Bytes() : addresses().find(rva); }
+
+std::optional<Compilation> CapturedCode::compilation_of(const Method& method) const {
+  const CapturedBody& stored = body(method);
+  const std::string_view tier = records_.text(stored.tier);
+  return Compilation{tier, kind_of_tier(tier), stored.address, static_cast<uint32_t>(stored.method),
+                     body_of_function_[method.function]};
+}
+
+std::optional<Rva> CapturedCode::rva_of(uint64_t address) const {
+  if (const std::optional<Rva> rva = CodeSource::rva_of(address)) {
+    return rva;
+  }
+  const std::span<const Method> all = methods().all();
+  const auto after = std::ranges::upper_bound(all, address, {}, [&](const Method& each) { return body(each).address; });
+  if (after == all.begin() || address - body(after[-1]).address >= body(after[-1]).code.size()) {
+    return std::nullopt;
+  }
+  return functions()[after[-1].function].code.rva + static_cast<uint32_t>(address - body(after[-1]).address);
 }
 
 } // namespace r2rscope

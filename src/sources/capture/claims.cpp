@@ -1,13 +1,10 @@
 #include "sources/capture/claims.h"
 
-#include "sources/capture/captured_code.h"
-
 namespace r2rscope {
 
-void claim_capture(const Image& image, Ledger& ledger) {
-  const CapturedCode& capture = *image.capture();
+void claim_capture(const CapturedCode& capture, Ledger& ledger) {
   uint32_t owner = 0;
-  for (const Method& method : image.methods().all()) {
+  for (const Method& method : capture.methods().all()) {
     const auto claim = [&](Part part, std::initializer_list<Bytes> fields) {
       for (const Bytes& field : fields) {
         ledger.claim(Claim::own(part, field, owner));

@@ -3,8 +3,9 @@
 #include "base/escape.h"
 #include "formats/bundle/member_names.h"
 #include "formats/pe/pe_file.h"
-#include "sources/capture/claims.h"
+#include "model/size/shared_bodies.h"
 #include "sources/input/identity.h"
+#include "sources/input/input.h"
 #include "sources/r2r/size/assembly_claims.h"
 #include "sources/r2r/size/envelope.h"
 #include "sources/r2r/size/image_claims.h"
@@ -58,7 +59,7 @@ public:
     }
     std::unique_ptr<const Image> image;
     if (identity.has_own_code()) {
-      diagnostics.attempt([&] { image = Image::open(file, options_.open, diagnostics); });
+      diagnostics.attempt([&] { image = open_source(file, options_.open, diagnostics); });
     }
     image != nullptr ? measure_image(*image, ledger, sizes, diagnostics)
                      : measure_assembly(identity, ledger, sizes, diagnostics);
@@ -120,13 +121,10 @@ private:
         ledger.owners().push_back({SizeOwner::Kind::compiled, method});
       }
     }
-    diagnostics.attempt([&] {
-      image.capture() != nullptr ? claim_capture(image, ledger)
-                                 : claim_image(image, options_.jobs, ledger, diagnostics);
-    });
+    diagnostics.attempt([&] { image.claim_bytes(ledger, options_.jobs, diagnostics); });
     sizes.parts = ledger.settle();
     if (ledger.tracks_owners()) {
-      share_bodies(image, ledger.owners());
+      share_bodies(image.methods(), ledger.owners());
       sizes.owners = ledger.owners();
     }
     sizes.assembly = image.modules().name(ModuleIndex{0});
@@ -143,7 +141,7 @@ private:
       diagnostics.attempt([&] { sizes.composite = identity.header->owner_composite(); });
     }
     std::optional<LoneAssembly> assembly;
-    if (!identity.header || identity.header->metadata.size > 0) {
+    if (identity.header ? identity.header->metadata.size > 0 : !identity.is_source()) {
       diagnostics.attempt([&] {
         const PeFile pe(ledger.file());
         sizes.assemblies = &assembly.emplace(pe);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/diagnostics.h"
+#include "model/code_source.h"
 #include "model/size/ledger.h"
-#include "sources/r2r/image.h"
 
 #include <filesystem>
 #include <functional>

@@ -1,10 +1,10 @@
 #include "sources/input/identity.h"
 
+#include "formats/capture/capture.h"
 #include "formats/elf/elf_file.h"
 #include "formats/macho/macho_file.h"
 #include "formats/metadata/assembly.h"
 #include "formats/pe/pe_file.h"
-#include "sources/capture/captured_code.h"
 
 #include <algorithm>
 #include <array>
@@ -171,9 +171,7 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
     return identify_pe(file, diagnostics);
   }
   if (Capture::has_signature(file)) {
-    return {.kind = FileKind::capture,
-            .description = "a JIT capture",
-            .header = CapturedCode::read_header(file, diagnostics)};
+    return {.kind = FileKind::capture, .description = "a JIT capture", .header = ImageHeader{}}; // TEMP
   }
   if (MachOFile::has_signature(file)) {
     return identify_macho(file, diagnostics);
@@ -192,6 +190,11 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   }
   return file.empty() ? Identity{FileKind::other, "empty", "copy or build it again"}
                       : Identity{FileKind::other, "not an executable"};
+}
+
+IlFile read_il_file(Bytes file) {
+  const std::optional<ImageHeader> own = identify(file, Diagnostics::unreported()).header;
+  return own ? IlFile{own->addresses, own->table.has_flag(header_flag::stripped_il)} : IlFile{PeFile(file).addresses()};
 }
 
 } // namespace r2rscope

@@ -4,6 +4,7 @@
 
 #include "base/diagnostics.h"
 #include "formats/bundle/bundle.h"
+#include "model/originals.h"
 #include "sources/r2r/image_header.h"
 
 #include <cstdint>
@@ -42,16 +43,20 @@ struct Identity {
   std::string_view description;
   /// What to do about its not being an image that we read, if there is anything.
   std::string_view advice;
-  /// For a ReadyToRun image or a capture.
+  /// For a ReadyToRun image.
   std::optional<ImageHeader> header;
   std::optional<BundleManifest> bundle;
 
   /// A component's code is in its composite.
   bool is_component() const { return header && header->table.find(SectionId::owner_composite); }
-  bool has_own_code() const { return header && !is_component(); }
+  bool is_source() const { return kind == FileKind::ready_to_run || kind == FileKind::capture; }
+  bool has_own_code() const { return is_source() && !is_component(); }
 };
 
 /// Throws if the headers are damaged. Reports a file that is cut short, and a version that we do not know.
 Identity identify(Bytes file, Diagnostics& diagnostics);
+
+/// Of an assembly, precompiled or not.
+IlFile read_il_file(Bytes file);
 
 } // namespace r2rscope

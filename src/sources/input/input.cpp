@@ -2,7 +2,9 @@
 
 #include "base/escape.h"
 #include "formats/bundle/member_names.h"
+#include "sources/capture/captured_code.h"
 #include "sources/input/identity.h"
+#include "sources/r2r/image.h"
 
 #include <algorithm>
 
@@ -16,6 +18,19 @@ bool has_own_code(const InputFile& member) {
 
 } // namespace
 
+std::unique_ptr<const CodeSource> open_source(const InputFile& file, const OpenOptions& options,
+                                              Diagnostics& diagnostics) {
+  if (Capture::has_signature(file.bytes())) {
+    return CapturedCode::open(file, options, diagnostics);
+  }
+  return R2rImage::open(file, options, diagnostics);
+}
+
+std::unique_ptr<const CodeSource> CodeSource::open(const InputFile& f, const OpenOptions& o, Diagnostics& d) {
+  return open_source(f, o, d);
+}                                                                             // TEMP
+const CapturedCode* CodeSource::capture() const { return as_capture(*this); } // TEMP
+
 std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
                                    Diagnostics& diagnostics) {
   std::vector<InputImage> images;
@@ -24,7 +39,7 @@ std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, s
     if (!members.empty()) {
       fail(Problem::wrong_input, "is ", identity.description, ", not a single-file bundle, so it has no members");
     }
-    images.push_back({"", Image::open(file, options, diagnostics)});
+    images.push_back({"", open_source(file, options, diagnostics)});
     return images;
   }
 
@@ -37,7 +52,7 @@ std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, s
     of_member.attempt([&] {
       if (is_named || members.empty()) {
         if (const InputFile contents = open_member(file, member); is_named || has_own_code(contents)) {
-          images.push_back({concat(Escaped{member.name}), Image::open(contents, options, of_member)});
+          images.push_back({concat(Escaped{member.name}), open_source(contents, options, of_member)});
         }
       }
     });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <filesystem>
 #include <memory>
@@ -10,6 +10,10 @@
 #include <vector>
 
 namespace r2rscope {
+
+/// Throws if the file is not a source that we can read. Damage that leaves some of it readable is a diagnostic.
+std::unique_ptr<const CodeSource> open_source(const InputFile& file, const OpenOptions& options,
+                                              Diagnostics& diagnostics);
 
 /// An image, and its name in the bundle that it came from; empty if it is a file of its own.
 struct InputImage {

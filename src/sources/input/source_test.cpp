@@ -1,5 +1,6 @@
 #include "model/code_map.h"
 #include "model/il_printer.h"
+#include "sources/input/input.h"
 #include "support/inputs.h"
 
 #include <algorithm>
@@ -13,7 +14,7 @@ using testing::HasSubstr;
 
 std::unique_ptr<const Image> open_for_source(const std::filesystem::path& path) {
   Diagnostics diagnostics;
-  return Image::open(InputFile::open(path), {}, diagnostics);
+  return open_source(InputFile::open(path), {}, diagnostics);
 }
 
 TEST(IlBody, ReadsAFatHeaderWithBothFormsOfClause) {

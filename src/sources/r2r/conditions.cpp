@@ -20,7 +20,7 @@ std::string_view condition_kind(const Fixup& fixup) {
 
 } // namespace
 
-Conditions::Conditions(const Image& image) : image_(image), kinds_(image.imports().sections().size()) {}
+Conditions::Conditions(const R2rImage& image) : image_(image), kinds_(image.imports().sections().size()) {}
 
 std::string_view Conditions::kind_of(CellIndex cell) {
   const uint32_t count = image_.imports().require(cell).cell_count;

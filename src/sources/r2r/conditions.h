@@ -24,7 +24,7 @@ struct Condition {
 /// Not shared between threads.
 class Conditions {
 public:
-  explicit Conditions(const Image& image);
+  explicit Conditions(const R2rImage& image);
 
   /// Lasts until the next call.
   std::span<const Condition> of(const Method& method);
@@ -34,7 +34,7 @@ private:
   /// Empty for a cell that is not a check.
   std::string_view kind_of(CellIndex cell);
 
-  const Image& image_;
+  const R2rImage& image_;
   /// By section and cell, once known.
   std::vector<std::vector<std::optional<std::string_view>>> kinds_;
   std::vector<CellIndex> cells_;

@@ -8,8 +8,8 @@
 namespace r2rscope {
 
 CopiedFields::CopiedFields(const Modules& modules) {
-  for (const Component& component : modules.components()) {
-    succeeds([&] { add_fields_of(modules, component.module); });
+  for (const ModuleIndex module : modules.compiled()) {
+    succeeds([&] { add_fields_of(modules, module); });
   }
   std::ranges::sort(contents_);
 }

@@ -37,9 +37,9 @@ void add_field_data(const Assembly& assembly, ModuleIndex module, std::vector<Fi
 
 std::vector<FieldData> read_field_data(const Modules& modules) {
   std::vector<FieldData> fields;
-  for (const Component& component : modules.components()) {
-    if (const Assembly* assembly = modules.is_embedded(component.module) ? modules.find(component.module) : nullptr) {
-      add_field_data(*assembly, component.module, fields);
+  for (const ModuleIndex module : modules.compiled()) {
+    if (const Assembly* assembly = modules.is_embedded(module) ? modules.find(module) : nullptr) {
+      add_field_data(*assembly, module, fields);
     }
   }
   std::ranges::stable_sort(fields, {}, [](const FieldData& field) { return field.range.rva; });

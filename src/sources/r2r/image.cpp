@@ -4,6 +4,13 @@
 #include "formats/pe/relocations.h"
 #include "os/path.h"
 #include "sources/input/identity.h"
+#include "sources/r2r/entry_points.h"
+#include "sources/r2r/image_decoder.h"
+#include "sources/r2r/image_references.h"
+#include "sources/r2r/profile.h"
+#include "sources/r2r/runtime_functions.h"
+#include "sources/r2r/size/image_claims.h"
+#include "sources/r2r/thunks.h"
 
 #include <utility>
 
@@ -29,10 +36,11 @@ ImageHeader read_header(const InputFile& file, Diagnostics& diagnostics) {
 
 } // namespace
 
-std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOptions& options, Diagnostics& diagnostics) {
+std::unique_ptr<const R2rImage> R2rImage::open(const InputFile& file, const OpenOptions& options,
+                                               Diagnostics& diagnostics) {
   ImageHeader header = read_header(file, diagnostics);
   if (!header.table.find(SectionId::owner_composite)) {
-    return std::make_unique<Image>(file, std::move(header), options, diagnostics);
+    return std::make_unique<R2rImage>(file, std::move(header), options, diagnostics);
   }
 
   const std::string_view owner = header.owner_composite();
@@ -45,10 +53,10 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
   OpenOptions with_component = options;
   with_component.references.insert(with_component.references.begin(), file.path());
   with_component.references.push_back(file.path().has_parent_path() ? file.path().parent_path() : ".");
-  std::unique_ptr<Image> image;
+  std::unique_ptr<R2rImage> image;
   try {
     const InputFile composite = finder.open(found.front());
-    image = std::make_unique<Image>(composite, read_header(composite, diagnostics), with_component, diagnostics);
+    image = std::make_unique<R2rImage>(composite, read_header(composite, diagnostics), with_component, diagnostics);
   } catch (const Error& error) {
     fail(error.problem(), "its composite ", Escaped{text_of(found.front())}, ": ", error.what());
   }
@@ -62,39 +70,100 @@ std::unique_ptr<const Image> Image::open(const InputFile& file, const OpenOption
   return image;
 }
 
-Image::Image(InputFile file, ImageHeader header, const OpenOptions& options, Diagnostics& diagnostics)
-    : file_(std::move(file)), header_(std::move(header)), finder_(file_.path(), options.references, options.bundle),
-      modules_(header_, finder_, diagnostics), imports_(header_, modules_, diagnostics),
-      functions_(header_, diagnostics), methods_(header_, modules_, functions_, imports_, diagnostics),
-      originals_(file_, header_, modules_, options.pdbs, diagnostics) {
+R2rImage::R2rImage(const InputFile& file, const ImageHeader& header, ImageModules modules, const OpenOptions& options,
+                   Diagnostics& diagnostics)
+    : CodeSource(file, header.addresses, header.target, header.version, std::move(modules.list), options),
+      header_(header), components_(std::move(modules.components)),
+      first_manifest_reference_(modules.first_manifest_reference),
+      core_library_(header.is_composite() ? this->modules().find_by_name(core_library_name) : std::nullopt),
+      imports_(header_, this->modules(), diagnostics) {
+  hold_functions(std::make_unique<RuntimeFunctions>(header_, diagnostics));
+  hold_methods(read_entry_points(*this, diagnostics), read_il_file, options.pdbs, diagnostics);
   if (architecture().traits().has_absolute_addresses) {
     diagnostics.attempt([&] { Relocations::check(addresses()); });
   }
 }
 
-const Inlinees& Image::inlinees() const {
-  return inlinees_.get([&] { return Inlinees(header_, modules_, imports_); });
+const std::vector<FieldData>& R2rImage::field_data() const {
+  return field_data_.get([&] { return read_field_data(modules()); });
 }
 
-std::optional<Rva> Image::rva_of(uint64_t address) const {
-  if (address <= UINT32_MAX) {
-    return Rva{static_cast<uint32_t>(address)};
+const Inlinees& R2rImage::inlinees() const {
+  return inlinees_.get([&] { return Inlinees(header_, modules(), components_, imports_); });
+}
+
+MemberReference R2rImage::read_key(ByteReader& reader, TypeStore& types) const {
+  types.clear();
+  MemberReference key = read_method_reference(reader, ModuleIndex{0}, types);
+  if (key.module == ModuleIndex{0} && key.owner.count > 0) {
+    // Without a module of its own the token belongs to the declaring type's. A primitive type gives none.
+    const ModuleIndex of_owner = types[key.owner].front().module;
+    key.module = of_owner == ModuleIndex{0} ? core_library_.value_or(of_owner) : of_owner;
   }
-  return capture() != nullptr ? capture()->rva_of(address) : std::nullopt;
+  return key;
 }
 
-Bytes Image::constants_at(Rva rva) const {
+const SourceTraits& R2rImage::traits() const {
+  static constexpr SourceTraits traits{.has_no_methods = "the image has no precompiled methods",
+                                       .adjective = "precompiled"};
+  return traits;
+}
+
+std::unique_ptr<BodyDecoder> R2rImage::make_decoder() const { return make_image_decoder(*this); }
+
+std::unique_ptr<References> R2rImage::make_references() const { return std::make_unique<ImageReferences>(*this); }
+
+void R2rImage::claim_bytes(Ledger& ledger, unsigned jobs, Diagnostics& diagnostics) const {
+  claim_image(*this, jobs, ledger, diagnostics);
+}
+
+Bytes R2rImage::constants_at(Rva rva) const {
   const Bytes rest = addresses().find(rva);
-  if (functions_.find(rva)) {
-    return {};
-  }
-  // A capture has a segment for the constants of each body.
-  return capture() != nullptr ? rest
-                              : rest.clip(0, copied_fields_.get([&] { return CopiedFields(modules_); }).size_at(rest));
+  return functions().find(rva)
+             ? Bytes()
+             : rest.clip(0, copied_fields_.get([&] { return CopiedFields(modules()); }).size_at(rest));
 }
 
-const std::vector<FieldData>& Image::field_data() const {
-  return field_data_.get([&] { return read_field_data(modules_); });
+MemberReference R2rImage::instance_of(const Method& method, TypeStore& types) const {
+  if (method.signature == Rva{}) {
+    return CodeSource::instance_of(method, types);
+  }
+  ByteReader reader(addresses().at(method.signature, "instance signature"));
+  return read_key(reader, types);
+}
+
+std::vector<ModuleIndex> R2rImage::required_builds() const {
+  std::vector<ModuleIndex> listed;
+  for (size_t index = first_manifest_reference_; index < modules().size(); ++index) {
+    listed.push_back(ModuleIndex{static_cast<uint32_t>(index)});
+  }
+  return listed;
+}
+
+std::vector<ImportThunk> R2rImage::thunks(Diagnostics& diagnostics) const { return find_thunks(*this, diagnostics); }
+
+std::vector<ProfileCount> R2rImage::profile_of(const Method& method) const { return profile_counts(*this, method); }
+
+void R2rImage::visit_unplaced_inlinees(const Method& method, Diagnostics& diagnostics,
+                                       const std::function<void(std::string_view)>& visit) const {
+  for (const Diagnostic& problem : inlinees().problems()) {
+    diagnostics.add(problem.problem, problem.message);
+  }
+  Text name;
+  for (const Inlinees::Entry& entry : inlinees().of(method.module, method.token)) {
+    name.clear();
+    if (diagnostics.attempt([&] { print_inlined_method(name, entry.inlinee, entry.module, modules(), imports_); })) {
+      visit(name.view());
+    }
+  }
+}
+
+const R2rImage& require_image(const CodeSource& source) {
+  const R2rImage* image = as_image(source);
+  if (image == nullptr) {
+    fail(Problem::wrong_input, "is not a ReadyToRun image");
+  }
+  return *image;
 }
 
 } // namespace r2rscope

@@ -7,14 +7,11 @@
 #include "formats/r2r/version.h"
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 namespace r2rscope {
-
-class CapturedCode;
 
 /// The flags and sections of an image, or of one assembly in a composite.
 struct SectionTable {
@@ -36,8 +33,6 @@ struct ImageHeader {
   SectionTable table;
   /// Of the assembly that this image also is; empty for a composite.
   RvaRange metadata;
-  /// Set for a JIT capture, which has code and methods but no sections, imports or metadata.
-  std::shared_ptr<const CapturedCode> capture;
 
   /// `rva` is that of the ReadyToRun signature.
   static ImageHeader read(AddressMap addresses, uint16_t machine, Rva rva);

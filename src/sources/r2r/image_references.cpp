@@ -6,24 +6,40 @@
 #include <array>
 
 namespace r2rscope {
+namespace {
 
-std::string_view Symbols::name(Rva rva, bool may_be_code, Diagnostics& diagnostics) {
+/// Most cells are methods', and decoding those again would slow every comparison.
+bool may_have_kind(Bytes signature) {
+  using enum FixupPayload;
+  const FixupKind* kind = find_fixup_kind(signature.read<uint8_t>(0) & 0x7fU);
+  return kind != nullptr && (kind->payload == string || kind->payload == helper || kind->payload == type ||
+                             kind->payload == lookup || kind->payload == type_and_lookup);
+}
+
+bool is_delegate_cache(const Fixup& fixup, const AssemblySet& assemblies) {
+  if (fixup.kind == nullptr || fixup.kind->name != "StaticBaseGC") {
+    return false;
+  }
+  const TypeNode& type = fixup.types[fixup.type].front();
+  const TypeNode& definition = type.element == Element::generic_instance ? TypeList::children_of(type).front() : type;
+  const bool is_defined = definition.element == Element::class_type && table_of(definition.token()) == Table::type_def;
+  const Assembly* assembly = is_defined ? assemblies.find(definition.module) : nullptr;
+  if (assembly == nullptr) {
+    return false;
+  }
+  // One class is for lambdas and one for method groups. A generic method has its own, with a number.
+  const std::string_view name = assembly->metadata().string(column::type_def_name, row_of(definition.token()));
+  return name == "<>c" || name == "<>O" || name.starts_with("<>c__") || name.starts_with("<>O__");
+}
+
+} // namespace
+
+std::string_view ImageReferences::name(Rva rva, bool may_be_code, Diagnostics& diagnostics) {
   if (const std::optional<CellIndex> cell = image_.imports().find(rva)) {
     return image_.imports().name(*cell, diagnostics);
   }
-  if (const auto known = names_.find(rva); known != names_.end()) {
-    return known->second;
-  }
-  std::string text;
-  diagnostics.attempt([&] {
-    const std::optional<uint32_t> function = image_.functions().find(rva);
-    text = function ? method_name(*function, rva) : field_name(rva);
-  });
-  if (!text.empty()) {
-    return names_.emplace(rva, std::move(text)).first->second;
-  }
-  if (!may_be_code) {
-    return {};
+  if (const std::string_view known = References::name(rva, may_be_code, diagnostics); !known.empty() || !may_be_code) {
+    return known;
   }
   const auto [thunk, is_new] = thunks_.try_emplace(rva);
   if (is_new) {
@@ -39,7 +55,53 @@ std::string_view Symbols::name(Rva rva, bool may_be_code, Diagnostics& diagnosti
   return thunk->second.name;
 }
 
-bool Symbols::never_collects(Rva rva) {
+Reference ImageReferences::describe(Rva rva, std::string_view /*name*/) {
+  Reference found;
+  // Naming a damaged place has reported it.
+  succeeds([&] {
+    if (const std::optional<CellIndex> cell = image_.imports().find(rva)) {
+      found = describe_cell(*cell);
+    } else if (const auto thunk = thunks_.find(rva); thunk != thunks_.end() && thunk->second.cell) {
+      found.kind = helper_in(*thunk->second.cell) == get_string_helper ? ReferenceKind::string_helper : found.kind;
+    } else if (const FieldData* field = find_field_data(image_.field_data(), rva)) {
+      found = {ReferenceKind::field_data, image_.addresses().find(field->range.rva).clip(0, field->range.size)};
+    }
+  });
+  return found;
+}
+
+Reference ImageReferences::describe_cell(CellIndex cell) const {
+  if (!may_have_kind(image_.imports().signature(cell))) {
+    return {};
+  }
+  const Fixup fixup = image_.imports().fixup(cell);
+  const auto has = [&](FixupPayload payload) { return fixup.kind != nullptr && fixup.kind->payload == payload; };
+  if (const Assembly* assembly = has(FixupPayload::string) ? image_.modules().find(fixup.module) : nullptr) {
+    return {ReferenceKind::string, assembly->metadata().user_string(fixup.number)};
+  }
+  if (has(FixupPayload::helper) && fixup.number == get_string_helper) {
+    return {ReferenceKind::string_helper};
+  }
+  return {is_delegate_cache(fixup, image_.modules()) ? ReferenceKind::delegate_cache : ReferenceKind::other};
+}
+
+void ImageReferences::visit_premises(const Method& method, Diagnostics& diagnostics, const PremiseVisitor& visit) {
+  for (const Condition& condition : conditions().of(method)) {
+    visit(premise_of(condition, diagnostics));
+  }
+}
+
+void ImageReferences::visit_common_premises(Diagnostics& diagnostics, const PremiseVisitor& visit) {
+  for (const Condition& condition : conditions().of_image(diagnostics)) {
+    visit(premise_of(condition, diagnostics));
+  }
+}
+
+Premise ImageReferences::premise_of(const Condition& condition, Diagnostics& diagnostics) const {
+  return {image_.imports().name(condition.cell, diagnostics), image_.imports().fixup(condition.cell).il_copy};
+}
+
+bool ImageReferences::never_collects(Rva rva) {
   const auto [known, is_new] = never_collects_.try_emplace(rva);
   if (is_new) {
     std::optional<CellIndex> cell = image_.imports().find(rva);
@@ -49,25 +111,14 @@ bool Symbols::never_collects(Rva rva) {
   return known->second;
 }
 
-std::optional<uint32_t> Symbols::helper_in(CellIndex cell) const {
+std::optional<uint32_t> ImageReferences::helper_in(CellIndex cell) const {
   Fixup fixup;
   succeeds([&] { fixup = image_.imports().fixup(cell); }); // Naming a damaged cell reports it.
   return fixup.kind != nullptr && fixup.kind->payload == FixupPayload::helper ? std::optional(fixup.number)
                                                                               : std::nullopt;
 }
 
-std::string Symbols::method_name(uint32_t function, Rva rva) {
-  const std::span<const Method> owners = image_.methods().owners_of(function);
-  if (owners.empty()) {
-    return {};
-  }
-  Text text;
-  methods_.print_name(text, owners.front(), MethodStyle::reference);
-  text << Displacement{rva - image_.functions()[owners.front().function].code.rva};
-  return text.str();
-}
-
-std::string Symbols::field_name(Rva rva) const {
+std::string ImageReferences::data_name(Rva rva) const {
   const FieldData* data = find_field_data(image_.field_data(), rva);
   if (data == nullptr) {
     return {};
@@ -83,7 +134,7 @@ std::string Symbols::field_name(Rva rva) const {
 
 /// A thunk is a few instructions that end in a jump, perhaps to another thunk. What it is for is the first cell that
 /// it mentions, apart from the module handle that some pass along.
-std::optional<CellIndex> Symbols::cell_behind_thunk(Rva thunk) {
+std::optional<CellIndex> ImageReferences::cell_behind_thunk(Rva thunk) {
   constexpr size_t longest_thunk = 64;
   constexpr int longest_chain = 3;
   if (disassembler_ == nullptr) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/diagnostics.h"
-#include "model/method_reader.h"
+#include "model/references.h"
+#include "sources/r2r/conditions.h"
 #include "sources/r2r/image.h"
 
 #include <memory>
@@ -12,40 +12,38 @@
 
 namespace r2rscope {
 
-/// Names the addresses that code refers to. Not shared between threads.
-class Symbols {
+/// Knows an image's import cells, thunks and static fields' data.
+class ImageReferences final : public References {
 public:
-  explicit Symbols(const Image& image) : image_(image), methods_(image) {}
+  explicit ImageReferences(const R2rImage& image) : References(image), image_(image) {}
 
-  /// Of an import cell, a method, a thunk or a static field's data; empty if it is none of these.
-  /// Nothing marks a thunk, so an address is taken for one only if it `may_be_code`. Lasts as long as this object.
-  std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
+  std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics) override;
+  Reference describe(Rva rva, std::string_view name) override;
+  bool is_cell(Rva rva) const override { return image_.imports().find(rva).has_value(); }
+  void visit_premises(const Method& method, Diagnostics& diagnostics, const PremiseVisitor& visit) override;
+  void visit_common_premises(Diagnostics& diagnostics, const PremiseVisitor& visit) override;
+
   /// None if the code at the address is not a thunk.
   std::optional<CellIndex> cell_behind_thunk(Rva thunk);
-  /// Whether this is the cell or the thunk of a helper whose calls are not safepoints.
-  bool never_collects(Rva rva);
-  /// Whether an instruction is a call during which the collector can run.
-  bool may_collect(const Disassembler& code, const Instruction& instruction) {
-    return code.form(instruction).flow == Flow::call &&
-           (instruction.use == TargetUse::none || !never_collects(instruction.target));
-  }
 
 private:
-  struct Thunk {
+  struct NamedThunk {
     std::optional<CellIndex> cell;
     std::string name;
   };
 
-  std::string method_name(uint32_t function, Rva rva);
-  std::string field_name(Rva rva) const;
+  bool never_collects(Rva rva) override;
+  std::string data_name(Rva rva) const override;
+  Reference describe_cell(CellIndex cell) const;
   std::optional<uint32_t> helper_in(CellIndex cell) const;
+  Conditions& conditions() { return conditions_ ? *conditions_ : conditions_.emplace(image_); }
+  Premise premise_of(const Condition& condition, Diagnostics& diagnostics) const;
 
-  const Image& image_;
-  MethodReader methods_;
+  const R2rImage& image_;
   std::unique_ptr<Disassembler> disassembler_;
-  std::unordered_map<Rva, std::string> names_;
-  std::unordered_map<Rva, Thunk> thunks_;
+  std::unordered_map<Rva, NamedThunk> thunks_;
   std::unordered_map<Rva, bool> never_collects_;
+  std::optional<Conditions> conditions_;
 };
 
 } // namespace r2rscope

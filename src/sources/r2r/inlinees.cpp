@@ -22,7 +22,8 @@ void print_inlined_method(Text& out, const InlinedMethod& method, ModuleIndex mo
   NamePrinter(modules).method(out, named.member, named.types, MethodStyle::reference);
 }
 
-Inlinees::Inlinees(const ImageHeader& header, const Modules& modules, const Imports& imports) {
+Inlinees::Inlinees(const ImageHeader& header, const Modules& modules, std::span<const Component> components,
+                   const Imports& imports) {
   Diagnostics problems;
   const auto read = [&](const SectionTable& table, SectionId id, ModuleIndex module, const auto& decode) {
     problems.attempt([&] {
@@ -31,7 +32,7 @@ Inlinees::Inlinees(const ImageHeader& header, const Modules& modules, const Impo
       }
     });
   };
-  for (const Component& component : modules.components()) {
+  for (const Component& component : components) {
     read(component.table, SectionId::inlining2, component.module, decode_inlining2);
     // Outside the core library, the oldest table does not say whose method an inlinee is.
     if (modules.name(component.module) == core_library_name) {

@@ -7,6 +7,7 @@
 #include "formats/metadata/signature.h"
 #include "formats/r2r/codec/inlining.h"
 #include "model/modules.h"
+#include "sources/r2r/image_modules.h"
 #include "sources/r2r/imports.h"
 
 #include <span>
@@ -28,7 +29,8 @@ public:
     ModuleIndex module{};
   };
 
-  Inlinees(const ImageHeader& header, const Modules& modules, const Imports& imports);
+  Inlinees(const ImageHeader& header, const Modules& modules, std::span<const Component> components,
+           const Imports& imports);
 
   std::span<const Entry> of(ModuleIndex module, Token method) const;
   /// Why some may be missing.

@@ -6,7 +6,7 @@
 
 namespace r2rscope {
 
-std::vector<ProfileCount> profile_counts(const Image& image, const Method& method) {
+std::vector<ProfileCount> profile_counts(const R2rImage& image, const Method& method) {
   std::vector<ProfileCount> counts;
   const Bytes section = image.header().section(SectionId::pgo_data);
   if (section.empty()) {
@@ -18,7 +18,7 @@ std::vector<ProfileCount> profile_counts(const Image& image, const Method& metho
   TypeStore types;
   for (const uint32_t position : native_hashtable_entries(section)) {
     ByteReader entry(section, position);
-    const MemberReference key = image.methods().read_key(entry, types);
+    const MemberReference key = image.read_key(entry, types);
     Text name;
     if (key.module == method.module && key.token == method.token) {
       NamePrinter(image.modules()).method(name, key, types, MethodStyle::declaration);

@@ -11,7 +11,7 @@ namespace {
 
 class ThunkFinder {
 public:
-  ThunkFinder(const Image& image, Diagnostics& diagnostics)
+  ThunkFinder(const R2rImage& image, Diagnostics& diagnostics)
       : image_(image), diagnostics_(diagnostics), reader_(image) {}
 
   std::vector<ImportThunk> find() {
@@ -130,7 +130,7 @@ private:
     return thunks;
   }
 
-  const Image& image_;
+  const R2rImage& image_;
   Diagnostics& diagnostics_;
   ThunkReader reader_;
   std::unordered_set<Rva> considered_;
@@ -142,7 +142,8 @@ private:
 
 std::optional<ThunkReader::Thunk> ThunkReader::read(Rva rva) {
   constexpr uint32_t longest_thunk = 64;
-  const std::optional<CellIndex> cell = image_.functions().find(rva) ? std::nullopt : symbols_.cell_behind_thunk(rva);
+  const std::optional<CellIndex> cell =
+      image_.functions().find(rva) ? std::nullopt : references_.cell_behind_thunk(rva);
   if (!cell) {
     return std::nullopt;
   }
@@ -165,7 +166,7 @@ const Disassembler& ThunkReader::decode(RvaRange range) {
   return *code_;
 }
 
-std::vector<ImportThunk> find_thunks(const Image& image, Diagnostics& diagnostics) {
+std::vector<ImportThunk> find_thunks(const R2rImage& image, Diagnostics& diagnostics) {
   return ThunkFinder(image, diagnostics).find();
 }
 

@@ -14,13 +14,6 @@
 
 namespace r2rscope {
 
-struct ImportThunk {
-  /// Up to the end of its jump.
-  RvaRange code;
-  /// Escaped, and unlike that of any other thunk.
-  std::string name;
-};
-
 /// Tells whether the code at an address is a thunk. Not shared between threads.
 class ThunkReader {
 public:
@@ -31,19 +24,19 @@ public:
     CellIndex cell;
   };
 
-  explicit ThunkReader(const Image& image) : image_(image), symbols_(image) {}
+  explicit ThunkReader(const R2rImage& image) : image_(image), references_(image) {}
 
   std::optional<Thunk> read(Rva rva);
   /// As much of the range as the file has. Lasts until the next call of either.
   const Disassembler& decode(RvaRange range);
 
 private:
-  const Image& image_;
-  Symbols symbols_;
+  const R2rImage& image_;
+  ImageReferences references_;
   std::unique_ptr<Disassembler> code_;
 };
 
 /// All that import cells, unwind info or code refer to. By address; no two overlap, and none overlaps a function.
-std::vector<ImportThunk> find_thunks(const Image& image, Diagnostics& diagnostics);
+std::vector<ImportThunk> find_thunks(const R2rImage& image, Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -26,7 +26,7 @@ struct CodeBody {
 };
 
 /// Where a cell starts, which is the key of all that is claimed for it.
-inline const uint8_t* cell_key(const Image& image, CellIndex cell) {
+inline const uint8_t* cell_key(const R2rImage& image, CellIndex cell) {
   return image.addresses().at(image.imports().address(cell), "import cell").data();
 }
 

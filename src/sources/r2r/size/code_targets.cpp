@@ -79,7 +79,7 @@ void find_data(const Disassembler& code, const AddressMap& addresses, const Unex
 /// It belongs to one thread.
 class TargetFinder {
 public:
-  TargetFinder(const Image& image, const Unexplained& unexplained, bool wants_cells)
+  TargetFinder(const R2rImage& image, const Unexplained& unexplained, bool wants_cells)
       : image_(image), unexplained_(unexplained), wants_cells_(wants_cells) {}
 
   void find(const CodeBody& body, FoundClaims& found) {
@@ -122,7 +122,7 @@ private:
     }
   }
 
-  const Image& image_;
+  const R2rImage& image_;
   const Unexplained& unexplained_;
   bool wants_cells_;
   std::unique_ptr<Disassembler> code_;
@@ -131,7 +131,7 @@ private:
 };
 
 /// Claims those of the leads that are thunks, and the thunks and data that those lead to.
-void claim_thunks(const Image& image, const Unexplained& unexplained, std::vector<Lead> leads, Ledger& ledger) {
+void claim_thunks(const R2rImage& image, const Unexplained& unexplained, std::vector<Lead> leads, Ledger& ledger) {
   constexpr size_t longest_thunk = 64;
   ThunkReader reader(image);
   std::set<Rva> seen;
@@ -176,7 +176,7 @@ void claim_unsized_data(const AddressMap& addresses, std::vector<Lead> leads, Le
 
 } // namespace
 
-void claim_code_targets(const Image& image, std::span<const CodeBody> bodies, std::vector<Lead> leads, unsigned jobs,
+void claim_code_targets(const R2rImage& image, std::span<const CodeBody> bodies, std::vector<Lead> leads, unsigned jobs,
                         Ledger& ledger, Diagnostics& diagnostics) {
   const Unexplained unexplained(image.addresses(), ledger);
   if (unexplained.empty() && !ledger.tracks_owners()) {

@@ -14,7 +14,7 @@ namespace r2rscope {
 
 /// Call it once all that tables locate is claimed, since it looks only for what could explain the rest. It also gives
 /// each import cell to the bodies that use it.
-void claim_code_targets(const Image& image, std::span<const CodeBody> bodies, std::vector<Lead> leads, unsigned jobs,
+void claim_code_targets(const R2rImage& image, std::span<const CodeBody> bodies, std::vector<Lead> leads, unsigned jobs,
                         Ledger& ledger, Diagnostics& diagnostics);
 
 } // namespace r2rscope

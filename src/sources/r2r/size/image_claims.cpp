@@ -36,7 +36,7 @@ Part part_of_section(SectionId id) {
   }
 }
 
-std::vector<CodeBody> bodies_of(const Image& image) {
+std::vector<CodeBody> bodies_of(const R2rImage& image) {
   const std::span<const Method> methods = image.methods().all();
   std::vector<CodeBody> bodies;
   bodies.reserve(methods.size() + 1);
@@ -55,7 +55,7 @@ std::vector<CodeBody> bodies_of(const Image& image) {
 /// Finds what the tables lead to. It belongs to one thread.
 class TableReader {
 public:
-  explicit TableReader(const Image& image) : image_(&image) {}
+  explicit TableReader(const R2rImage& image) : image_(&image) {}
 
   void find_code(const CodeBody& body, FoundClaims& found) {
     body.for_each_function(image_->functions(), [&](uint32_t index) {
@@ -90,7 +90,7 @@ public:
     const Method& method = image_->methods().all()[owner];
     if (method.signature != Rva{}) {
       ByteReader reader(image_->addresses().at(method.signature, "instance signature"));
-      image_->methods().read_key(reader, types_);
+      image_->read_key(reader, types_);
       read_native_unsigned(reader);
       found.add(Claim::shared(Part::lookup, reader.bytes().slice(0, reader.position()), owner));
     }
@@ -129,7 +129,7 @@ private:
     }
   }
 
-  const Image* image_;
+  const R2rImage* image_;
   /// Over half of all functions share their record with another.
   std::vector<KnownUnwind> known_ = std::vector<KnownUnwind>(2048);
   GcInfo gc_;
@@ -137,7 +137,7 @@ private:
   std::vector<CellIndex> cells_;
 };
 
-Bytes signature_of(const Image& image, CellIndex cell) {
+Bytes signature_of(const R2rImage& image, CellIndex cell) {
   const Bytes rest = image.imports().signature(cell);
   const Fixup fixup = image.imports().fixup(cell);
   if (fixup.kind != nullptr && fixup.kind->payload == FixupPayload::offset_and_field) {
@@ -152,7 +152,7 @@ Bytes signature_of(const Image& image, CellIndex cell) {
   return rest.slice(0, fixup.size);
 }
 
-void find_cell(const Image& image, CellIndex cell, FoundClaims& found) {
+void find_cell(const R2rImage& image, CellIndex cell, FoundClaims& found) {
   const ImportSection& section = image.imports().require(cell);
   const Bytes own = image.addresses().at({image.imports().address(cell), section.cell_size}, "import cell");
   const auto add = [&](Bytes bytes) { found.add({Part::imports, Claim::no_owner, bytes.span(), own.data()}); };
@@ -165,7 +165,7 @@ void find_cell(const Image& image, CellIndex cell, FoundClaims& found) {
   add(signature_of(image, cell));
 }
 
-Bytes gc_ref_maps_of(const Image& image, const ImportSection& section) {
+Bytes gc_ref_maps_of(const R2rImage& image, const ImportSection& section) {
   ByteReader reader = first_gc_ref_map(image.addresses().at(section.stored.gc_ref_maps, "GC ref map"));
   for (uint32_t cell = 0; cell < section.cell_count; ++cell) {
     read_gc_ref_map(reader, image.architecture().traits().pushes_arguments);
@@ -173,7 +173,7 @@ Bytes gc_ref_maps_of(const Image& image, const ImportSection& section) {
   return reader.bytes().slice(0, reader.position());
 }
 
-void add_import_claims(const Image& image, ClaimWork& work) {
+void add_import_claims(const R2rImage& image, ClaimWork& work) {
   for (uint32_t index = 0; index < image.imports().sections().size(); ++index) {
     const ImportSection& section = image.imports().sections()[index];
     work.add(section.cell_count, 4096, [&image, index](uint32_t cell, ClaimWork::Worker, FoundClaims& found) {
@@ -188,11 +188,10 @@ void add_import_claims(const Image& image, ClaimWork& work) {
   }
 }
 
-void claim_components(const Image& image, Ledger& ledger, Diagnostics& diagnostics) {
+void claim_components(const R2rImage& image, Ledger& ledger, Diagnostics& diagnostics) {
   const Bytes entries = image.header().section(SectionId::components);
-  for (size_t index = 0; index < std::min(entries.count<ComponentEntry>(), image.modules().components().size());
-       ++index) {
-    const Component& component = image.modules().components()[index];
+  for (size_t index = 0; index < std::min(entries.count<ComponentEntry>(), image.components().size()); ++index) {
+    const Component& component = image.components()[index];
     const auto owner = static_cast<uint32_t>(ledger.owners().size());
     ledger.owners().push_back({SizeOwner::Kind::component, {.module = component.module}});
     claim_sections(image.header(), component.table, owner, ledger, diagnostics);
@@ -206,7 +205,7 @@ void claim_components(const Image& image, Ledger& ledger, Diagnostics& diagnosti
   }
 }
 
-void claim_all_clauses(const Image& image, Ledger& ledger) {
+void claim_all_clauses(const R2rImage& image, Ledger& ledger) {
   const Bytes exceptions = image.header().section(SectionId::exception_info);
   for (size_t index = 0; index < exception_entry_count(exceptions); ++index) {
     ledger.claim(Part::exceptions,
@@ -230,7 +229,7 @@ void claim_sections(const ImageHeader& header, const SectionTable& table, uint32
   }
 }
 
-void claim_image(const Image& image, unsigned jobs, Ledger& ledger, Diagnostics& diagnostics) {
+void claim_image(const R2rImage& image, unsigned jobs, Ledger& ledger, Diagnostics& diagnostics) {
   std::vector<CodeBody> bodies = bodies_of(image);
   std::vector<TableReader> readers;
   ClaimWork work;
@@ -246,7 +245,7 @@ void claim_image(const Image& image, unsigned jobs, Ledger& ledger, Diagnostics&
     });
   }
   add_import_claims(image, work);
-  for (const Component& component : image.modules().components()) {
+  for (const Component& component : image.components()) {
     const bool is_here = image.modules().is_embedded(component.module);
     if (const Assembly* assembly = is_here ? image.modules().find(component.module) : nullptr) {
       add_assembly_claims(*assembly, component.module, image.addresses(), ledger, work);
@@ -269,22 +268,6 @@ void claim_image(const Image& image, unsigned jobs, Ledger& ledger, Diagnostics&
   diagnostics.attempt([&] { claim_all_clauses(image, ledger); });
   claim_code_targets(image, bodies, std::move(leads), jobs, ledger, diagnostics);
   claim_leftovers(image.header(), ledger);
-}
-
-void share_bodies(const Image& image, std::span<SizeOwner> owners) {
-  const std::span<const Method> methods = image.methods().all();
-  for (size_t first = 0, count = 0; first < methods.size(); first += count) {
-    for (count = 1; first + count < methods.size() && methods[first + count].function == methods[first].function;) {
-      ++count;
-    }
-    for (const Part part :
-         {Part::code, Part::constants, Part::unwind, Part::gc, Part::debug, Part::exceptions, Part::imports}) {
-      const uint64_t whole = owners[first].sizes[part];
-      for (size_t index = 0; count > 1 && index < count; ++index) {
-        owners[first + index].sizes[part] = share_of(whole, index, count);
-      }
-    }
-  }
 }
 
 } // namespace r2rscope

@@ -7,13 +7,10 @@
 namespace r2rscope {
 
 /// All that a ReadyToRun header's sections hold and lead to. The ledger's first owners must be the image's methods.
-void claim_image(const Image& image, unsigned jobs, Ledger& ledger, Diagnostics& diagnostics);
+void claim_image(const R2rImage& image, unsigned jobs, Ledger& ledger, Diagnostics& diagnostics);
 
 /// The sections alone, for a component, or an image whose code cannot be decoded.
 void claim_sections(const ImageHeader& header, const SectionTable& table, uint32_t owner, Ledger& ledger,
                     Diagnostics& diagnostics);
-
-/// After the ledger is settled: methods that share a body share what was claimed for it.
-void share_bodies(const Image& image, std::span<SizeOwner> owners);
 
 } // namespace r2rscope

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "arch/disassembler.h"
+#include "base/diagnostics.h"
+#include "base/interface.h"
+#include "model/method_reader.h"
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace r2rscope {
+
+enum class ReferenceKind : uint8_t {
+  other,
+  /// A literal whose characters are at hand.
+  string,
+  /// The initial bytes of a static field.
+  field_data,
+  /// The static fields in which C# keeps the delegates of a type's lambdas.
+  delegate_cache,
+  /// The helper that loads a string, given its token.
+  string_helper,
+  /// The helper that ends the process when a stack buffer was overrun.
+  overrun_helper,
+};
+
+struct Reference {
+  ReferenceKind kind = ReferenceKind::other;
+  /// A string's UTF-16, or a field's data.
+  Bytes contents;
+};
+
+/// Something that the runtime checks before it uses code.
+struct Premise {
+  /// Escaped.
+  std::string_view name;
+  /// The IL that must still be the same, if that is the check.
+  Bytes il;
+};
+
+using PremiseVisitor = std::function<void(const Premise&)>;
+
+/// Names and describes what code refers to. Not shared between threads.
+class References : public Interface {
+public:
+  explicit References(const CodeSource& source) : source_(source), methods_(source) {}
+
+  /// Escaped, and empty if the address has none. Nothing marks a thunk, so an address is taken for one only if it
+  /// `may_be_code`. Lasts as long as this object.
+  virtual std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
+  /// Of an address that has a name, from `name` or from the body that refers to it.
+  virtual Reference describe(Rva rva, std::string_view name) = 0;
+  /// Whether the runtime fills this place in, so that its stored bytes mean nothing.
+  virtual bool is_cell(Rva /*rva*/) const { return false; }
+  /// Whether an instruction is a call during which the collector can run.
+  bool may_collect(const Disassembler& code, const Instruction& instruction) {
+    return code.form(instruction).flow == Flow::call &&
+           (instruction.use == TargetUse::none || !never_collects(instruction.target));
+  }
+
+  virtual void visit_premises(const Method& /*method*/, Diagnostics& /*diagnostics*/, const PremiseVisitor& /*visit*/) {
+  }
+  /// Those of all the source's code.
+  virtual void visit_common_premises(Diagnostics& /*diagnostics*/, const PremiseVisitor& /*visit*/) {}
+
+private:
+  /// Whether this leads to a helper whose calls are not safepoints.
+  virtual bool never_collects(Rva /*rva*/) { return false; }
+  /// For an address that is in no function.
+  virtual std::string data_name(Rva /*rva*/) const { return {}; }
+  std::string method_name(uint32_t function, Rva rva);
+
+  const CodeSource& source_;
+  MethodReader methods_;
+  std::unordered_map<Rva, std::string> names_;
+};
+
+} // namespace r2rscope

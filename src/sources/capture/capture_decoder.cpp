@@ -1,0 +1,111 @@
+#include "sources/capture/capture_decoder.h"
+
+#include "base/escape.h"
+#include "base/limits.h"
+
+namespace r2rscope {
+namespace {
+
+class CaptureDecoder final : public BodyDecoder {
+public:
+  explicit CaptureDecoder(const CapturedCode& capture) : capture_(capture) {}
+
+  void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& /*instance*/,
+                  TypeStore& /*types*/) override {
+    const CapturedMethod& stored = capture_.method(method);
+    out << Escaped{capture_.records().text(style == MethodStyle::declaration ? stored.declaration : stored.reference)};
+  }
+
+  void start(const MethodBody& body) override { stored_ = &capture_.body(body.method); }
+
+  Bytes unwind_record(const MethodBody& body) const override {
+    return stored_->unwind.as("unwind info").from(stored_->functions[body.functions.size() - 1].unwind);
+  }
+
+  Bytes gc_blob(const MethodBody& /*body*/) const override { return stored_->gc.as("GC info"); }
+
+  std::optional<Bytes> debug_blob(const MethodBody& /*body*/) const override {
+    return stored_->debug.empty() ? std::nullopt : std::optional(stored_->debug.as("debug info"));
+  }
+
+  Bytes exception_clauses(const MethodBody& /*body*/) const override { return stored_->clauses.bytes; }
+
+  void print_caught_type(MethodBody& body, const ExceptionClause& /*clause*/, Diagnostics& /*diagnostics*/) override {
+    keep_text(body, stored_->caught_types[body.clauses.size()]);
+  }
+
+  void read_source(MethodBody& body) const override { capture_.read_source(capture_.method(body.method), body.source); }
+
+  bool read_argument_names(MethodBody& body) const override {
+    const CapturedMethod& method = capture_.method(body.method);
+    for (size_t index = 0; index < method.arguments.size(); ++index) {
+      body.argument_names.push_back(keep_text(body, method.arguments[index]));
+    }
+    // Otherwise its assembly could not be read when it was captured.
+    return method.module != 0;
+  }
+
+  void read_target_names(MethodBody& body) const override;
+  void read_inlines(MethodBody& body) const override;
+
+private:
+  TextSpan keep_text(MethodBody& body, TextId id) const { return body.keep(Escaped{capture_.records().text(id)}); }
+
+  const CapturedCode& capture_;
+  const CapturedBody* stored_ = nullptr;
+};
+
+void CaptureDecoder::read_inlines(MethodBody& body) const {
+  const auto il_offset = [](uint32_t stored) {
+    return stored > INT32_MAX ? Bound::no_mapping : static_cast<int32_t>(stored);
+  };
+  size_t source_entries = 0;
+  for (size_t index = 0; index < stored_->inlines.size(); ++index) {
+    const CapturedInline stored = stored_->inlines[index];
+    if (stored.parent >= index && stored.parent != CapturedInline::unknown) {
+      stored_->inlines.bytes.fail(index * sizeof stored, "has an inlinee that comes before its parent");
+    }
+    const CapturedMethod& method = capture_.records().method(stored.method);
+    InlineContext& context = body.inlines.emplace_back();
+    context.method = definition_of(method, capture_.records());
+    context.name = keep_text(body, method.reference);
+    context.parent = stored.parent < index ? std::optional(stored.parent) : std::nullopt;
+    context.depth = index == 0 ? 0 : body.inlines[context.parent.value_or(0)].depth + 1;
+    if (context.depth > limits::inline_depth) {
+      fail(Problem::limit, "its inlinees are nested past the limit of ", limits::inline_depth);
+    }
+    context.call_il = il_offset(stored.call);
+    context.statement = {0, il_offset(stored.statement), stored.statement_flags};
+    capture_.read_source(method, context.source);
+    source_entries += context.source.points.size() + context.source.locals.size();
+    if (source_entries > limits::inlined_source_entries) {
+      fail(Problem::limit, "its inlinees have more than the limit of ", limits::inlined_source_entries, " lines");
+    }
+  }
+  for (size_t index = 0; index < stored_->mappings.size(); ++index) {
+    const CapturedMapping stored = stored_->mappings[index];
+    if (stored.context >= body.inlines.size() ||
+        (index > 0 && stored.native < body.inline_bounds.back().bound.native)) {
+      stored_->mappings.bytes.fail(index * sizeof stored, "has a mapping that is out of order or in no inlinee");
+    }
+    body.inline_bounds.push_back({{stored.native, il_offset(stored.il), stored.flags}, stored.context});
+  }
+}
+
+void CaptureDecoder::read_target_names(MethodBody& body) const {
+  for (size_t index = 0; index < stored_->targets.size(); ++index) {
+    const CapturedTarget stored = stored_->targets[index];
+    if (index > 0 && stored.native <= body.target_names.back().native) {
+      stored_->targets.bytes.fail(index * sizeof stored, "has a name out of order");
+    }
+    body.target_names.push_back({stored.native, keep_text(body, stored.name)});
+  }
+}
+
+} // namespace
+
+std::unique_ptr<BodyDecoder> make_capture_decoder(const CapturedCode& capture) {
+  return std::make_unique<CaptureDecoder>(capture);
+}
+
+} // namespace r2rscope

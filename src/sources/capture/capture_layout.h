@@ -1,0 +1,29 @@
+#pragma once
+
+// Gives the bodies of a capture RVAs and runtime functions, so that 32 bits address the code of every source.
+
+#include "arch/unwind.h"
+#include "base/diagnostics.h"
+#include "formats/capture/capture.h"
+#include "model/method.h"
+
+#include <vector>
+
+namespace r2rscope {
+
+struct CaptureLayout {
+  AddressMap addresses;
+  /// By address.
+  std::vector<FunctionEntry> functions;
+  /// For each function, the index of its body in the capture.
+  std::vector<uint32_t> body_of_function;
+  /// One for each body, by address.
+  std::vector<Method> methods;
+
+  static CaptureLayout of(const Capture& capture, Diagnostics& diagnostics);
+};
+
+/// Its module and token, with no code.
+Method definition_of(const CapturedMethod& method, const Capture& capture);
+
+} // namespace r2rscope

@@ -1,0 +1,106 @@
+#include "sources/r2r/image_decoder.h"
+
+#include "base/escape.h"
+#include "formats/r2r/codec/native_format.h"
+
+namespace r2rscope {
+namespace {
+
+class ImageDecoder final : public BodyDecoder {
+public:
+  explicit ImageDecoder(const R2rImage& image) : image_(image), names_(image.modules()) {}
+
+  void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& instance,
+                  TypeStore& types) override {
+    out << (method.is_resumption_stub ? "[resume] " : "");
+    instance = image_.instance_of(method, types);
+    names_.method(out, instance, types, style);
+  }
+
+  /// Methods are mostly read in order, and waiting for the scattered bytes of each would take a tenth of the time.
+  void start(const MethodBody& body) override {
+    const Method& method = body.method;
+    const std::span<const Method> following = image_.methods().after(method);
+    if (following.size() < 2) {
+      return;
+    }
+    try {
+      __builtin_prefetch(image_.addresses().find(following[1].signature).data());
+      __builtin_prefetch(image_.addresses().find(image_.functions()[following[0].function].unwind).data());
+      if (following[0].module == method.module) {
+        if (const Assembly* assembly = image_.modules().find(method.module)) {
+          assembly->prefetch_method(following[0].token);
+        }
+      }
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): reading that method will report it.
+    }
+  }
+
+  Bytes unwind_record(const MethodBody& body) const override {
+    return image_.addresses().at(body.functions.back().unwind_rva, "unwind info");
+  }
+
+  Bytes gc_blob(const MethodBody& body) const override {
+    const Function& first = body.functions.front();
+    return image_.addresses().at(first.unwind_rva + first.unwind.size, "GC info");
+  }
+
+  std::optional<Bytes> debug_blob(const MethodBody& body) const override {
+    const Bytes section = image_.header().section(SectionId::debug_info);
+    const std::optional<ByteReader> element =
+        section.empty() ? std::nullopt : NativeArray(section).find(body.method.function);
+    return element ? std::optional(find_debug_blob(*element)) : std::nullopt;
+  }
+
+  Bytes exception_clauses(const MethodBody& body) const override {
+    // Unlike the function table, this one leaves out Arm32's Thumb bit.
+    const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), body.rva);
+    return image_.addresses().at(range, "exception clauses");
+  }
+
+  void print_caught_type(MethodBody& body, const ExceptionClause& clause, Diagnostics& diagnostics) override {
+    if (clause.has(ExceptionClause::catches_system_exception)) {
+      body.texts << "System.Exception";
+    } else if (clause.is_typed_catch()) {
+      diagnostics.attempt([&] { names_.type(body.texts, body.module, Token{clause.type_or_filter}, body.token); });
+    }
+  }
+
+  void read_source(MethodBody& body) const override { image_.originals().read_source(body.method, body.source); }
+
+  bool read_argument_names(MethodBody& body) const override {
+    const Assembly* assembly = image_.modules().find(body.module);
+    if (assembly == nullptr) {
+      return false;
+    }
+    const MethodSignature signature = read_signature_header(assembly->member_signature(body.token));
+    std::vector<TextSpan>& names = body.argument_names;
+    if (signature.has_this) {
+      names.push_back(body.keep("this"));
+    }
+    for (uint32_t index = 0; index < signature.parameters.count; ++index) {
+      const std::string_view name = assembly->parameter(body.token, index).name;
+      names.push_back(name.empty() ? body.keep("arg", names.size()) : body.keep(Escaped{name}));
+    }
+    return true;
+  }
+
+  void read_fixups(MethodBody& body) const override {
+    if (body.method.fixups != Rva{}) {
+      decode_fixup_list(image_.addresses().at(body.method.fixups, "fixup list"), body.fixups);
+      for (const CellIndex cell : body.fixups) {
+        image_.imports().require(cell);
+      }
+    }
+  }
+
+private:
+  const R2rImage& image_;
+  NamePrinter names_;
+};
+
+} // namespace
+
+std::unique_ptr<BodyDecoder> make_image_decoder(const R2rImage& image) { return std::make_unique<ImageDecoder>(image); }
+
+} // namespace r2rscope
