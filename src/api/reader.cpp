@@ -1,4 +1,5 @@
 #include "analysis/listing/lister.h"
+#include "analysis/listing/listing_parts.h"
 #include "api/image_state.h"
 #include "output/text_listing.h"
 
@@ -82,20 +83,18 @@ std::span<const Instruction> Reader::instructions(const Method& method) {
   // Instructions point into it.
   notes.reserve(listing->lines.size());
   const Text& text = listing->text;
-  size_t noted = 0;
-  for (const Line& line : listing->lines) {
-    if (!line.has_bytes()) {
-      notes.push_back({line_kind_name(line.kind), text.view(line.text)});
-    } else if (line.kind != LineKind::data) {
-      state_->instructions.push_back({line.rva,
-                                      {line.bytes, line.size},
-                                      text.view(line.text),
-                                      text.view(line.comment),
-                                      line.has_target ? std::optional(line.target) : std::nullopt,
-                                      text.view(line.name),
-                                      std::span(notes).subspan(std::exchange(noted, notes.size()))});
+  for_each_noted_line(ListingParts::of(*listing).code, [&](const Line& line, std::span<const Line> before) {
+    for (const Line& note : before) {
+      notes.push_back({line_kind_name(note.kind), text.view(note.text)});
     }
-  }
+    state_->instructions.push_back({.rva = line.rva,
+                                    .bytes = {line.bytes, line.size},
+                                    .text = text.view(line.text),
+                                    .comment = text.view(line.comment),
+                                    .target = line.has_target ? std::optional(line.target) : std::nullopt,
+                                    .target_name = text.view(line.name),
+                                    .notes = std::span(notes).last(before.size())});
+  });
   return state_->instructions;
 }
 

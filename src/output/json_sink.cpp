@@ -1,5 +1,6 @@
 #include "output/json_sink.h"
 
+#include "analysis/listing/listing_parts.h"
 #include "base/escape.h"
 #include "base/json.h"
 
@@ -56,22 +57,15 @@ public:
       out_ << R"(,"member":)";
       quote(member);
     }
-    const std::span<const Line> lines = listing.lines;
-    const auto last_code =
-        std::ranges::find_if(lines.rbegin(), lines.rend(), [](const Line& line) { return line.kind < LineKind::data; });
-    const auto end_of_code = std::find_if(last_code.base(), lines.end(), [](const Line& line) {
-      return line.kind == LineKind::label || line.kind == LineKind::raw;
-    });
-    const auto end_of_data =
-        std::find_if(end_of_code, lines.end(), [](const Line& line) { return line.kind == LineKind::raw; });
+    const ListingParts parts = ListingParts::of(listing);
     out_ << R"(,"instructions":[)";
-    write_lines(listing, {lines.begin(), last_code.base()});
+    write_lines(listing, parts.code);
     out_ << R"(],"data":[)";
-    write_lines(listing, {end_of_code, end_of_data});
+    write_lines(listing, parts.data);
     out_ << R"(],"notes":[)";
     Separator comma(",");
-    write_notes(listing, {last_code.base(), end_of_code}, comma);
-    write_notes(listing, {end_of_data, lines.end()}, comma);
+    write_notes(listing, parts.closing_notes, comma);
+    write_notes(listing, parts.raw, comma);
     out_ << ']';
   }
 
@@ -158,14 +152,10 @@ private:
 
   void write_lines(const Listing& listing, std::span<const Line> lines) {
     Separator comma(",");
-    const Line* first_note = lines.data();
-    for (const Line& line : lines) {
-      if (line.has_bytes()) {
-        out_ << comma;
-        write_line(listing, line, {first_note, &line});
-        first_note = &line + 1;
-      }
-    }
+    for_each_noted_line(lines, [&](const Line& line, std::span<const Line> notes) {
+      out_ << comma;
+      write_line(listing, line, notes);
+    });
   }
 
   void write_line(const Listing& listing, const Line& line, std::span<const Line> notes) {

@@ -9,21 +9,6 @@ namespace {
 
 using Change = ListingDiff::Change;
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(line.size() + 1);
-  return line;
-}
-
-/// The listing's lines, without its title.
-std::string_view print_lines(Text& out, const Listing& listing) {
-  out.clear();
-  print_listing(out, listing, "", {.naked = true});
-  std::string_view lines = out.view();
-  take_line(lines);
-  return lines;
-}
-
 /// Lines of each side.
 struct LineCounts {
   size_t before = 0;
@@ -106,12 +91,25 @@ std::string PairPrinter::title(const MethodPair& pair) {
 
 std::span<const PairPrinter::Row> PairPrinter::rows(const MethodPair& pair) {
   const ListingDiff& diff = differ_.diff(pair);
-  std::string_view olds = print_lines(before_, diff.before);
-  std::string_view news = print_lines(after_, diff.after);
-  rows_.clear();
+  text_.clear();
+  std::vector<TextSpan> spans;
+  spans.reserve(diff.changes.size());
+  size_t old_line = 0;
+  size_t new_line = 0;
   for (const Change change : diff.changes) {
-    const std::string_view old_line = change != Change::added ? take_line(olds) : "";
-    rows_.push_back({change, change != Change::removed ? take_line(news) : old_line});
+    const size_t start = text_.size();
+    if (change == Change::removed) {
+      print_naked_line(text_, diff.before, diff.before.lines.at(old_line));
+    } else {
+      print_naked_line(text_, diff.after, diff.after.lines.at(new_line++));
+    }
+    old_line += change != Change::added ? 1 : 0;
+    spans.push_back(text_.since(start));
+  }
+  // Only now does the text stay where it is.
+  rows_.clear();
+  for (size_t index = 0; index < spans.size(); ++index) {
+    rows_.push_back({diff.changes[index], text_.view(spans[index])});
   }
   return rows_;
 }

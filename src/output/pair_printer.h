@@ -52,8 +52,7 @@ private:
   const Image* image_ = nullptr;
   std::unique_ptr<MethodReader> reader_;
   ListingDiffer differ_;
-  Text before_;
-  Text after_;
+  Text text_;
   std::vector<Row> rows_;
 };
 

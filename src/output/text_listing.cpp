@@ -57,6 +57,14 @@ public:
     out_ << '\n';
   }
 
+  void print_line(const Line& line) {
+    // More than its margin, padding and colours can take.
+    constexpr size_t decoration = 256;
+    Text::Cursor out(out_, decoration + (size_t{line.size} * 2) + line.text.size + line.comment.size);
+    line.has_bytes() ? print_instruction(out, line) : print_note(out, line);
+    out << "\n";
+  }
+
 private:
   /// jit-analyze pairs methods by all that follows `for method`.
   void print_dasm_title(std::string_view start) {
@@ -80,14 +88,6 @@ private:
     if constexpr (colored) {
       out << color;
     }
-  }
-
-  void print_line(const Line& line) {
-    // More than its margin, padding and colours can take.
-    constexpr size_t decoration = 256;
-    Text::Cursor out(out_, decoration + (size_t{line.size} * 2) + line.text.size + line.comment.size);
-    line.has_bytes() ? print_instruction(out, line) : print_note(out, line);
-    out << "\n";
   }
 
   void print_note(Text::Cursor& out, const Line& line) const {
@@ -183,6 +183,11 @@ private:
 void print_listing(Text& out, const Listing& listing, std::string_view member, const SinkOptions& options) {
   options.color ? ListingPrinter<true>(out, listing, options).print(member)
                 : ListingPrinter<false>(out, listing, options).print(member);
+}
+
+void print_naked_line(Text& out, const Listing& listing, const Line& line) {
+  ListingPrinter<false>(out, listing, {.naked = true}).print_line(line);
+  out.truncate(out.size() - 1);
 }
 
 } // namespace r2rscope
