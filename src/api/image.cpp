@@ -1,8 +1,7 @@
 #include "analysis/listing/places.h"
 #include "analysis/search/find_methods.h"
 #include "api/image_state.h"
-#include "export/companion.h"
-#include "export/perf_map.h"
+#include "export/source_exporter.h"
 #include "model/method_reader.h"
 #include "os/output_file.h"
 #include "os/path.h"
@@ -114,23 +113,14 @@ std::vector<uint8_t> Image::encode(const GcInfo& info, std::span<const uint8_t> 
 }
 
 void Image::export_elf(const std::filesystem::path& file) const {
-  const r2rscope::Image& image = *state_->image;
-  require_precompiled(image);
   Diagnostics problems;
-  OutputFile output(file, spare_dotnet_files);
-  const IlListing listing(image, image_name(image) + ".il", problems, 0);
-  write_companion(output, file.parent_path() / listing.recorded_name(), image, {.listing = &listing}, problems);
-  output.commit();
-  image.originals().report_unused(problems);
+  SourceExporter({.kind = ExportOptions::Kind::companion}).write(*state_->image, file, spare_dotnet_files, problems);
   state_->absorb(problems);
 }
 
 void Image::export_perf_map(const std::filesystem::path& file) const {
-  require_precompiled(*state_->image);
   Diagnostics problems;
-  OutputFile output(file, spare_dotnet_files);
-  write_perf_map(output, *state_->image, problems);
-  output.commit();
+  SourceExporter({.kind = ExportOptions::Kind::perf_map}).write(*state_->image, file, spare_dotnet_files, problems);
   state_->absorb(problems);
 }
 

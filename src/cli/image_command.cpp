@@ -58,11 +58,11 @@ std::vector<Option> ImageCommand::options() {
        "A ReadyToRun image, composite, component, single-file bundle or JIT capture; - for standard input; or the name "
        "of an "
        "assembly of an installed .NET",
-       &input_,
+       &request_.input,
        "",
        {},
        true},
-      {"--member", "Of a single-file bundle, read only this assembly (default: all)", &members_, "NAME"},
+      {"--member", "Of a single-file bundle, read only this assembly (default: all)", &request_.members, "NAME"},
       references_.option(),
       {"--pdb", "A portable PDB, or a folder of them, if it is not beside the image or embedded", &pdbs_, "PATH"},
       {"--no-pdb", "Use no PDB", &ignores_pdbs_},
@@ -71,13 +71,13 @@ std::vector<Option> ImageCommand::options() {
     const std::vector<Option> of_query{
         {"PATTERN,-q,--query",
          "Type.Method, with * for any text; a signature; or a token. Case matters only if it has a capital",
-         &query_.pattern},
+         &request_.query.pattern},
         {"--rva", "Select the method that holds this hexadecimal address", &addresses_, "ADDRESS"},
-        {"--regex", "PATTERN is a regular expression, to be found in the signature", &query_.is_regex},
+        {"--regex", "PATTERN is a regular expression, to be found in the signature", &request_.query.is_regex},
         {"-k,--keyword", "In place of PATTERN, any part of the signature, in any letter case", &keywords_, "TEXT"},
         {"-f,--runtimefunction", "Select the method that has the runtime function with this index or address",
          &functions_, "NUMBER"},
-        {"-n,--normalize", "List methods by name, not by address", &sorts_by_name_},
+        {"-n,--normalize", "List methods by name, not by address", &request_.sorts_by_name},
     };
     options.insert(options.begin() + 1, of_query.begin(), of_query.end());
   }
@@ -99,45 +99,46 @@ std::vector<uint64_t> parse_addresses(std::string_view option, const std::vector
 }
 
 void ImageCommand::read_arguments() {
-  query_.addresses = parse_addresses("--rva", addresses_);
-  std::ranges::copy(selected_addresses(), std::back_inserter(query_.addresses));
+  request_.query.addresses = parse_addresses("--rva", addresses_);
+  std::ranges::copy(selected_addresses(), std::back_inserter(request_.query.addresses));
   if (!keywords_.empty()) {
-    if (!query_.pattern.empty() || query_.is_regex || keywords_.size() > 1) {
+    if (!request_.query.pattern.empty() || request_.query.is_regex || keywords_.size() > 1) {
       fail(Problem::usage, "give one --keyword or one PATTERN; --regex 'A|B' selects either of two");
     }
-    query_.pattern = keywords_.front();
-    query_.is_keyword = true;
+    request_.query.pattern = keywords_.front();
+    request_.query.is_keyword = true;
   }
-  open_ = {references_.paths(), {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
-}
-
-void ImageCommand::select_functions(const Image& image) {
+  request_.open = {references_.paths(), {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
   for (const std::string& typed : functions_) {
     const std::optional<uint32_t> number = parse_number(typed);
     if (!number) {
       fail(Problem::usage, "--runtimefunction takes a number, in decimal or after 0x, not '", typed, '\'');
     }
-    query_.addresses.push_back(*number < image.functions().size() ? raw(image.functions()[*number].code.rva) : *number);
+    request_.functions.push_back(*number);
   }
+  request_.selects_all = selects_all();
+  request_.find = std::bind_front(&ImageCommand::select, this);
+  request_.jobs = document_.jobs;
 }
 
 Exit ImageCommand::run() {
   std::vector<std::string> inputs = pdbs_;
-  inputs.push_back(input_);
+  inputs.push_back(request_.input);
   if (document_.page) {
-    document_.page->title = concat(text_of(std::filesystem::path(input_).filename()), ": ", document_.page->title);
+    document_.page->title =
+        concat(text_of(std::filesystem::path(request_.input).filename()), ": ", document_.page->title);
   }
   return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
     read_arguments();
     Diagnostics of_input;
     try {
       const Exit exit = describe_input(sink, of_input);
-      diagnostics.absorb(of_input, input_);
+      diagnostics.absorb(of_input, request_.input);
       return exit;
     } catch (const Error& error) {
-      diagnostics.absorb(of_input, input_);
+      diagnostics.absorb(of_input, request_.input);
       const bool is_about_input = error.problem() != Problem::usage && error.problem() != Problem::output;
-      fail(error.problem(), is_about_input ? input_ + ": " : "", error.what());
+      fail(error.problem(), is_about_input ? request_.input + ": " : "", error.what());
     }
   });
 }
@@ -146,37 +147,20 @@ void ImageCommand::explain_no_methods(std::span<const InputImage> images, const 
   if (has_query()) {
     print_no_match(images, query);
   } else {
-    print_message(concat(input_, ": ", images.front().image->traits().has_no_methods));
+    print_message(concat(request_.input, ": ", images.front().image->traits().has_no_methods));
   }
 }
 
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
-  images_ = open_input(InputFile::open(input_), open_, members_, diagnostics);
-  select_functions(*images_.front().image);
-  MethodSelection selection{{}, document_.jobs};
-  bool is_empty = true;
-  for (const auto& [member, image] : images_) {
-    Diagnostics of_image;
-    selection.images.push_back(
-        {image.get(), member, has_query() || selects_all() ? select(*image, query_, of_image) : std::vector<Method>()});
-    if (sorts_by_name_) {
-      sort_by_name(*image, selection.images.back().methods);
-    }
-    is_empty = is_empty && selection.images.back().methods.empty();
-    diagnostics.absorb(of_image, member);
+  selected_ = select_methods(request_, diagnostics);
+  describe_images(sink, selected_.images, shows_header(), diagnostics);
+  describe(sink, selected_.selection, diagnostics);
+
+  const bool found_nothing = selected_.is_empty() && has_query();
+  if (found_nothing || (selected_.is_empty() && selects_all() && diagnostics.empty())) {
+    explain_no_methods(selected_.images, selected_.query);
   }
-  describe_images(sink, images_, shows_header(), diagnostics);
-  describe(sink, selection, diagnostics);
-  const bool found_nothing = is_empty && has_query();
-  if (found_nothing || (is_empty && selects_all() && diagnostics.empty())) {
-    explain_no_methods(images_, query_);
-  }
-  std::vector<const Originals*> sources;
-  for (const InputImage& each : images_) {
-    each.image->modules().report_missing(diagnostics);
-    sources.push_back(&each.image->originals());
-  }
-  Originals::report_unused(sources, diagnostics);
+  selected_.report_references(diagnostics);
   return found_nothing ? Exit::finding : Exit::done;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/search/find_methods.h"
+#include "analysis/search/select_methods.h"
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/given_files.h"
@@ -41,7 +41,7 @@ protected:
   /// Addresses that the command's own options select methods by, as `--rva` does.
   virtual std::vector<uint64_t> selected_addresses() { return {}; }
 
-  bool has_query() const { return !query_.empty(); }
+  bool has_query() const { return request_.has_query(); }
   bool is_json() const { return document_.format == "json"; }
   void allow_format(std::string name) { document_.formats.push_back(std::move(name)); }
   std::string& format() { return document_.format; }
@@ -55,17 +55,12 @@ protected:
 private:
   Exit describe_input(Sink& sink, Diagnostics& diagnostics);
   void read_arguments();
-  void select_functions(const Image& image);
 
-  std::string input_;
-  OpenOptions open_;
-  std::vector<InputImage> images_;
-  MethodQuery query_;
+  SelectionRequest request_;
+  SelectionResult selected_;
   std::vector<std::string> addresses_;
   std::vector<std::string> keywords_;
   std::vector<std::string> functions_;
-  bool sorts_by_name_ = false;
-  std::vector<std::string> members_;
   ReferencesOption references_;
   std::vector<std::string> pdbs_;
   bool ignores_pdbs_ = false;

@@ -1,11 +1,7 @@
-#include "analysis/search/name_pattern.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "linux/jit/recording.h"
-#include "os/output_file.h"
-#include "sources/input/write_guards.h"
+#include "linux/jit/record_to_file.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace r2rscope::cli {
@@ -32,59 +28,36 @@ class JitCommand final : public Command {
 
   std::vector<Option> options() override {
     return {
-        {"COMMAND", "The program and its arguments, after --", &options_.launch.command, "", {}, true},
-        {"-o,--output", "The capture to write", &output_, "FILE", {}, true},
-        {"--methods", "Keep only the methods that match, as disasm would", &options_.capture.methods.pattern,
+        {"COMMAND", "The program and its arguments, after --", &request_.options.launch.command, "", {}, true},
+        {"-o,--output", "The capture to write", &request_.output, "FILE", {}, true},
+        {"--methods", "Keep only the methods that match, as disasm would", &request_.options.capture.methods.pattern,
          "PATTERN"},
         {"--regex", "PATTERN is a regular expression, to be found in the signature",
-         &options_.capture.methods.is_regex},
-        {"--full-opts", "Turn tiering and ReadyToRun off: one optimised body for each method", &options_.full_opts},
+         &request_.options.capture.methods.is_regex},
+        {"--full-opts", "Turn tiering and ReadyToRun off: one optimised body for each method",
+         &request_.options.full_opts},
         {"--duration", "End the program with SIGTERM after this long", &duration_, "SECONDS"},
         {"--derive-calls", "Find inlined calls in the IL, as .NET 10 needs, on any runtime",
-         &options_.capture.derives_calls},
+         &request_.options.capture.derives_calls},
     };
   }
 
   Exit run() override {
     if (!duration_.empty()) {
-      options_.launch.duration = read_duration(duration_);
+      request_.options.launch.duration = read_duration(duration_);
     }
-    // A bad pattern or path should be known before the program has run for an hour.
-    if (const MethodQuery& query = options_.capture.methods; query.is_regex) {
-      static_cast<void>(NameRegex(query.pattern));
-    }
-    std::ranges::for_each(options_.launch.command, protect_input);
-    open_output();
-    if (file_->is_standard_output()) {
-      fail(Problem::usage, "standard output is the program's, so -o must name a file");
-    }
-    // The program should not come across our temporary file. A pipe stays open, or its reader would give up.
-    if (file_->can_seek()) {
-      file_.reset();
-    }
-    return Exit{static_cast<uint8_t>(record_program(options_, [&](const MadeCapture& capture) { save(capture); }))};
+    const int status = record_to_file(request_, [&](const MadeCapture& capture) { announce(capture); });
+    return Exit{static_cast<uint8_t>(status)};
   }
 
-  void open_output() { file_.emplace(output_, spare_dotnet_files_but_captures).keep_private(); }
-
-  void save(const MadeCapture& capture) {
-    if (capture.bodies == 0) {
-      fail(Problem::wrong_input, "the JIT compiled no such method; --full-opts makes it compile precompiled ones too");
-    }
-    if (!file_) {
-      open_output();
-    }
-    file_->write(Bytes(capture.file).chars());
-    file_->commit();
-    print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
+  void announce(const MadeCapture& capture) const {
+    print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", request_.output));
     for (const std::string& gap : capture.gaps) {
       print_message("  " + gap);
     }
   }
 
-  RecordingOptions options_;
-  std::string output_;
-  std::optional<OutputFile> file_;
+  RecordingRequest request_;
   std::string duration_;
 };
 

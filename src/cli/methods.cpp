@@ -1,6 +1,6 @@
+#include "analysis/missing/conditional_methods.h"
 #include "cli/image_command.h"
 #include "report/coverage_reports.h"
-#include "sources/r2r/conditions.h"
 
 #include <algorithm>
 
@@ -34,16 +34,7 @@ class MethodsCommand final : public ImageCommand {
     if (missing_) {
       return find_missing_methods(image, query, diagnostics);
     }
-    std::vector<Method> methods = find_methods(image, query, diagnostics);
-    if (conditional_) {
-      Conditions conditions(require_image(image));
-      std::erase_if(methods, [&](const Method& method) {
-        bool has_none = true;
-        diagnostics.attempt([&] { has_none = conditions.of(method).empty(); });
-        return has_none;
-      });
-    }
-    return methods;
+    return conditional_ ? find_conditional_methods(image, query, diagnostics) : find_methods(image, query, diagnostics);
   }
 
   void explain_no_methods(std::span<const InputImage> images, const MethodQuery& query) override {

@@ -3,6 +3,7 @@
 // The `methods` member of a document, in its three depths.
 
 #include "analysis/listing/listing.h"
+#include "analysis/search/select_methods.h"
 #include "base/diagnostics.h"
 #include "model/code_source.h"
 #include "output/sink.h"
@@ -12,20 +13,6 @@
 #include <vector>
 
 namespace r2rscope {
-
-struct MethodSelection {
-  struct OfImage {
-    const Image* image = nullptr;
-    /// Its name in a bundle; empty if it is a file of its own.
-    std::string_view member;
-    std::vector<Method> methods;
-  };
-
-  /// At least one.
-  std::vector<OfImage> images;
-  /// Threads to use; 0 for all.
-  unsigned jobs = 0;
-};
 
 struct DumpOptions {
   bool unwind = true;
