@@ -1,4 +1,4 @@
-#include "analysis/graph/method_graphs.h"
+#include "analysis/graph/make_graphs.h"
 #include "base/limits.h"
 #include "cli/image_command.h"
 #include "os/child_process.h"
@@ -40,15 +40,15 @@ class CfgCommand final : public ImageCommand {
     allow_format("dot");
     allow_format("svg");
     format() = "dot";
-    options.push_back({"--il", "Draw the blocks of the IL, not of the native code", &il_});
+    options.push_back({"--il", "Draw the blocks of the IL, not of the native code", &graph_.of_il});
     options.push_back({"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}});
     offsets_.add(options);
     options.push_back(
-        {"--bounds,!--no-bounds", "Prolog, Epilog and IL offset marks (default: on)", &listing_.positions});
+        {"--bounds,!--no-bounds", "Prolog, Epilog and IL offset marks (default: on)", &graph_.listing.positions});
     options.push_back(
-        {"--variables,!--no-variables", "Which variable each operand holds (default: off)", &listing_.variables});
+        {"--variables,!--no-variables", "Which variable each operand holds (default: off)", &graph_.listing.variables});
     options.push_back(
-        {"--gc,!--no-gc", "Which registers and stack slots hold references (default: off)", &listing_.gc});
+        {"--gc,!--no-gc", "Which registers and stack slots hold references (default: off)", &graph_.listing.gc});
   }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
@@ -60,18 +60,9 @@ class CfgCommand final : public ImageCommand {
       fail(Problem::usage, "cfg draws the methods that PATTERN or --rva selects, up to ", limits::graphs,
            " of them, not ", has_query() ? concat(count) : "all");
     }
-    listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
-    listing_.offsets = offsets_.style();
-    std::vector<FlowGraph> graphs;
-    for (const MethodSelection::OfImage& part : selection.images) {
-      for (const Method& method : part.methods) {
-        MethodGraphs maker(*part.image, listing_);
-        if (std::optional<FlowGraph> graph =
-                il_ ? maker.of_il(method, diagnostics) : maker.of_native_code(method, diagnostics)) {
-          graphs.push_back(std::move(*graph));
-        }
-      }
-    }
+    graph_.listing.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
+    graph_.listing.offsets = offsets_.style();
+    const std::vector<FlowGraph> graphs = make_graphs(selection, graph_, diagnostics);
     if (format() != "dot" && format() != "svg") {
       describe_graphs(sink, graphs);
     } else if (!graphs.empty() && format() == "svg") {
@@ -83,9 +74,7 @@ class CfgCommand final : public ImageCommand {
     }
   }
 
-  /// The graph itself shows the regions.
-  ListingOptions listing_{.unwind = false, .gc = false, .variables = false, .regions = false};
-  bool il_ = false;
+  GraphRequest graph_;
   std::string syntax_;
   OffsetsOption offsets_;
 };

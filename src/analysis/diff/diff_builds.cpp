@@ -10,13 +10,13 @@ namespace r2rscope {
 namespace {
 
 ComparisonRequest fitted_to(std::span<const ComparedImage> images, ComparisonRequest request) {
-  const auto has_capture = [&](bool is_new) {
+  const auto side_has = [&](bool is_new, bool SourceTraits::* trait) {
     return std::ranges::any_of(
-        images, [&](const ComparedImage& each) { return each.is_new == is_new && each.image->capture() != nullptr; });
+        images, [&](const ComparedImage& each) { return each.is_new == is_new && each.image->traits().*trait; });
   };
   CompareOptions& options = request.options;
-  options.has_captures = has_capture(false) || has_capture(true);
-  options.mixes_notations = has_capture(false) != has_capture(true);
+  options.has_captures = side_has(false, &SourceTraits::is_of_process) || side_has(true, &SourceTraits::is_of_process);
+  options.mixes_notations = side_has(false, &SourceTraits::stores_names) != side_has(true, &SourceTraits::stores_names);
   if (options.offsets == OffsetStyle::natural) {
     options.offsets = options.has_captures ? OffsetStyle::jit : OffsetStyle::il;
   }
