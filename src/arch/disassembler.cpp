@@ -13,6 +13,17 @@ const Instruction* Disassembler::find(Rva rva) const {
   return index < instructions_.size() && instructions_[index].rva == rva ? &instructions_[index] : nullptr;
 }
 
+void Disassembler::note_immediate(const Immediate& immediate) {
+  immediates_.resize(forms_.size());
+  immediates_.push_back(immediate);
+}
+
+void Disassembler::forget_forms() {
+  forms_.clear();
+  form_text_.clear();
+  immediates_.clear();
+}
+
 void Disassembler::add_jump_table(JumpTable table) {
   const auto cut_at = [](JumpTable& earlier, Rva next) {
     if (earlier.rva < next) {

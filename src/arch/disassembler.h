@@ -59,6 +59,24 @@ struct InstructionForm {
   bool holds_address() const { return hides_address || name_position != no_position; }
 };
 
+/// A constant operand.
+struct Immediate {
+  enum class Use : uint8_t {
+    operand,
+    /// The instruction does nothing but put it somewhere.
+    load,
+    /// It replaces 16 bits of a register, which start at `shift`.
+    insert,
+  };
+
+  uint64_t value = 0;
+  /// Where it stands in the text of its form.
+  uint8_t position = 0;
+  uint8_t text_size = 0;
+  uint8_t shift = 0;
+  Use use = Use::operand;
+};
+
 enum class TargetUse : uint8_t {
   none,
   /// Control passes to the target.
@@ -113,6 +131,12 @@ public:
   const std::vector<JumpTable>& jump_tables() const { return jump_tables_; }
   const InstructionForm& form(const Instruction& instruction) const { return forms_[instruction.form]; }
 
+  /// Null if it has none, or that is its target.
+  const Immediate* immediate(const Instruction& instruction) const {
+    const bool has_one = instruction.form < immediates_.size() && immediates_[instruction.form].text_size > 0;
+    return has_one ? &immediates_[instruction.form] : nullptr;
+  }
+
   /// Appends an instruction's text. If that has a place for its target, calls `print_target` there and returns true.
   template <class PrintTarget>
   bool print(Text& out, const Instruction& instruction, const PrintTarget& print_target) const {
@@ -140,11 +164,18 @@ public:
 protected:
   /// A table whose length had to be guessed is cut where the next one starts.
   void add_jump_table(JumpTable table);
+  /// For the form that is added next.
+  void note_immediate(const Immediate& immediate);
+  void forget_forms();
 
   std::vector<Instruction> instructions_;
   std::vector<JumpTable> jump_tables_;
   std::vector<InstructionForm> forms_;
   Text form_text_;
+
+private:
+  /// By form. Few callers want them, so they do not take up room in the forms.
+  std::vector<Immediate> immediates_;
 };
 
 } // namespace r2rscope

@@ -6,7 +6,6 @@
 #include "arch/process_address.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace r2rscope {
 namespace {
@@ -22,10 +21,12 @@ ListingOptions listing_options_for(const CompareOptions& options) {
           .lines = false};
 }
 
-/// Takes `L12` or `D3`.
-void read_label(std::string_view text, ComparableLine& added) {
-  added.variable = text.starts_with('L') ? ComparableLine::Variable::code_label : ComparableLine::Variable::data_label;
-  std::from_chars(text.data() + 1, text.data() + text.size(), added.label);
+ComparableLine::Variable variable_for(Mention mention) {
+  using enum ComparableLine::Variable;
+  if (mention == Mention::code_label || mention == Mention::data_label) {
+    return mention == Mention::code_label ? code_label : data_label;
+  }
+  return address;
 }
 
 } // namespace
@@ -151,24 +152,17 @@ void ComparableCode::read_target(const Line& line, const InstructionForm& form, 
     if (name.kind == ReferenceKind::delegate_cache) {
       delegate_caches_.push_back(line.rva);
     } else if (form.flow == Flow::call && name.kind == ReferenceKind::string_helper) {
-      find_string_token(*listing_, added.index, image_, constants_);
+      find_string_token(*listing_, lister_.code(), added.index, image_, constants_);
     } else if (form.flow == Flow::call && name.kind == ReferenceKind::overrun_helper) {
-      find_stack_cookie(*listing_, added.index, constants_);
+      find_stack_cookie(*listing_, lister_.code(), added.index, constants_);
     }
     return;
   }
   // A label or a number, in the operand's place or else first in the comment.
-  if (form.name_position != InstructionForm::no_position) {
-    added.span = {line.text.offset + form.name_position, line.text.size - form.text.size};
-  } else {
-    const std::string_view comment = listing_->text.view(line.comment);
-    added.span = {line.comment.offset, static_cast<uint32_t>(std::min(comment.find(','), comment.size()))};
-  }
-  if (const std::string_view text = listing_->text.view(added.span); text.starts_with('L') || text.starts_with('D')) {
-    read_label(text, added);
-  } else {
-    added.variable = ComparableLine::Variable::address;
-  }
+  const bool is_in_place = form.name_position != InstructionForm::no_position;
+  added.span = {is_in_place ? line.text.offset + form.name_position : line.comment.offset, line.mention_size};
+  added.variable = variable_for(line.mention);
+  added.label = line.number;
   added.wording = static_cast<uint64_t>(added.variable);
 }
 
@@ -202,11 +196,12 @@ void ComparableCode::add_note(const Line& line, ComparableLine& added) {
   const std::string_view text = listing_->text.view(line.text);
   if (line.kind == LineKind::label) {
     added.span = line.text;
-    read_label(text, added);
-    added.wording = hash_text(text.substr(0, 1));
+    added.variable = variable_for(line.mention);
+    added.label = line.number;
+    added.wording = hash_next(0, static_cast<uint64_t>(added.variable));
     return;
   }
-  const size_t kept = line.kind == LineKind::function ? std::min(text.find(' '), text.size()) : text.size();
+  const size_t kept = line.kind == LineKind::function ? line.mnemonic_size : text.size();
   if (kept < text.size()) {
     added.variable = ComparableLine::Variable::size;
     added.span = {static_cast<uint32_t>(line.text.offset + kept), static_cast<uint32_t>(text.size() - kept)};
@@ -260,12 +255,12 @@ uint64_t ComparableCode::hash_around(TextSpan whole, TextSpan hole, uint64_t see
 
 uint32_t ComparableCode::label_at(Rva rva) {
   if (labels_.empty()) {
-    ComparableLine label;
+    uint32_t label = 0;
     for (const Line& line : listing_->lines) {
       if (line.kind == LineKind::label) {
-        read_label(listing_->text.view(line.text), label);
-      } else if (line.kind <= LineKind::inline_data && label.label != 0) {
-        labels_.emplace_back(line.rva, std::exchange(label.label, 0));
+        label = line.number;
+      } else if (line.kind <= LineKind::inline_data && label != 0) {
+        labels_.emplace_back(line.rva, std::exchange(label, 0));
       }
     }
     labels_.emplace_back(Rva{UINT32_MAX}, 0);

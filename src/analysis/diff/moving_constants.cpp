@@ -11,19 +11,15 @@
 namespace r2rscope {
 namespace {
 
-/// The constant that is an instruction's last operand (its first, in AT&T's syntax), or that Arm64 shifts.
-std::optional<TextSpan> constant_in(const Listing& listing, const Line& line) {
-  const std::string_view text = listing.text.view(line.text);
-  const size_t digits = text.find("$0x") != std::string_view::npos ? text.find("$0x") + 1 : text.rfind("0x");
-  if (line.kind != LineKind::instruction || line.has_target || digits == std::string_view::npos || digits == 0) {
-    return std::nullopt;
-  }
-  const size_t start = text[digits - 1] == '#' ? digits - 1 : digits;
-  const size_t end = std::min(text.find_first_not_of("0123456789abcdef", digits + 2), text.size());
-  if (end < text.size() && text[end] != ',') {
-    return std::nullopt;
-  }
-  return TextSpan{static_cast<uint32_t>(line.text.offset + start), static_cast<uint32_t>(end - start)};
+/// Null unless the line is an instruction with a constant operand, and no target.
+const Immediate* immediate_in(const Line& line, const Disassembler& code) {
+  const Instruction* instruction =
+      line.kind == LineKind::instruction && !line.has_target ? code.find(line.rva) : nullptr;
+  return instruction != nullptr ? code.immediate(*instruction) : nullptr;
+}
+
+TextSpan span_of(const Immediate& immediate, const Line& line) {
+  return {line.text.offset + immediate.position, immediate.text_size};
 }
 
 /// The lines of the instructions just before one, the nearest first.
@@ -39,22 +35,20 @@ std::vector<size_t> instructions_before(const Listing& listing, size_t index, si
 
 } // namespace
 
-void find_string_token(const Listing& listing, size_t call, const Image& image, MovingConstants& found) {
+void find_string_token(const Listing& listing, const Disassembler& code, size_t call, const Image& image,
+                       MovingConstants& found) {
   // Arm builds the token from two halves, and the helper's address may be made in between.
   constexpr size_t reach = 7;
   MovingConstants halves;
   uint32_t token = 0;
   for (const size_t index : instructions_before(listing, call, reach)) {
-    const std::string_view text = listing.text.view(listing.lines[index].text);
-    const std::optional<TextSpan> constant = constant_in(listing, listing.lines[index]);
-    if (!constant || !text.starts_with("mov")) {
+    const Immediate* constant = immediate_in(listing.lines[index], code);
+    if (constant == nullptr || constant->use == Immediate::Use::operand) {
       continue;
     }
-    const bool is_high_half = text.starts_with("movt") || text.ends_with("lsl #16");
-    const std::string_view number = listing.text.view(*constant);
-    token |= parse_hex(number.substr(number.find('0'))).value_or(0) << (is_high_half ? 16 : 0);
-    halves[index] = {*constant, "#token"};
-    if (!text.starts_with("movt") && !text.starts_with("movk")) {
+    token |= static_cast<uint32_t>(constant->value << constant->shift);
+    halves[index] = {span_of(*constant, listing.lines[index]), "#token"};
+    if (constant->use == Immediate::Use::load) {
       break;
     }
   }
@@ -78,21 +72,21 @@ void find_string_token(const Listing& listing, size_t call, const Image& image, 
   });
 }
 
-void find_stack_cookie(const Listing& listing, size_t call, MovingConstants& found) {
+void find_stack_cookie(const Listing& listing, const Disassembler& code, size_t call, MovingConstants& found) {
   // The check is a comparison and a jump, after a load if the number is too wide for an operand.
   constexpr size_t reach = 3;
   const auto is_cookie = [&](size_t index) { return found.contains(index) && found[index].substitute == "#cookie"; };
   for (const size_t check : instructions_before(listing, call, reach)) {
-    const std::optional<TextSpan> cookie = constant_in(listing, listing.lines[check]);
-    if (!cookie) {
+    const Immediate* cookie = immediate_in(listing.lines[check], code);
+    if (cookie == nullptr) {
       continue;
     }
     // Back to the check of the epilog before this one, or else to the prolog's store.
     for (size_t end = check + 1; end > 0 && !is_cookie(end - 1); --end) {
       const size_t index = end - 1;
-      const std::optional<TextSpan> constant = constant_in(listing, listing.lines[index]);
-      if (constant && listing.text.view(*constant) == listing.text.view(*cookie)) {
-        found[index] = {*constant, "#cookie"};
+      const Immediate* constant = immediate_in(listing.lines[index], code);
+      if (constant != nullptr && constant->value == cookie->value) {
+        found[index] = {span_of(*constant, listing.lines[index]), "#cookie"};
       }
     }
     return;

@@ -112,9 +112,9 @@ void LineNotes::summarise(std::span<const Property> properties, Separator& comma
 
 void LineNotes::note_function(const Function& function) {
   if (function.offset > 0) {
-    listing_.note(LineKind::function,
-                  function.kind == FunctionKind::main ? "fragment" : function_kind_name(function.kind), " of ",
-                  function.code.size(), " bytes");
+    const std::string_view word = function.kind == FunctionKind::main ? "fragment" : function_kind_name(function.kind);
+    listing_.note(LineKind::function, word, " of ", function.code.size(), " bytes");
+    listing_.lines.back().mnemonic_size = static_cast<uint8_t>(word.size());
   }
   if (options_.unwind && !function.unwind.header.empty()) {
     const size_t start = listing_.text.size();

@@ -246,7 +246,7 @@ void Lister::list_function(const Function& function, std::span<const Instruction
          ++code_labels_passed_) {
       is_joined = true;
       if (options_.labels && labels[code_labels_passed_] == instruction.rva) {
-        listing_.note(LineKind::label, 'L', code_labels_passed_ + 1);
+        add_label(Mention::code_label, code_labels_passed_ + 1);
       }
     }
     if (has_notes) {
@@ -309,23 +309,41 @@ void Lister::name_indirect_call(const Instruction& call, Line& line, Separator& 
   }
 }
 
-void Lister::print_code_label(Rva rva) {
+void Lister::print_label(Mention kind, size_t number, Line& line) {
+  const size_t start = listing_.text.size();
+  listing_.text << (kind == Mention::code_label ? 'L' : 'D') << number;
+  line.mention = kind;
+  line.mention_size = static_cast<uint8_t>(listing_.text.size() - start);
+  line.number = static_cast<uint32_t>(number);
+}
+
+void Lister::add_label(Mention kind, size_t number) {
+  const size_t start = listing_.text.size();
+  Line& line = listing_.lines.emplace_back();
+  line.kind = LineKind::label;
+  print_label(kind, number, line);
+  line.text = listing_.text.since(start);
+}
+
+void Lister::print_code_label(Rva rva, Line& line) {
   // A jump into the middle of an instruction has no line to label.
   if (options_.labels && code_->find(rva) != nullptr) {
-    listing_.text << 'L' << code_labels_.find(rva);
-  } else {
-    listing_.text << rva;
+    print_label(Mention::code_label, code_labels_.find(rva), line);
+    return;
   }
+  const size_t start = listing_.text.size();
+  line.mention = Mention::address;
+  line.mention_size = static_cast<uint8_t>((listing_.text << rva).size() - start);
 }
 
 void Lister::print_target(const Instruction& instruction, Line& line) {
   Text& text = listing_.text;
   if (is_inside(instruction.target) && code_labels_.find(instruction.target) != 0) {
-    print_code_label(instruction.target);
+    print_code_label(instruction.target, line);
     return;
   }
   if (const size_t label = data_labels_.find(instruction.target); label != 0) {
-    text << 'D' << label;
+    print_label(Mention::data_label, label, line);
     return;
   }
   const size_t start = text.size();
@@ -335,8 +353,10 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
                             : stored);
   }
   line.name = text.since(start);
+  line.mention = line.name.size > 0 ? Mention::name : Mention::address;
   if (line.name.size == 0) {
     options_.disassembler.hides_process_addresses ? text << "#addr" : text << instruction.target;
+    line.mention_size = static_cast<uint8_t>(text.size() - start);
   }
 }
 
@@ -349,7 +369,7 @@ void Lister::list_data() {
   }
   std::ranges::stable_sort(tables, {}, &JumpTable::rva);
   for (const Rva rva : data_labels_.addresses()) {
-    listing_.note(LineKind::label, 'D', data_labels_.find(rva));
+    add_label(Mention::data_label, data_labels_.find(rva));
     const Bytes bytes = image_.addresses().find(rva);
     const auto table = std::ranges::lower_bound(tables, rva, {}, &JumpTable::rva);
     if (table == tables.end() || (*table)->rva != rva) {
@@ -364,7 +384,7 @@ void Lister::list_data() {
       line.target = (*table)->targets[index];
       const size_t comment = listing_.text.size();
       listing_.text << "case " << index << ": ";
-      print_code_label(line.target);
+      print_code_label(line.target, line);
       line.comment = listing_.text.since(comment);
     }
   }

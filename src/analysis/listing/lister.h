@@ -58,7 +58,9 @@ private:
   void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
   void print_target(const Instruction& instruction, Line& line);
   void name_indirect_call(const Instruction& call, Line& line, Separator& comma);
-  void print_code_label(Rva rva);
+  void print_label(Mention kind, size_t number, Line& line);
+  void add_label(Mention kind, size_t number);
+  void print_code_label(Rva rva, Line& line);
   void list_data();
   void list_constant(const Constant& constant, Syntax syntax);
   void list_raw_bytes();

@@ -79,10 +79,13 @@ enum class LineKind : uint8_t {
 
 std::string_view line_kind_name(LineKind kind);
 
+/// What stands for a line's target, or what kind of label the line is.
+enum class Mention : uint8_t { none, name, code_label, data_label, address };
+
 struct Line {
   LineKind kind = LineKind::instruction;
-  /// The rest is for instructions and data, all but `text`.
   uint8_t size = 0;
+  /// Also of the word that starts a function's line, and of all before an IL instruction's operand.
   uint8_t mnemonic_size = 0;
   bool has_target = false;
   Rva rva{};
@@ -92,6 +95,15 @@ struct Line {
   /// What the target is, if it lies outside the method and has a name. Part of the text or of the comment.
   TextSpan name;
   Rva target{};
+  /// Of the label that it is or mentions, or the offset of its IL instruction.
+  uint32_t number = 0;
+  Mention mention = Mention::none;
+  /// Of a label or an address, which stands where the form has a place for it, or else first in the comment.
+  uint8_t mention_size = 0;
+  /// Of the offset that starts a line of IL.
+  uint8_t prefix_size = 0;
+  /// Its IL instruction's operand is a method.
+  bool names_method = false;
 
   bool has_bytes() const { return kind <= LineKind::data; }
 };

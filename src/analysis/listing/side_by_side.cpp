@@ -67,13 +67,11 @@ std::optional<Group> SideBySideMaker::piece_at(uint32_t il) const {
 }
 
 void SideBySideMaker::collect_il() {
-  constexpr size_t label_prefix = std::string_view("IL_").size();
   for (const Line& line : result_.listing->lines) {
     if (line.kind == LineKind::il) {
       const std::string_view text = result_.listing->text.view(line.text);
-      const size_t colon = text.find(':');
-      const uint32_t offset = parse_hex(text.substr(label_prefix, colon - label_prefix)).value_or(0);
-      result_.il.push_back({offset, piece_at(offset), text.substr(colon + 2)});
+      result_.il.push_back({line.number, piece_at(line.number), text.substr(line.prefix_size),
+                            line.names_method ? text.substr(line.mnemonic_size) : ""});
     }
   }
   std::ranges::sort(result_.il, {}, &SideBySide::IlRow::offset);

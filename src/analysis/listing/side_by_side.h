@@ -30,6 +30,8 @@ struct SideBySide {
     std::optional<Group> piece;
     /// Without the offset. Part of the listing's text.
     std::string_view text;
+    /// The part of it that names a method, if any.
+    std::string_view callee;
   };
 
   struct SourceRow {

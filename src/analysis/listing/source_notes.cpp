@@ -237,6 +237,11 @@ void SourceNotes::note_il(const IlInstruction& instruction) {
     text << instruction.opcode->name << ' ' << instruction.token();
   }
   listing_.add_note(LineKind::il, start);
+  Line& line = listing_.lines.back();
+  line.number = instruction.offset;
+  line.prefix_size = static_cast<uint8_t>(after_label - start);
+  line.mnemonic_size = static_cast<uint8_t>(line.prefix_size + instruction.opcode->name.size() + 1);
+  line.names_method = instruction.opcode->operand == IlOperand::method;
 }
 
 } // namespace r2rscope

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cstring>
 #include <map>
 
@@ -23,9 +24,8 @@ ArmDisassemblerBase::ArmDisassemblerBase(const AddressMap& addresses, const Disa
 
 void ArmDisassemblerBase::decode(std::span<const CodeRange> functions) {
   if (forms_.size() > most_arm_forms) {
-    forms_.clear();
+    forget_forms();
     effects_.clear();
-    form_text_.clear();
     cache_ = {};
   }
   inline_data_.clear();
@@ -104,6 +104,26 @@ InstructionForm ArmDisassemblerBase::start_form(Word word, bool has_target) {
   const size_t start = form_text_.size();
   form.text = (form_text_ << text).since(start);
   return form;
+}
+
+/// LLVM undoes the many encodings of a constant, so its text has the value.
+void ArmDisassemblerBase::find_immediate(const InstructionForm& form, std::optional<uint8_t> inserts_at) {
+  constexpr std::string_view prefix = "#0x";
+  const std::string_view text = decoded_.text;
+  const size_t start = text.find(prefix);
+  if (start == std::string_view::npos || form.memory_base != Register::none || form.holds_address()) {
+    return;
+  }
+  Immediate found{.position = static_cast<uint8_t>(start), .shift = inserts_at.value_or(0)};
+  const char* end =
+      std::from_chars(text.data() + start + prefix.size(), text.data() + text.size(), found.value, 16).ptr;
+  found.text_size = static_cast<uint8_t>(end - (text.data() + start));
+  if (inserts_at) {
+    found.use = Immediate::Use::insert;
+  } else if (form.reads == 0 && form.writes != 0) {
+    found.use = Immediate::Use::load;
+  }
+  note_immediate(found);
 }
 
 uint32_t ArmDisassemblerBase::add_form(const InstructionForm& form, const Effect& effect) {

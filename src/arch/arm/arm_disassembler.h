@@ -35,6 +35,7 @@ protected:
 
   /// A form for `decoded_`. If `has_target`, its last operand makes way for the target.
   InstructionForm start_form(Word word, bool has_target);
+  void find_immediate(const InstructionForm& form, std::optional<uint8_t> inserts_at);
   uint32_t add_form(const InstructionForm& form, const Effect& effect);
   uint32_t add_data_form(std::span<const uint8_t> bytes, Flow flow);
 
@@ -91,6 +92,7 @@ private:
     }
     InstructionForm form = start_form(word, relative.mask != 0);
     const Effect effect = Isa::classify(word, form);
+    find_immediate(form, Isa::insertion_shift(word));
     return add_form(form, effect);
   }
 };

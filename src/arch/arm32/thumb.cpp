@@ -211,6 +211,11 @@ bool Thumb::decode(LlvmDecoder& llvm, arm::Word word, LlvmInstruction& instructi
   return is_decoded;
 }
 
+std::optional<uint8_t> Thumb::insertion_shift(arm::Word word) {
+  InstructionForm form;
+  return classify(word, form).kind == Effect::Kind::set_high ? std::optional<uint8_t>(16) : std::nullopt;
+}
+
 Effect Thumb::classify(arm::Word word, InstructionForm& form) {
   // LLVM does not list the stack pointer of the narrow push and pop.
   if (matches_narrow(word.bits, 0xf600, 0xb400)) {

@@ -5,6 +5,7 @@
 
 #include "arch/arm/address_tracker.h"
 #include "arch/llvm/llvm_decoder.h"
+#include <optional>
 
 namespace r2rscope::arm32 {
 
@@ -20,6 +21,8 @@ public:
   static arm::Relative relative(arm::Word fetched, Rva rva);
   static bool decode(LlvmDecoder& llvm, arm::Word word, LlvmInstruction& instruction);
   /// Adds flow and the memory operand to `form`.
+  /// For movt, where its 16 bits go.
+  static std::optional<uint8_t> insertion_shift(arm::Word word);
   static arm::Effect classify(arm::Word word, InstructionForm& form);
 
 private:

@@ -7,6 +7,7 @@
 #include "arch/llvm/llvm_decoder.h"
 
 #include <cstring>
+#include <optional>
 
 namespace r2rscope::arm64 {
 
@@ -56,6 +57,11 @@ struct A64 {
 
   static bool decode(LlvmDecoder& llvm, arm::Word word, LlvmInstruction& instruction);
   /// Adds flow and the memory operand to `form`.
+  /// For movk, where its 16 bits go.
+  static std::optional<uint8_t> insertion_shift(arm::Word word) {
+    const bool is_movk = (word.bits & 0x7f800000) == 0x72800000;
+    return is_movk ? std::optional(static_cast<uint8_t>(arm::bits(word.bits, 21, 2) * 16)) : std::nullopt;
+  }
   static arm::Effect classify(arm::Word fetched, InstructionForm& form);
 };
 

@@ -21,8 +21,14 @@ struct Marks {
   const ZydisDecodedOperand* target = nullptr;
   ZydisPrinters printers;
   bool hides_process_addresses = false;
+  bool has_hidden = false;
+  Immediate immediate;
 
-  bool hides(uint64_t constant) const { return hides_process_addresses && could_be_process_address(constant); }
+  bool hide(uint64_t constant) {
+    const bool is_hidden = hides_process_addresses && could_be_process_address(constant);
+    has_hidden = has_hidden || is_hidden;
+    return is_hidden;
+  }
 };
 
 ZyanString* open_token(ZydisFormatterBuffer* buffer, ZydisTokenType type) {
@@ -54,22 +60,37 @@ ZyanStatus leave_room_for_name(const ZydisFormatter* /*formatter*/, ZydisFormatt
   if (in_memory && &operand != marks.target) {
     const uint64_t mask = UINT64_MAX >> (64 - context->instruction->address_width);
     const uint64_t address = static_cast<uint64_t>(operand.mem.disp.value) & mask;
-    return append(string, marks.hides(address) ? "#addr" : concat(Hex{address}).c_str());
+    return append(string, marks.hide(address) ? "#addr" : concat(Hex{address}).c_str());
   }
   marks.name = length_of(string);
   return append(string,
                 marks.syntax == Syntax::att && in_memory && operand.mem.base == ZYDIS_REGISTER_RIP ? "(%rip)" : "");
 }
 
+ZyanStatus print_immediate(const ZydisFormatter* formatter, ZydisFormatterBuffer* buffer,
+                           ZydisFormatterContext* context) {
+  auto& marks = *static_cast<Marks*>(context->user_data);
+  const ZyanString* string = open_token(buffer, ZYDIS_TOKEN_IMMEDIATE);
+  // AT&T's dollar sign is no part of the number.
+  const size_t start = length_of(string) + (marks.syntax == Syntax::att ? 1 : 0);
+  const ZyanStatus status = marks.printers.immediate(formatter, buffer, context);
+  const bool is_load = context->instruction->mnemonic == ZYDIS_MNEMONIC_MOV;
+  marks.immediate = {.value = context->operand->imm.value.u,
+                     .position = static_cast<uint8_t>(start),
+                     .text_size = static_cast<uint8_t>(length_of(string) - start),
+                     .use = is_load ? Immediate::Use::load : Immediate::Use::operand};
+  return status;
+}
+
 /// Prints a displacement or an immediate, or leaves room for a name if it is an absolute address.
 ZyanStatus print_number(const ZydisFormatter* formatter, ZydisFormatterBuffer* buffer, ZydisFormatterContext* context) {
-  const auto& marks = *static_cast<Marks*>(context->user_data);
+  auto& marks = *static_cast<Marks*>(context->user_data);
   const bool in_memory = context->operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
-  if (!in_memory && marks.hides(context->operand->imm.value.u)) {
+  if (!in_memory && marks.hide(context->operand->imm.value.u)) {
     return append(open_token(buffer, ZYDIS_TOKEN_IMMEDIATE), "#addr");
   }
   if (context->operand != marks.target) {
-    return (in_memory ? marks.printers.displacement : marks.printers.immediate)(formatter, buffer, context);
+    return (in_memory ? marks.printers.displacement : print_immediate)(formatter, buffer, context);
   }
   if (in_memory == (marks.syntax == Syntax::intel)) {
     append(open_token(buffer, ZYDIS_TOKEN_DELIMITER), in_memory ? "+" : "$");
@@ -279,8 +300,8 @@ void ZydisFormDecoder::note_memory_operand(const ZydisDecodedOperand& operand, b
   }
 }
 
-InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const TargetOperand& target,
-                                            Text& text) const {
+InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const TargetOperand& target, Text& text,
+                                            Immediate& immediate) const {
   ZydisDecodedOperand* named = target.use == TargetUse::none ? nullptr : &instruction.operands.at(target.index);
   if (named != nullptr && named->type == ZYDIS_OPERAND_TYPE_MEMORY) {
     named->mem.disp.value = 1; // The formatter would leave out a zero.
@@ -311,7 +332,8 @@ InstructionForm ZydisFormDecoder::make_form(ZydisInstruction& instruction, const
   const size_t start = text.size();
   text << std::string_view(buffer.data());
   form.text = text.since(start);
-  form.hides_address = hides_process_addresses_ && text.view(form.text).find("#addr") != std::string_view::npos;
+  form.hides_address = marks.has_hidden;
+  immediate = marks.immediate;
   form.is_padding = instruction.decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
   form.name_position = static_cast<uint8_t>(marks.name);
   form.mnemonic_size = static_cast<uint8_t>(marks.first_operand != 0 ? marks.first_operand - 1 : form.text.size);

@@ -56,7 +56,8 @@ public:
   static unsigned opcode_size(const ZydisInstruction& instruction);
 
   /// Appends the form's text to `text`.
-  InstructionForm make_form(ZydisInstruction& instruction, const TargetOperand& target, Text& text) const;
+  InstructionForm make_form(ZydisInstruction& instruction, const TargetOperand& target, Text& text,
+                            Immediate& immediate) const;
 
 private:
   Register register_of(ZydisRegister reg) const { return registers_[reg]; }

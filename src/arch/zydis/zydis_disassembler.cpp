@@ -27,8 +27,7 @@ public:
 
   void decode(std::span<const CodeRange> functions) override {
     if (forms_.size() > most_forms) {
-      forms_.clear();
-      form_text_.clear();
+      forget_forms();
       index_.clear();
     }
     instructions_.clear();
@@ -97,7 +96,10 @@ private:
       form = index_.learn(window, target.shape, ZydisFormDecoder::opcode_size(scratch_), form);
     }
     if (form.number == new_number) {
-      forms_.push_back(decoder_.make_form(scratch_, target, form_text_));
+      Immediate immediate;
+      const InstructionForm made = decoder_.make_form(scratch_, target, form_text_, immediate);
+      note_immediate(immediate);
+      forms_.push_back(made);
     }
     return {form, target.shape};
   }
