@@ -2,6 +2,7 @@
 
 #include "arch/native_abi.h"
 #include "base/diagnostics.h"
+#include "linux/process/code_header.h"
 
 namespace r2rscope {
 namespace {
@@ -11,8 +12,6 @@ constexpr uint64_t scan_step = 0x1000;
 constexpr uint64_t largest_method = uint64_t{1} << 20;
 constexpr unsigned most_candidates = 2000;
 constexpr uint32_t most_functions = 10000;
-/// The debug info, exception clauses, GC info and method come before the count of functions.
-constexpr size_t header_pointers = 4;
 constexpr uint32_t unwind_record_room = 0x400;
 
 /// A method's runtime functions. Their addresses are relative to a base that only the first one tells.
@@ -26,17 +25,12 @@ struct JitMethod {
 
 std::optional<JitMethod> read_jit_method(uint64_t start, uint64_t header, const ArchitectureTraits& traits,
                                          const MemoryReader& memory) {
-  const uint64_t count_address = header + (header_pointers * traits.pointer_size);
-  const std::vector<uint8_t> stored = memory(count_address, sizeof(uint32_t));
-  const uint32_t count = stored.size() == sizeof(uint32_t) ? Bytes(stored).read<uint32_t>(0) : 0;
-  if (count == 0 || count > most_functions) {
+  std::optional<CodeHeader> found = CodeHeader::read(memory, header, traits, most_functions);
+  if (!found) {
     return std::nullopt;
   }
   const size_t entry_size = traits.function_entry_size;
-  JitMethod method{start, memory(count_address + sizeof count, count * entry_size)};
-  if (method.entries.size() != count * entry_size) {
-    return std::nullopt;
-  }
+  JitMethod method{start, std::move(found->functions)};
   const Bytes entries(method.entries);
   method.first_rva = entries.read<uint32_t>(0) & ~uint32_t{traits.code_address_bits};
   for (size_t at = 0; at < entries.size(); at += entry_size) {

@@ -1,19 +1,12 @@
 #include "linux/jit/process_code.h"
 
 #include "formats/r2r/codec/debug_info.h"
+#include "linux/process/code_header.h"
 
 #include <algorithm>
 
 namespace r2rscope {
 namespace {
-
-/// Its runtime functions follow it.
-struct CodeHeader {
-  uint64_t debug_info = 0;
-  uint64_t clauses = 0;
-  uint64_t gc_info = 0;
-  uint64_t method = 0;
-};
 
 /// EE_ILEXCEPTION_CLAUSE. The runtime can replace the token with a pointer to the type.
 struct ClauseInMemory {
@@ -50,19 +43,17 @@ void require(bool holds, std::string_view otherwise) {
   }
 }
 
-void read_functions(const ProcessMemory& memory, uint64_t table, const CompiledBody& body, const Target& target,
+void read_functions(const ProcessMemory& memory, Bytes entries, const CompiledBody& body, const Target& target,
                     ProcessCode& code) {
   const Architecture& architecture = *target.architecture;
   const size_t entry_size = architecture.traits().function_entry_size;
-  const auto count = memory.read<uint32_t>(table);
-  require(count > 0 && count <= body.size, "its header has a wrong number of functions");
-  const std::vector<uint8_t> entries = memory.read(table + sizeof count, count * entry_size);
+  const size_t count = entries.size() / entry_size;
   uint64_t base = 0;
   uint64_t end = body.address;
   uint64_t first_record = UINT64_MAX;
   for (size_t index = 0; index < count; ++index) {
     const FunctionEntry entry =
-        architecture.unwinding().read_function(Bytes(entries).slice(index * entry_size, entry_size), {}, target);
+        architecture.unwinding().read_function(entries.slice(index * entry_size, entry_size), {}, target);
     base = index == 0 ? body.address - raw(entry.code.rva) : base;
     require(base + raw(entry.code.rva) == end, "its functions are not adjacent");
     end += entry.code.size;
@@ -128,9 +119,13 @@ std::vector<uint8_t> read_debug_info(const ProcessMemory& memory, uint64_t addre
 } // namespace
 
 ProcessCode ProcessCode::read(const ProcessMemory& memory, const CompiledBody& body, const Target& target) {
-  const auto header_address = memory.read<uint64_t>(body.address - sizeof(uint64_t));
-  const auto header = memory.read<CodeHeader>(header_address);
-  require(header.method == body.method, "its header is not that of the method");
+  const std::optional<CodeHeader> found = CodeHeader::read(
+      [&](uint64_t address, size_t size) { return memory.read_some(address, size); },
+      memory.read<uint64_t>(body.address - sizeof(uint64_t)), target.architecture->traits(), body.size);
+  if (!found || found->method != body.method) {
+    fail(Problem::damaged, "its header is not that of the method");
+  }
+  const CodeHeader& header = *found;
   ProcessCode code;
   GcInfo gc;
   code.gc = read_measured(memory, header.gc_info, [&](Bytes blob) {
@@ -139,7 +134,7 @@ ProcessCode ProcessCode::read(const ProcessMemory& memory, const CompiledBody& b
   });
   require(gc.code_length == body.size, "its GC info is for code of another length");
   code.code = memory.read(body.address, body.size);
-  read_functions(memory, header_address + sizeof header, body, target, code);
+  read_functions(memory, Bytes(header.functions), body, target, code);
   if (header.clauses != 0) {
     read_clauses(memory, header.clauses, body.size, code);
   }
