@@ -23,10 +23,12 @@ def test_variants_are_told_apart(awaiting):
     bodies = {method["name"]: method for method in document("disasm", awaiting.capture, "Pause", "--il")["methods"]}
     name = "System.Threading.Tasks.Task<int> Awaiting.Pause(int count)"
     assert set(bodies) == {name, "[async] " + name}
-    multiplies = {key for key, method in bodies.items() if any("0x10e1" in line["text"] for line in method["instructions"])}
+    multiplies = {key for key, method in bodies.items()
+                  if any("0x10e1" in line["text"] for line in method["instructions"])}
     has_il = {key for key, method in bodies.items() if "ldc.i4 4321" in str(method)}
     assert multiplies == has_il == {"[async] " + name}
-    assert "[async] System.Threading.Tasks.ValueTask<int> Awaiting.Echo<int>(int value)" in text("methods", awaiting.capture)
+    variant = "[async] System.Threading.Tasks.ValueTask<int> Awaiting.Echo<int>(int value)"
+    assert variant in text("methods", awaiting.capture)
 
 
 def test_each_variant_is_compared_with_its_own(awaiting):

@@ -210,7 +210,8 @@ def test_a_member_of_a_bundle_reads_as_the_file_does(make_bundle, rid, dotnet, p
     assert parts["code"] == (assert_explained(image)["code"] if packing == "store" else 0)
     # The bundler takes the signature off a Mach-O host, and stretches its string table over the padding that follows.
     signature = re.search(r"SIGNATURE\n.*\n +dataoff (\d+)", other_tool("llvm-objdump", "--private-headers", host(rid)))
-    end, alignment = (int(signature[1]), 1 if packing == "compress" or dotnet == "3.1" else 64) if signature else (host(rid).stat().st_size, 1)
+    end = int(signature[1]) if signature else host(rid).stat().st_size
+    alignment = 64 if signature and packing != "compress" and dotnet != "3.1" else 1
     assert parts["host"] == end + -end % alignment
     assert text("size", bundle, "--member", "demo") == text("size", image)
 

@@ -55,7 +55,7 @@ def build(tmp_path_factory):
             return output
         options = {"framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}, "rollForward": "Major"}
         il(symbols).with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
-        run("jit", "-o", output.with_suffix(".capture"), "--", "env", "DOTNET_TieredCompilation=0", 
+        run("jit", "-o", output.with_suffix(".capture"), "--", "env", "DOTNET_TieredCompilation=0",
             host(10 if target == "capture10" else 11), il(symbols))
         return output.with_suffix(".capture")
 

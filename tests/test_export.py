@@ -248,7 +248,8 @@ def test_other_symbolizers_agree_on_random_addresses_of_corelib(tmp_path):
         token = line[3:13] if line.startswith("//") else token
         listing.append((token, line.partition(":")[0]))
     listed_tokens = {token for token, _ in listing[1:]}
-    with_variant = {each["token"] for each in document("methods", image)["methods"] if each["name"].startswith("[async]")}
+    with_variant = {each["token"] for each in document("methods", image)["methods"]
+                    if each["name"].startswith("[async]")}
     for tool, answers in look_up(companion, addresses):
         with_lines = 0
         for expected, (name, file, line) in zip(ours, answers, strict=True):
@@ -264,7 +265,7 @@ def test_other_symbolizers_agree_on_random_addresses_of_corelib(tmp_path):
                 assert expected["il"] < 0 or listing[line][1] == f"IL_{expected['il']:04x}"
             elif expected.get("il", -1) >= 0:
                 # The compiler made up the IL of P/Invokes, some intrinsics, stubs, and the thunks of async methods.
-                assert expected["token"] not in listed_tokens or name.startswith("[") or expected["token"] in with_variant
+                assert expected["token"] not in listed_tokens - with_variant or name.startswith("[")
         assert with_lines > 80_000
 
 

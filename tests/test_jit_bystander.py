@@ -18,7 +18,8 @@ def observed(tmp_path_factory):
 
 
 def start(*command):
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                               text=True,
                                start_new_session=True)
     assert process.stdout.readline() == "ready\n"
     return process
@@ -62,7 +63,8 @@ def test_a_full_temporary_folder_is_named(observed, before, tmp_path):
     (tmp_path / "capture").write_text("earlier")
     result = subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-c",
                              f'mount -t tmpfs -o size=400k none $TMPDIR || exit; {before} exec "$@"', "sh",
-                             TOOL, "jit", "-o", tmp_path / "capture", "--full-opts", "--", "dotnet", observed, "variables"],
+                             TOOL, "jit", "-o", tmp_path / "capture", "--full-opts", "--", "dotnet", observed,
+                             "variables"],
                             env=os.environ | {"TMPDIR": str(tmp_path / "small")}, capture_output=True, text=True)
     assert result.returncode == 2 and f"the temporary folder {tmp_path}/small is full" in result.stderr
     assert (result.stdout == "") == bool(before) and (tmp_path / "capture").read_text() == "earlier"

@@ -103,7 +103,8 @@ def test_a_switch_table_leads_each_case_to_its_code():
 
 
 def test_a_constant_is_shown_with_its_value():
-    assert re.search(r"vaddsd xmm0, xmm0, qword ptr \[D1\].*D1:\n\w+ +\w+ +dq    0x4004000000000000 +; 2.5\n", listing("Flow.Scale"),
+    assert re.search(r"vaddsd xmm0, xmm0, qword ptr \[D1\].*D1:\n\w+ +\w+ +dq    0x4004000000000000 +; 2.5\n",
+                     listing("Flow.Scale"),
                      re.DOTALL)
 
 

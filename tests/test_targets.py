@@ -23,7 +23,8 @@ def compiler():
 
 
 def offered(option):
-    return re.findall(r"'(\w+)'", re.search(rf"Valid switches for --{option} are: (.*?)\.", other_tool(compiler(), "-h"))[1])
+    return re.findall(r"'(\w+)'",
+                      re.search(rf"Valid switches for --{option} are: (.*?)\.", other_tool(compiler(), "-h"))[1])
 
 
 def instruction_sets(architecture):
@@ -75,11 +76,13 @@ def test_every_instruction_set(architecture, tmp_path):
     needs = {"vectort256": "avx2,", "vectort512": "avx512,"}
     for name in instruction_sets(architecture) + groups:
         # With the framework in its bubble, the compiler expands the vector methods.
-        image = compile_for(hashing(), tmp_path / f"{name}.dll", architecture, "linux" if architecture == "arm64" else "windows",
+        image = compile_for(hashing(), tmp_path / f"{name}.dll", architecture,
+                            "linux" if architecture == "arm64" else "windows",
                             "--inputbubble", "--instruction-set", needs.get(name, "") + name)
         assert_is_read_whole(image, architecture)
         report = document("methods", image, "--conditional", "-r", references_of(architecture))
-        conditions = report["image_conditions"] + [each for method in report["methods"] for each in method["conditions"]]
+        conditions = report["image_conditions"] + [each for method in report["methods"]
+                                                   for each in method["conditions"]]
         named = {name for each in conditions for name in each.get("present", []) + each.get("absent", [])}
         assert named and all(each[0].isalpha() for each in named), name
 
@@ -90,7 +93,8 @@ ALIASES = [(r"(vp?cmp)(?:n?(?:eq|[gl][te])|(?:un)?ord)(\w+)", r"\1\2"), (r"vpclm
 
 
 def same_mnemonic(ours, theirs):
-    return ours == theirs or any(match.expand(name) == ours for form, name in ALIASES if (match := re.fullmatch(form, theirs)))
+    return ours == theirs or any(match.expand(name) == ours for form, name in ALIASES
+                                 if (match := re.fullmatch(form, theirs)))
 
 
 def compare_with_jit(image, architecture, listing):
@@ -103,7 +107,8 @@ def compare_with_jit(image, architecture, listing):
     assert len(theirs) > 10_000
     # Addresses are filled in after the JIT prints.
     compared = [(code.lower(), mnemonic) for code, mnemonic, operands in theirs
-                if not re.fullmatch("(FF15|E8)0+", code) and not re.search(r"reloc|G_M|RWD|HIGH|LOW|:\w+\(|CORINFO|\(\w", operands)]
+                if not re.fullmatch("(FF15|E8)0+", code)
+                and not re.search(r"reloc|G_M|RWD|HIGH|LOW|:\w+\(|CORINFO|\(\w", operands)]
     if architecture == "arm64":
         compared = [(bytes.fromhex(code)[::-1].hex(), mnemonic) for code, mnemonic in compared]
     wrong = Counter((ours.get(code, "absent"), mnemonic) for code, mnemonic in compared
@@ -124,12 +129,14 @@ def jit_listing_options(listing):
 ])
 def test_every_intrinsic_as_the_jit_lists_it(architecture, namespace, newest, tmp_path):
     (tmp_path / "I.cs").write_text(other_tool("dotnet", build_oracle("WriteIntrinsics", tmp_path), namespace))
-    other_tool("dotnet", "exec", sdk_folder() / "Roslyn/bincore/csc.dll", "-noconfig", "-nostdlib", "-optimize", "-unsafe",
+    other_tool("dotnet", "exec", sdk_folder() / "Roslyn/bincore/csc.dll", "-noconfig", "-nostdlib", "-optimize",
+               "-unsafe",
                "-target:library", "-nowarn:SYSLIB5003,SYSLIB5004,SYSLIB0055", f"-out:{tmp_path}/I.dll",
                f"-reference:{framework('linux-x64-11.0.0') / CORELIB}", tmp_path / "I.cs")
     # The compiler fails on a few of them.
-    image = compile_for(tmp_path / "I.dll", tmp_path / "out.dll", architecture, "windows", "--inputbubble", "--resilient",
-                        "--instruction-set", every_instruction_set(architecture), *jit_listing_options(tmp_path / "jit"))
+    image = compile_for(tmp_path / "I.dll", tmp_path / "out.dll", architecture, "windows", "--inputbubble",
+                        "--resilient", "--instruction-set", every_instruction_set(architecture),
+                        *jit_listing_options(tmp_path / "jit"))
     assert_is_read_whole(image, architecture)
     assert compare_with_jit(image, architecture, tmp_path / "jit") >= newest
     assert "not an instruction" not in text("disasm", image, "--syntax", "att", "-r", references_of(architecture))
@@ -146,16 +153,20 @@ def test_apx_in_a_real_library(system, tmp_path):
     # Every return is found as the end of an epilog, where only the return address is left on the stack.
     run("export", image, "-o", tmp_path / "dnlib.so", "--no-il-listing")
     rows = sorted((int(address, 16), rule) for address, rule in re.findall(
-        r"^([0-9a-f]{16}) (\S+)", other_tool("readelf", "--debug-dump=frames-interp", tmp_path / "dnlib.so"), re.MULTILINE))
+        r"^([0-9a-f]{16}) (\S+)", other_tool("readelf", "--debug-dump=frames-interp", tmp_path / "dnlib.so"),
+        re.MULTILINE))
     returns = re.findall(r"pop2?p .*\n(?:;.*\n)*([0-9a-f]{8})  c3 ", listing)
     assert len(returns) > 500 and {dict(rows).get(int(address, 16)) for address in returns[:300]} == {"rsp+8"}
 
 
 @pytest.mark.parametrize("architecture, system, sets, expected", [
-    ("x64", "linux", "x86-64-v4", r"vcvttsd2sis eax, xmm0\n.* add "), ("x64", "linux", "x86-64-v4,apx", "vcvttsd2sis eax, xmm0"),
-    ("x64", "windows", "x86-64-v4,-optimistic", r"62\w+ +vmovaps .*UWOP_SAVE_XMM128"), ("arm64", "osx", "apple-m5", "cnt +w0, w0")])
+    ("x64", "linux", "x86-64-v4", r"vcvttsd2sis eax, xmm0\n.* add "),
+    ("x64", "linux", "x86-64-v4,apx", "vcvttsd2sis eax, xmm0"),
+    ("x64", "windows", "x86-64-v4,-optimistic", r"62\w+ +vmovaps .*UWOP_SAVE_XMM128"),
+    ("arm64", "osx", "apple-m5", "cnt +w0, w0")])
 def test_plain_code_for_a_new_processor(architecture, system, sets, expected, tmp_path):
-    csharp_compiler("-target:library", f"-out:{tmp_path}/Plain.dll", ROOT / "tests/programs/Plain.cs", references="linux-x64-11.0.0")
+    csharp_compiler("-target:library", f"-out:{tmp_path}/Plain.dll", ROOT / "tests/programs/Plain.cs",
+                    references="linux-x64-11.0.0")
     image = compile_for(tmp_path / "Plain.dll", tmp_path / "out.dll", architecture, system, "--instruction-set", sets)
     assert re.search(expected, text("disasm", image, "--bare", "--unwind"))
     assert document("verify", image)["findings"] == []
@@ -169,8 +180,10 @@ def test_unknown_bytes_are_one_line_and_a_note(code, tmp_path):
     first = next(index for index, line in enumerate(lines) if line["text"].startswith("call")) + 1
     end = next(line["rva"] for line in lines[first:] if line["rva"] >= lines[first]["rva"] + len(code) // 2)
     pe, start = Pe(demo), lines[first]["rva"]
-    image = pe.put(f"{end - start}s", pe.offset(start), bytes.fromhex(code).ljust(end - start, b"\x90")).save(tmp_path / "D.dll")
-    (unknown,) = [line for line in only_method("disasm", image, "--rva", hex(start))["instructions"] if line["text"].startswith("db")]
+    image = pe.put(f"{end - start}s", pe.offset(start),
+                   bytes.fromhex(code).ljust(end - start, b"\x90")).save(tmp_path / "D.dll")
+    (unknown,) = [line for line in only_method("disasm", image, "--rva", hex(start))["instructions"]
+                  if line["text"].startswith("db")]
     assert (unknown["rva"], unknown["bytes"]) == (start, code)
     notes = [each for each in document("verify", image, status=None)["findings"] if each["code"] == "code-undecoded"]
     assert [(each["severity"], each["rva"]) for each in notes] == [("note", start)]
@@ -195,13 +208,16 @@ def test_source_checksums(algorithm, tmp_path):
 def test_metadata_with_pointer_tables(tmp_path):
     edited = tmp_path / "il/System.IO.Hashing.dll"
     edited.parent.mkdir()
-    other_tool("dotnet", build_oracle("UnsortMetadata", tmp_path / "oracle"), hashing(), edited, "System.IO.Hashing.Crc32")
+    other_tool("dotnet", build_oracle("UnsortMetadata", tmp_path / "oracle"), hashing(), edited,
+               "System.IO.Hashing.Crc32")
     assert b"#-\0" in edited.read_bytes()
-    names = [{method["name"] for method in document("methods", compile_for(il, tmp_path / f"{index}.dll", "x64", "linux"))["methods"]}
+    names = [{method["name"]
+              for method in document("methods", compile_for(il, tmp_path / f"{index}.dll", "x64", "linux"))["methods"]}
              for index, il in enumerate([hashing(), edited])]
     assert names[1] == names[0] | {"int System.IO.Hashing.Crc32.Added(int addedParameter)"}
     assert_is_read_whole(tmp_path / "1.dll", "x64")
-    assert "System.IO.Hashing.Crc32.addedField" in text("disasm", tmp_path / "1.dll", "Crc32.Added", "--il").replace("::", ".")
+    listing = text("disasm", tmp_path / "1.dll", "Crc32.Added", "--il")
+    assert "System.IO.Hashing.Crc32.addedField" in listing.replace("::", ".")
 
 
 def test_version_27_is_known(tmp_path):

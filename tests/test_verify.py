@@ -55,7 +55,8 @@ class Planted(Pe):
         bounds = nibbles(1, 7, 12) + struct.pack("<I", bound[0] << 3 | (bound[1] + 3) << 11)[:3] if bound else b""
         stored = [field for start, length, number, *place in variables for field in (number + 6, start, length, *place)]
         places = nibbles(len(variables), *stored) if variables else b""
-        old, new = bytes.fromhex(self.method["raw_debug_info"]), nibbles(*[0] * (not bounds), len(bounds), len(places), *[0] * 4 * (not bounds)) + bounds + places
+        old, new = bytes.fromhex(self.method["raw_debug_info"]), nibbles(
+            *[0] * (not bounds), len(bounds), len(places), *[0] * 4 * (not bounds)) + bounds + places
         return self.replace(old, new.ljust(len(old), b"\0"))
 
     def findings(self, folder, *options, status=1):
