@@ -1,11 +1,12 @@
 // What the scripts in completions/ ask. Where it offers nothing, the shell offers files.
 
-#include "analysis/search/find_methods.h"
+#include "analysis/search/completion.h"
 #include "base/escape.h"
 #include "cli/command.h"
 #include "cli/given_files.h"
 #include "os/files.h"
 #include "os/output_file.h"
+#include "sources/input/input.h"
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,7 @@
 #include "cli/image_command.h"
 
+#include "analysis/search/name_order.h"
+#include "analysis/search/suggestions.h"
 #include "os/path.h"
 #include "report/image_report.h"
 

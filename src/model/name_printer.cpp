@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/limits.h"
+#include "model/name_reader.h"
 
 #include <algorithm>
 #include <array>
@@ -82,6 +83,10 @@ std::string_view keyword_for(std::string_view type_name) {
 class NamePrinter::Walk {
 public:
   Walk(NamePrinter& printer, Text& out) : printer_(printer), out_(out), start_(out.size()) {}
+  Walk(NamePrinter& printer, Name& name, NameDetail detail) : Walk(printer, name.text) {
+    outline_ = &name;
+    whole_ = detail == NameDetail::whole ? &name : nullptr;
+  }
 
   void type(const TypeNode& node, const Context& context) {
     if (++depth_ > limits::signature_depth) {
@@ -98,16 +103,19 @@ public:
       generic_argument(or_scope(context.of_method, printer_.scope_method_), node.value, "!!", {});
       break;
     case Element::parameter_row: parameter_row(node); break;
-    case Element::pointer: wrapped("", node, "*", context); break;
-    case Element::by_ref: wrapped("ref ", node, "", context); break;
-    case Element::pinned: wrapped("pinned ", node, "", context); break;
-    case Element::native_value_type: wrapped("native ", node, "", context); break;
+    case Element::pointer:
+      type(first_child(node), context);
+      mark(NameRole::suffix, '*');
+      break;
+    case Element::by_ref: passed("ref", node, context); break;
+    case Element::pinned: prefixed("pinned ", node, context); break;
+    case Element::native_value_type: prefixed("native ", node, context); break;
     case Element::required_modifier:
-    case Element::optional_modifier: wrapped("", node, "", context); break;
+    case Element::optional_modifier: type(first_child(node), context); break;
     case Element::vector:
     case Element::array: array(node, context); break;
     case Element::function_pointer: function_pointer(node, context); break;
-    default: out_ << primitive(node.element).keyword;
+    default: dotted(primitive(node.element).keyword);
     }
     check_length();
     --depth_;
@@ -119,7 +127,7 @@ public:
       TypeStore store;
       type(read_type_spec(*assembly, module, token, store), context);
     } else if (assembly != nullptr && assembly->type_name(token).text == primitive(Element::canon).full_name) {
-      out_ << primitive(Element::canon).keyword;
+      step(primitive(Element::canon).keyword);
     } else {
       named(module, token, {{}, assembly, token}, {});
       check_length();
@@ -131,11 +139,11 @@ public:
     const Assembly* assembly = method.slot ? nullptr : find(method.module);
     const Owner owner = owner_of(method, types, assembly);
     const Context context{owner.generics, {types[method.arguments], assembly, method.token}};
-    out_ << (method.async_variant ? "[async] " : "") << (method.unboxing_stub ? "[unbox] " : "")
-         << (method.instantiating_stub ? "[inst] " : "");
+    variant(method.async_variant, "[async]");
+    variant(method.unboxing_stub, "[unbox]");
+    variant(method.instantiating_stub, "[inst]");
     if (assembly == nullptr) {
-      member_path(method, owner, nullptr);
-      generic_arguments(context.of_method, 0, method.arguments.count, "!!", {});
+      method_path(method, owner, nullptr, context.of_method, method.arguments.count);
     } else {
       TypeStore& store = printer_.signature_types_;
       store.clear();
@@ -144,16 +152,15 @@ public:
       // Conversions differ in their result alone.
       const std::string_view name = assembly->member_name(method.token);
       if (style == MethodStyle::declaration || (name.starts_with("op_") && name.ends_with("plicit"))) {
-        type(store[signature.result].front(), context);
+        part(outline_, NameRole::result, [&] { type(store[signature.result].front(), context); });
         out_ << ' ';
       }
-      member_path(method, owner, assembly);
-      generic_arguments(context.of_method, 0, signature.generic_count, "!!", {});
-      parameters(*assembly, method.token, signature, context, style);
+      method_path(method, owner, assembly, context.of_method, signature.generic_count);
+      part(outline_, NameRole::parameters, [&] { parameters(*assembly, method.token, signature, context, style); });
     }
     if (method.constraint.count > 0) {
       out_ << " on ";
-      type(types[method.constraint].front(), {});
+      part(outline_, NameRole::other, [&] { type(types[method.constraint].front(), {}); });
     }
   }
 
@@ -169,6 +176,55 @@ private:
     Token token{};
     Generics generics;
   };
+
+  /// Marks what `print` prints, unless `name` is null.
+  template <class Print> void part(Name* name, NameRole role, const Print& print) {
+    const size_t index = name != nullptr ? name->add(role, out_.since(out_.size())) : 0;
+    print();
+    if (name != nullptr) {
+      name->close(index, out_.size());
+    }
+  }
+
+  template <class... Pieces> void mark(NameRole role, const Pieces&... pieces) {
+    part(whole_, role, [&] { (out_ << ... << pieces); });
+  }
+
+  template <class... Pieces> void step(const Pieces&... pieces) {
+    last_step_ = whole_ != nullptr ? whole_->parts.size() : 0;
+    mark(NameRole::step, pieces...);
+  }
+
+  /// A step for each word. `text` may start with the dot that follows generic arguments.
+  void dotted(std::string_view text) {
+    if (whole_ == nullptr) {
+      out_ << text;
+      return;
+    }
+    for (size_t dot = 0; (dot = text.find('.')) != std::string_view::npos; text.remove_prefix(dot + 1)) {
+      if (dot > 0) {
+        step(text.substr(0, dot));
+      }
+      out_ << '.';
+    }
+    step(text);
+  }
+
+  /// What `print` marks belongs to the last step.
+  template <class Print> void within_step(const Print& print) {
+    const size_t step = last_step_;
+    print();
+    if (whole_ != nullptr) {
+      whole_->nest_under(last_step_ = step);
+    }
+  }
+
+  void variant(bool applies, std::string_view word) {
+    if (applies) {
+      part(outline_, NameRole::variant, [&] { out_ << word; });
+      out_ << ' ';
+    }
+  }
 
   const Assembly* find(ModuleIndex module) const { return printer_.assemblies_->find(module); }
 
@@ -223,13 +279,17 @@ private:
   }
 
   void unresolved(ModuleIndex module, Token token) {
-    out_ << '[' << Escaped{printer_.assemblies_->name(module)} << ']' << token;
+    step('[', Escaped{printer_.assemblies_->name(module)}, ']', token);
   }
 
-  void wrapped(std::string_view before, const TypeNode& node, std::string_view after, const Context& context) {
-    out_ << before;
+  void prefixed(std::string_view prefix, const TypeNode& node, const Context& context) {
+    out_ << prefix;
     type(first_child(node), context);
-    out_ << after;
+  }
+
+  void passed(std::string_view how, const TypeNode& by_ref, const Context& context) {
+    mark(NameRole::passing, how);
+    prefixed(" ", by_ref, context);
   }
 
   /// C# writes the outermost array's brackets first.
@@ -243,27 +303,33 @@ private:
     }
     type(*element, context);
     for (const TypeNode* each = &node; is_array(each); each = &first_child(*each)) {
-      out_ << (each->element == Element::array && each->value == 1 ? "[*" : "[");
-      for (uint32_t dimension = 1; dimension < each->value; ++dimension) {
-        out_ << ',';
-      }
-      out_ << ']';
+      part(whole_, NameRole::suffix, [&] {
+        out_ << (each->element == Element::array && each->value == 1 ? "[*" : "[");
+        for (uint32_t dimension = 1; dimension < each->value; ++dimension) {
+          out_ << ',';
+        }
+        out_ << ']';
+      });
     }
   }
 
   void function_pointer(const TypeNode& node, const Context& context) {
     const uint32_t convention = node.value & 0x0f;
-    out_ << (convention == 0 || convention == 5 ? "delegate*<" : "delegate* unmanaged<");
-    for (TypeList each = TypeList::children_of(node).rest(); !each.empty(); each = each.rest()) {
-      type(each.front(), context);
-      out_ << ", ";
-    }
-    wrapped("", node, ">", context);
+    step(convention == 0 || convention == 5 ? "delegate*" : "delegate* unmanaged");
+    out_ << '<';
+    within_step([&] {
+      for (TypeList each = TypeList::children_of(node).rest(); !each.empty(); each = each.rest()) {
+        part(whole_, NameRole::type, [&] { type(each.front(), context); });
+        out_ << ", ";
+      }
+      part(whole_, NameRole::type, [&] { type(first_child(node), context); });
+    });
+    out_ << '>';
   }
 
   void parameter_row(const TypeNode& node) {
     if (const Assembly* assembly = find(node.module)) {
-      out_ << Escaped{assembly->metadata().string(column::generic_param_name, node.value)};
+      step(Escaped{assembly->metadata().string(column::generic_param_name, node.value)});
     } else {
       unresolved(node.module, make_token(Table::generic_param, node.value));
     }
@@ -274,9 +340,9 @@ private:
     if (const TypeNode* argument = generics.arguments.find(index)) {
       type(*argument, context);
     } else if (const RowRange rows = generics.parameters(); index < rows.size()) {
-      out_ << Escaped{generics.assembly->metadata().string(column::generic_param_name, rows.first + index)};
+      step(Escaped{generics.assembly->metadata().string(column::generic_param_name, rows.first + index)});
     } else {
-      out_ << unnamed << index;
+      step(unnamed, index);
     }
   }
 
@@ -285,7 +351,7 @@ private:
     for (uint32_t index = first; index < end; ++index) {
       check_length();
       out_ << (index == first ? "<" : ", ");
-      generic_argument(generics, index, unnamed, context);
+      within_step([&] { part(whole_, NameRole::type, [&] { generic_argument(generics, index, unnamed, context); }); });
     }
     out_ << (first < end ? ">" : "");
   }
@@ -299,19 +365,24 @@ private:
     } else {
       const TypeName& name = assembly->type_name(token);
       const std::string_view text = name.text;
+      if (outline_ != nullptr && out_.size() == owner_start_) {
+        outline_->name_space = span_between(owner_start_, owner_start_ + name.namespace_size);
+      }
       size_t printed = 0;
       for (const TypeName::Arity& arity : name.arities) {
-        out_ << text.substr(printed, arity.position - printed);
+        dotted(text.substr(printed, arity.position - printed));
         printed = arity.position;
         const uint32_t available = generics.count() - used;
         if (available == 0) {
-          out_ << '`' << arity.count;
+          within_step([&] { mark(NameRole::arity, '`', arity.count); });
         }
         const uint32_t end = used + std::min(arity.count, available);
         generic_arguments(generics, used, end, "!", context);
         used = end;
       }
-      out_ << text.substr(printed);
+      if (printed < text.size() || printed == 0) {
+        dotted(text.substr(printed));
+      }
     }
     generic_arguments(generics, used, generics.arguments.size(), "!", context);
   }
@@ -328,7 +399,7 @@ private:
     if (shorthand && assembly != nullptr && generics.count() == 1 &&
         assembly->type_name(definition.token()).text == "System.Nullable") {
       type(generics.arguments.front(), context);
-      out_ << '?';
+      mark(NameRole::suffix, '?');
     } else {
       named(definition.module, definition.token(), generics, context);
     }
@@ -355,28 +426,50 @@ private:
     return owner;
   }
 
-  /// `Type.Name`, where the type is spelled out in full: `System.String.Trim`, not `string.Trim`.
-  void member_path(const MemberReference& member, const Owner& owner, const Assembly* assembly) {
+  /// It is spelled out in full: `System.String.Trim`, not `string.Trim`.
+  void declaring_type(ModuleIndex module, const Owner& owner, const Assembly* assembly) {
     if (owner.node != nullptr && !primitive(owner.node->element).full_name.empty()) {
-      out_ << primitive(owner.node->element).full_name;
+      dotted(primitive(owner.node->element).full_name);
     } else if (owner.node != nullptr && owner.node->element == Element::generic_instance) {
       generic_instance(*owner.node, {}, false);
     } else if (owner.node != nullptr) {
       type(*owner.node, {});
     } else if (table_of(owner.token) == Table::module_ref) {
-      out_ << Escaped{assembly->metadata().string(column::module_ref_name, row_of(owner.token))};
+      step(Escaped{assembly->metadata().string(column::module_ref_name, row_of(owner.token))});
     } else if (assembly != nullptr) {
-      named(member.module, owner.token, owner.generics, {});
+      named(module, owner.token, owner.generics, {});
     }
+  }
+
+  void member_path(const MemberReference& member, const Owner& owner, const Assembly* assembly) {
+    owner_start_ = out_.size();
+    declaring_type(member.module, owner, assembly);
+    const TextSpan owner_span = out_.since(owner_start_);
     out_ << (owner.node != nullptr || assembly != nullptr ? "." : "");
+    const size_t start = out_.size();
     if (member.slot) {
-      out_ << "<slot " << *member.slot << '>';
+      step("<slot ", *member.slot, '>');
     } else if (assembly != nullptr) {
       out_ << Escaped{assembly->member_name(member.token)};
     } else {
       unresolved(member.module, member.token);
     }
     check_length();
+    if (outline_ != nullptr) {
+      outline_->owner = owner_span;
+      outline_->member = out_.since(start);
+    }
+    if (whole_ != nullptr && !member.slot && assembly != nullptr) {
+      last_step_ = read_member_steps(*whole_);
+    }
+  }
+
+  void method_path(const MemberReference& method, const Owner& owner, const Assembly* assembly,
+                   const Generics& generics, uint32_t generic_count) {
+    part(outline_, NameRole::path, [&] {
+      member_path(method, owner, assembly);
+      generic_arguments(generics, 0, generic_count, "!!", {});
+    });
   }
 
   void parameters(const Assembly& assembly, Token method, const MethodSignature& signature, const Context& context,
@@ -393,18 +486,21 @@ private:
       const Parameter parameter =
           by_ref || style == MethodStyle::declaration ? assembly.parameter(method, index) : Parameter{};
       out_ << comma;
-      if (by_ref && parameter.is_in != parameter.is_out) {
-        wrapped(parameter.is_out ? "out " : "in ", *node, "", context);
-      } else {
-        type(*node, context);
-      }
-      if (style == MethodStyle::declaration && !parameter.name.empty()) {
-        out_ << ' ' << Escaped{parameter.name};
-        check_length();
-      }
+      part(outline_, NameRole::type, [&] {
+        if (by_ref && parameter.is_in != parameter.is_out) {
+          passed(parameter.is_out ? "out" : "in", *node, context);
+        } else {
+          type(*node, context);
+        }
+        if (style == MethodStyle::declaration && !parameter.name.empty()) {
+          part(outline_, NameRole::label, [&] { out_ << ' ' << Escaped{parameter.name}; });
+          check_length();
+        }
+      });
     }
     if (signature.is_vararg) {
-      out_ << comma << "__arglist";
+      out_ << comma;
+      part(outline_, NameRole::type, [&] { step("__arglist"); });
     }
     out_ << ')';
   }
@@ -412,6 +508,11 @@ private:
   NamePrinter& printer_;
   Text& out_;
   size_t start_;
+  /// The name that `out_` is the text of, if so much of it is to be marked.
+  Name* outline_ = nullptr;
+  Name* whole_ = nullptr;
+  size_t last_step_ = 0;
+  size_t owner_start_ = SIZE_MAX;
   size_t counted_ = 0;
   unsigned depth_ = 0;
 };
@@ -432,6 +533,11 @@ void NamePrinter::type(Text& out, ModuleIndex module, Token type, Token user) {
 
 void NamePrinter::method(Text& out, const MemberReference& method, const TypeStore& types, MethodStyle style) {
   Walk(*this, out).method(method, types, style);
+}
+
+void NamePrinter::method(Name& name, const MemberReference& method, const TypeStore& types, MethodStyle style,
+                         NameDetail detail) {
+  Walk(*this, name, detail).method(method, types, style);
 }
 
 void NamePrinter::field(Text& out, const MemberReference& field, const TypeStore& types) {

@@ -4,6 +4,7 @@
 
 #include "formats/metadata/assembly.h"
 #include "formats/metadata/signature.h"
+#include "model/name.h"
 
 #include <cstdint>
 #include <string_view>
@@ -31,6 +32,8 @@ public:
   /// same module, gives them.
   void type(Text& out, ModuleIndex module, Token type, Token user = {});
   void method(Text& out, const MemberReference& method, const TypeStore& types, MethodStyle style);
+  /// The same, appended to a name with its parts.
+  void method(Name& name, const MemberReference& method, const TypeStore& types, MethodStyle style, NameDetail detail);
   void field(Text& out, const MemberReference& field, const TypeStore& types);
 
   /// From now on, generic parameters that nothing else names take the names that this MethodDef gives them.

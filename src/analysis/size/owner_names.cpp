@@ -2,24 +2,14 @@
 
 #include "base/escape.h"
 #include "base/limits.h"
+#include "model/generated_names.h"
+#include "model/name_reader.h"
 #include "sources/capture/captured_code.h"
 
 namespace r2rscope {
 namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
-
-/// The last of a character that stands outside all angle brackets.
-size_t find_last_outside(std::string_view name, char wanted) {
-  int depth = 0;
-  for (size_t at = name.size(); at-- > 0;) {
-    depth += (name[at] == '>' ? 1 : 0) - (name[at] == '<' ? 1 : 0);
-    if (depth == 0 && name[at] == wanted) {
-      return at;
-    }
-  }
-  return nowhere;
-}
 
 /// A state machine or a closure is nested in the type that it was written in, under a name that no source can have:
 /// `<Run>d__3` in C#, `_Closure$__1` in Visual Basic, and `run@12` in F#.
@@ -41,16 +31,14 @@ Token written_type(const Metadata& metadata, Token type) {
   return type;
 }
 
-/// The same for a name that a capture stores. It does not tell a type from a namespace, so C#'s forms alone count.
-std::string_view written_type(std::string_view name) {
-  for (size_t dot = find_last_outside(name, '.'); dot != nowhere; dot = find_last_outside(name, '.')) {
-    const std::string_view last = name.substr(dot + 1);
-    if (!last.starts_with("<>") && !(last.starts_with('<') && last.find(">d") != nowhere)) {
-      break;
-    }
-    name = name.substr(0, dot);
-  }
-  return name;
+std::string_view owner_in(const Name& name) { return name.view(name.owner); }
+
+/// Without the variant and the result.
+std::string_view from_path(const Name& name) { return name.view().substr(name.owner.offset); }
+
+bool has_own_arguments(const Name& name) {
+  const std::vector<const NamePart*> steps = name.steps();
+  return !steps.empty() && NameParts::in(steps.back()).find(NameRole::type) != nullptr;
 }
 
 } // namespace
@@ -60,19 +48,6 @@ OwnerNames::OwnerNames(const FileSizes& file)
   if (file.image != nullptr) {
     reader_.emplace(*file.image);
   }
-}
-
-/// A method's own name can have dots. Without it, it is taken to have none but that of `.ctor`.
-OwnerNames::StoredName OwnerNames::split(std::string_view name, std::string_view method) {
-  const std::string_view head = name.substr(0, find_last_outside(name, '('));
-  const size_t start = find_last_outside(head, ' ') + 1;
-  size_t dot = method.empty() ? nowhere : head.rfind(concat('.', method));
-  if (dot == nowhere) {
-    dot = find_last_outside(head, '.');
-    dot -= dot != nowhere && dot > 0 && head[dot - 1] == '.' ? 1U : 0U;
-  }
-  return {dot != nowhere && dot > start ? head.substr(start, dot - start) : "", name.substr(start),
-          head.ends_with('>')};
 }
 
 void OwnerNames::select(const SizeOwner& owner) {
@@ -85,9 +60,9 @@ void OwnerNames::select(const SizeOwner& owner) {
   if (capture_ != nullptr) {
     const CapturedMethod& method = capture_->method(owner.method);
     const std::string_view name = assembly_ != nullptr ? assembly_->member_name(reference_.token) : "";
-    stored_ = split(capture_->records().text(method.reference), name);
-    stored_definition_ =
-        method.definition != TextId{} ? split(capture_->records().text(method.definition), name) : stored_;
+    read_name(capture_->records().text(method.reference), stored_, name);
+    read_name(capture_->records().text(method.definition != TextId{} ? method.definition : method.reference),
+              stored_definition_, name);
   }
 }
 
@@ -113,10 +88,10 @@ OwnerNames::Generic OwnerNames::generic_kind() const {
   const auto is_generic = [&](Token token) {
     return assembly_ != nullptr && module_ == reference_.module && assembly_->generic_parameters(token).size() > 0;
   };
-  if (reference_.arguments.count > 0 || stored_.has_own_arguments || is_generic(reference_.token)) {
+  if (reference_.arguments.count > 0 || has_own_arguments(stored_) || is_generic(reference_.token)) {
     return Generic::method;
   }
-  const bool in_instance = type_instance() != nullptr || stored_.type != stored_definition_.type;
+  const bool in_instance = type_instance() != nullptr || owner_in(stored_) != owner_in(stored_definition_);
   return in_instance || is_generic(type_) ? Generic::type : Generic::none;
 }
 
@@ -141,10 +116,8 @@ void OwnerNames::print_namespace(Text& out) const {
   if (assembly_ != nullptr && (table_of(type_) == Table::type_def || table_of(type_) == Table::type_ref)) {
     const TypeName& name = assembly_->type_name(type_);
     out << std::string_view(name.text).substr(0, name.namespace_size);
-  } else if (!stored_.type.empty()) {
-    const std::string_view outer = stored_.type.substr(0, stored_.type.find('<'));
-    const std::string_view plain = outer.substr(0, outer.find_last_not_of('.') + 1);
-    out << Escaped{plain.substr(0, plain.rfind('.') != nowhere ? plain.rfind('.') : 0)};
+  } else if (!owner_in(stored_).empty()) {
+    out << stored_.view(stored_.name_space);
   } else {
     out << "[unknown]";
   }
@@ -155,15 +128,15 @@ void OwnerNames::print_type(Text& out) {
   if (assembly_ != nullptr || type_ != Token{}) {
     printer_.type(out, module_, type_);
   } else {
-    out << Escaped{stored_definition_.type.empty() ? "[unknown]" : stored_definition_.type};
+    out << Escaped{owner_in(stored_definition_).empty() ? "[unknown]" : owner_in(stored_definition_)};
   }
 }
 
 void OwnerNames::print_written_type(Text& out) {
   if (assembly_ != nullptr && (table_of(type_) == Table::type_def || table_of(type_) == Table::type_ref)) {
     printer_.type(out, module_, written_type(assembly_->metadata(), type_));
-  } else if (type_ == Token{} && !stored_definition_.type.empty()) {
-    out << Escaped{written_type(stored_definition_.type)};
+  } else if (type_ == Token{} && !owner_in(stored_definition_).empty()) {
+    out << written_owner(stored_definition_);
   } else {
     print_type(out);
   }
@@ -182,7 +155,7 @@ void OwnerNames::print_method(Text& out) {
 
 void OwnerNames::print_method_definition(Text& out) {
   if (capture_ != nullptr && assembly_ == nullptr) {
-    out << Escaped{stored_definition_.path};
+    out << Escaped{from_path(stored_definition_)};
   } else {
     printer_.method(out, {.module = reference_.module, .token = reference_.token}, types_, MethodStyle::reference);
   }
@@ -196,7 +169,7 @@ void OwnerNames::print_instance(Text& out) {
   if (owner_->kind == SizeOwner::Kind::definition) {
     out << "[il]";
   } else if (capture_ != nullptr) {
-    out << Escaped{kind == Generic::method ? stored_.path : stored_.type};
+    out << Escaped{kind == Generic::method ? from_path(stored_) : owner_in(stored_)};
   } else if (kind == Generic::method) {
     // An instance's stubs count with it.
     printer_.method(out, {reference_.module, reference_.token, {}, reference_.owner, reference_.arguments}, types_,

@@ -25,15 +25,6 @@ public:
 private:
   enum class Generic : uint8_t { none, type, method };
 
-  /// Pieces of a name that a capture stores.
-  struct StoredName {
-    std::string_view type;
-    /// From the type to the end.
-    std::string_view path;
-    bool has_own_arguments = false;
-  };
-
-  static StoredName split(std::string_view name, std::string_view method);
   void select_declaring_type();
   Generic generic_kind() const;
   void print_namespace(Text& out) const;
@@ -57,8 +48,9 @@ private:
   const Assembly* assembly_ = nullptr;
   ModuleIndex module_{};
   Token type_{};
-  StoredName stored_;
-  StoredName stored_definition_;
+  /// Empty unless the names are stored with the code.
+  Name stored_;
+  Name stored_definition_;
 };
 
 } // namespace r2rscope

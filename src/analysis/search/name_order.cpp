@@ -1,0 +1,24 @@
+#include "analysis/search/name_order.h"
+
+#include "analysis/search/method_paths.h"
+
+#include <algorithm>
+#include <map>
+
+namespace r2rscope {
+
+void sort_by_name(const Image& image, std::vector<Method>& methods) {
+  MethodNamer namer(image);
+  std::multimap<std::string, Method> sorted;
+  for (const Method& method : methods) {
+    Text name;
+    succeeds([&] {
+      name << plain_path_of(method, namer) << ' ';
+      name << namer.name(method, MethodStyle::reference, NameDetail::outline).view();
+    });
+    sorted.emplace(name.view(), method);
+  }
+  std::ranges::transform(sorted, methods.begin(), [](const auto& entry) { return entry.second; });
+}
+
+} // namespace r2rscope
