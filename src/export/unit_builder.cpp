@@ -15,23 +15,6 @@ namespace {
 
 constexpr size_t typical_entries = 2048;
 
-/// The parameters are in the last parentheses, and a tuple among them has its own.
-std::string_view without_parameters(std::string_view name) {
-  if (const size_t open = name.find('('); open > 0 && open != std::string_view::npos &&
-                                          name.find(')') == name.size() - 1 &&
-                                          name.find('(', open + 1) == std::string_view::npos) {
-    return name.substr(0, open);
-  }
-  size_t depth = 0;
-  for (size_t at = name.ends_with(')') ? name.size() : 0; at-- > 1;) {
-    depth += name[at] == ')' ? 1U : 0U;
-    if (name[at] == '(' && --depth == 0) {
-      return name.substr(0, at);
-    }
-  }
-  return name;
-}
-
 } // namespace
 
 UnitBuilder::UnitBuilder(const ExportContext& context)
@@ -113,7 +96,7 @@ void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagn
   auto function = body.functions.begin();
   bool has_variables = false;
   for (const Stretch& stretch : stretches_) {
-    const dwarf::Die entry = add_stretch(stretch);
+    const dwarf::Die entry = add_stretch(stretch, body.name.head());
     for (; function != body.functions.end() && function->rva < stretch.code.end(); ++function) {
       output_->functions.push_back(function->index);
       diagnostics.attempt([&] {
@@ -136,7 +119,7 @@ void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagn
   }
 }
 
-dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch) {
+dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch, std::string_view entry_name) {
   if (!context_.text.bytes.contains(stretch.code.rva - context_.text.range.rva, stretch.code.size)) {
     fail(Problem::unsupported, "the code at ", stretch.code.rva, " lies outside the section that holds the rest");
   }
@@ -163,7 +146,7 @@ dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch) {
   const dwarf::Die entry = unit_->add(Unit::root, dwarf::Tag::subprogram);
   // gdb finds `Type.Method` only if that is a whole name in its index. Tools print the linkage name.
   const bool is_entry = stretch.kind == StretchKind::method;
-  unit_->set_text(entry, Attribute::name, is_entry ? without_parameters(stretch.name) : stretch.name);
+  unit_->set_text(entry, Attribute::name, is_entry ? entry_name : std::string_view(stretch.name));
   if (is_entry) {
     unit_->set_text(entry, Attribute::linkage_name, stretch.name);
   }

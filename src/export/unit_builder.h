@@ -26,8 +26,8 @@ public:
 
 private:
   void add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics);
-  /// Opens the unit if this is its first stretch.
-  dwarf::Die add_stretch(const Stretch& stretch);
+  /// Opens the unit if this is its first stretch. `entry_name` is a method's, without its parameters.
+  dwarf::Die add_stretch(const Stretch& stretch, std::string_view entry_name = {});
   void add_frame(const FrameSource& function);
   void add_built_frame(RvaRange code);
   void add_lines(const Stretch& stretch, dwarf::Die function);

@@ -11,12 +11,14 @@
 
 namespace r2rscope {
 
-/// Not shared between threads. Each call but `print_name` is about the body that `start` was last given.
+/// Not shared between threads. Each call that takes no method is about the body that `start` was last given.
 class BodyDecoder : public Interface {
 public:
   /// `instance` and `types` take what the name was printed from, if it was printed from anything.
-  virtual void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& instance,
-                          TypeStore& types) = 0;
+  virtual void read_name(Name& name, const Method& method, MethodStyle style, NameDetail detail,
+                         MemberReference& instance, TypeStore& types) = 0;
+  /// Its declaration, with generic parameters in place of the arguments. Both of these are given an empty name.
+  virtual void read_definition(Name& name, const Method& method) = 0;
 
   virtual void start(const MethodBody& body) = 0;
   /// From the unwind record of the last of the body's functions so far.

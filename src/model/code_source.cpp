@@ -12,7 +12,6 @@ CodeSource::CodeSource(InputFile file, AddressMap addresses, const Target& targe
 void CodeSource::hold_methods(std::span<const Method> methods, IlFileReader read_il_file, const PdbOptions& pdbs,
                               Diagnostics& diagnostics) {
   methods_ = std::make_unique<MethodTable>(*functions_, methods);
-  methods_->reference = [this](const Method& method, TypeStore& types) { return instance_of(method, types); }; // TEMP
   originals_ = std::make_unique<const Originals>(file_, modules_, read_il_file, pdbs, diagnostics);
 }
 

@@ -12,6 +12,7 @@
 #include "formats/r2r/codec/exception_info.h"
 #include "formats/r2r/codec/gc_info.h"
 #include "model/method.h"
+#include "model/name.h"
 
 #include <cstdint>
 #include <optional>
@@ -71,8 +72,8 @@ struct TargetName {
 
 struct MethodBody {
   Method method;
-  /// The whole signature, escaped.
-  Text name;
+  /// The whole signature, in outline.
+  Name name;
   /// What the name was printed from, unless it was stored.
   MemberReference reference;
   TypeStore reference_types;

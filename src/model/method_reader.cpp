@@ -19,10 +19,20 @@ std::string_view function_kind_name(FunctionKind kind) {
 
 MethodReader::MethodReader(const CodeSource& source) : source_(source), decoder_(source.make_decoder()) {}
 
-void MethodReader::print_name(Text& out, const Method& method, MethodStyle style) {
+const Name& MethodReader::name(const Method& method, MethodStyle style, NameDetail detail) {
   MemberReference reference;
-  decoder_->print_name(out, method, style, reference, types_);
+  name_.clear();
+  decoder_->read_name(name_, method, style, detail, reference, types_);
+  return name_;
 }
+
+const Name& MethodReader::definition(const Method& method) {
+  definition_.clear();
+  decoder_->read_definition(definition_, method);
+  return definition_;
+}
+
+void MethodReader::print_name(Text& out, const Method& method, MethodStyle style) { out << name(method, style).view(); }
 
 /// Each table is emptied before it is read, and again if it turns out to be damaged.
 template <class Empty, class Fill> void MethodReader::read_part(bool wanted, const Empty& empty, const Fill& fill) {
@@ -51,9 +61,12 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         body_.name.clear();
         body_.reference = {};
       },
-      [&] { decoder_->print_name(body_.name, method, parts.name, body_.reference, body_.reference_types); });
-  if (body_.name.empty()) {
-    body_.name << "method " << method.token;
+      [&] {
+        decoder_->read_name(body_.name, method, parts.name, NameDetail::outline, body_.reference,
+                            body_.reference_types);
+      });
+  if (body_.name.text.empty()) {
+    body_.name.text << "method " << method.token;
   }
   read_functions(parts.unwind);
   read_tables(parts);
@@ -121,7 +134,7 @@ uint64_t MethodReader::size_of_body() const {
   // An entry of a table costs several times what a byte of code does.
   constexpr uint64_t entry = 4;
   const GcInfo& gc = body_.gc;
-  return body_.name.size() + body_.size + body_.texts.size() + body_.debug_bytes.size() + body_.gc_bytes.size() +
+  return body_.name.text.size() + body_.size + body_.texts.size() + body_.debug_bytes.size() + body_.gc_bytes.size() +
          gc.live_slots.size() +
          (entry * (body_.functions.size() + body_.clauses.size() + body_.debug.bounds.size() +
                    body_.debug.variables.size() + body_.source.points.size() + body_.source.locals.size() +

@@ -29,6 +29,10 @@ public:
   /// Null if not even the method's code can be found.
   const MethodBody* read(const Method& method, MethodParts parts, Diagnostics& diagnostics);
 
+  /// Each of these two lasts until it is called again.
+  const Name& name(const Method& method, MethodStyle style, NameDetail detail = NameDetail::outline);
+  /// Its whole declaration, with generic parameters in place of the arguments.
+  const Name& definition(const Method& method);
   void print_name(Text& out, const Method& method, MethodStyle style);
 
   /// Counts what a caller made of the last method towards limits::pass_work, past which `read` refuses every method.
@@ -52,6 +56,8 @@ private:
   const CodeSource& source_;
   std::unique_ptr<BodyDecoder> decoder_;
   TypeStore types_;
+  Name name_;
+  Name definition_;
   MethodBody body_;
   Diagnostics problems_;
   uint64_t work_ = 0;

@@ -6,7 +6,6 @@
 #include "model/method.h"
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -27,8 +26,6 @@ public:
   }
   /// A method's hot functions end here at the latest: at the next method's.
   uint32_t function_limit(const Method& method) const;
-
-  std::function<MemberReference(const Method&, TypeStore&)> reference; // TEMP
 
 private:
   const FunctionTable& functions_;

@@ -1,7 +1,7 @@
 #pragma once
 
 // The name of a method, as its text and a tree of the parts in that text. NamePrinter marks the parts as it prints, and
-// `read_name` finds them in what others wrote.
+// `parse_name` finds them in what others wrote.
 //
 //     [async] int Demo.Pair<Demo.Point, int>.Find(out int[] found)
 //     variant result path                         parameters
@@ -99,6 +99,7 @@ struct Name {
   TextSpan member;
 
   void clear();
+  std::string str() const { return text.str(); }
   std::string_view view() const { return text.view(); }
   std::string_view view(TextSpan span) const { return text.view(span); }
   /// Empty for null.

@@ -112,6 +112,7 @@ private:
           name_.parts[*result].role = NameRole::other;
         }
         result = last;
+        after_colon_ = 0;
         last = name_.add(NameRole::result, since(at_));
         type();
         at_ = std::max(at_, start + 1);
@@ -183,7 +184,7 @@ private:
 
   size_t step() {
     const size_t start = at_;
-    if (peek() == '(' && after_colon_ != at_ && (at_ == 0 || !is_one_of(text_[at_ - 1], ".+/"))) {
+    if (peek() == '(' && (at_ == 0 || !is_one_of(text_[at_ - 1], ".+/:"))) {
       const size_t tuple = name_.add(NameRole::step, since(start));
       list(')');
       name_.nest_under(tuple);
@@ -296,19 +297,6 @@ private:
   unsigned depth_ = 0;
 };
 
-size_t start_of_member(const Name& name, const std::vector<const NamePart*>& steps, size_t after_colon,
-                       std::string_view member) {
-  const size_t last = steps.back()->span.offset;
-  const size_t end = end_of(steps.back()->span);
-  const auto starts_step = [&](size_t offset) {
-    return std::ranges::any_of(steps, [&](const NamePart* step) { return step->span.offset == offset; });
-  };
-  if (!member.empty() && name.view().substr(0, end).ends_with(member) && starts_step(end - member.size())) {
-    return end - member.size();
-  }
-  return after_colon > 0 && starts_step(after_colon) ? after_colon : last;
-}
-
 /// Few notations tell a namespace from a type that holds another. A step is known to be a type if it is generic, or
 /// holds what a compiler named.
 TextSpan likely_namespace(const Name& name, const std::vector<const NamePart*>& steps) {
@@ -322,7 +310,7 @@ TextSpan likely_namespace(const Name& name, const std::vector<const NamePart*>& 
 
 } // namespace
 
-void read_name(std::string_view text, Name& name, std::string_view member) {
+void parse_name(std::string_view text, Name& name) {
   name.clear();
   name.text << Escaped{text};
   NameReader reader(name, 0);
@@ -332,7 +320,7 @@ void read_name(std::string_view text, Name& name, std::string_view member) {
     return;
   }
   const size_t first = steps.front()->span.offset;
-  const size_t start = start_of_member(name, steps, reader.after_colon(), member);
+  const size_t start = reader.after_colon() > 0 ? reader.after_colon() : steps.back()->span.offset;
   name.member = span_between(start, end_of(steps.back()->span));
   const size_t separator = name.view().substr(0, start).ends_with("::") ? 2 : 1;
   name.owner = span_between(first, start >= first + separator ? start - separator : first);

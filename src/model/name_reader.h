@@ -15,9 +15,9 @@
 
 namespace r2rscope {
 
-/// Replaces `name`. Its text is the given one, escaped. Only a member's own name tells whether it has dots: without
-/// `member`, and without a colon before it, it is taken to have none but that of `.ctor`.
-void read_name(std::string_view text, Name& name, std::string_view member = {});
+/// Replaces `name`. Its text is the given one, escaped. Unless a colon comes before the member, that is
+/// taken to have no dot but that of `.ctor`.
+void parse_name(std::string_view text, Name& name);
 
 /// Adds the steps of the member's name that the text ends with. A compiler names an explicit implementation after its
 /// interface, generic arguments and all. Returns the index of the last step.

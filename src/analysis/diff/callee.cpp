@@ -2,6 +2,7 @@
 
 #include "analysis/diff/hash.h"
 #include "analysis/diff/stable_names.h"
+#include "model/name_reader.h"
 
 #include <string>
 
@@ -13,10 +14,9 @@ Callee Callee::named(std::string_view name, Text& scratch) {
   }
   scratch.clear();
   print_without_ordinals(scratch, name);
-  const std::string whole = scratch.str();
-  scratch.clear();
-  print_bare_target(scratch, whole);
-  return {hash_text(whole) | 1, hash_text(scratch.view()), name.find(':') != std::string_view::npos};
+  Name parsed;
+  parse_name(scratch.view(), parsed);
+  return {hash_text(scratch.view()) | 1, hash_text(parsed.plain_path()), name.find(':') != std::string_view::npos};
 }
 
 Likeness compare_callees(const Callee& before, const Callee& after) {

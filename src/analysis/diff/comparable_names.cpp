@@ -4,6 +4,7 @@
 #include "analysis/diff/hash.h"
 #include "analysis/diff/stable_names.h"
 #include "base/limits.h"
+#include "model/name_reader.h"
 
 #include <algorithm>
 #include <bit>
@@ -17,6 +18,17 @@ size_t table_size_for(const Image& image) {
   return std::bit_ceil(std::min((image.methods().all().size() * 3) + 1, largest));
 }
 
+/// 0 if there is none. A delegate's method comes in the place of a parameter: `new Action(Demo.<>c.<Main>b__0())`.
+uint64_t hash_of_lambda_in(std::string_view symbol) {
+  Name name;
+  parse_name(symbol, name);
+  const NamePart* parameters = name.find(NameRole::parameters);
+  if (lambda_in(name).empty() && parameters != nullptr) {
+    parse_name(std::string(name.view().substr(parameters->span.offset + 1)), name);
+  }
+  return lambda_in(name).empty() ? 0 : hash_text(lambda_in(name));
+}
+
 void add_contents(ComparableName& name, Bytes contents) {
   name.wording = hash_text(contents.chars(), name.wording) | 1;
   name.contents = static_cast<uint32_t>(hash_text(contents.chars())) | 1;
@@ -27,8 +39,8 @@ void add_contents(ComparableName& name, Bytes contents) {
 ComparableName ComparableName::of_symbol(std::string_view name, Text& scratch) {
   scratch.clear();
   print_without_ordinals(scratch, name);
-  const std::string_view lambda = scratch.size() < name.size() ? lambda_in(name) : "";
-  return {.wording = hash_text(scratch.view()) | 1, .lambda = lambda.empty() ? 0 : hash_text(lambda)};
+  return {.wording = hash_text(scratch.view()) | 1,
+          .lambda = scratch.size() < name.size() ? hash_of_lambda_in(name) : 0};
 }
 
 ComparableName ComparableName::of_string(Bytes utf16) {
@@ -49,9 +61,9 @@ ComparableName ComparableNames::read(Rva target, std::string_view name) {
   const Reference reference = references_.describe(target, name);
   ComparableName found;
   if (mixes_notations_) {
-    scratch_.clear();
-    print_bare_target(scratch_, name);
-    found.wording = hash_text(scratch_.view()) | 1;
+    Name parsed;
+    parse_name(name, parsed);
+    found.wording = hash_text(parsed.plain_path()) | 1;
   } else if (reference.kind == ReferenceKind::string) {
     found = ComparableName::of_string(reference.contents);
   } else {

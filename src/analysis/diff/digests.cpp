@@ -53,11 +53,21 @@ void for_each_run(std::span<MethodDigest> digests, std::span<const ComparedImage
   }
 }
 
-void digest_name(MethodDigest& digest, const ComparedImage& image, std::string_view name, Text& scratch) {
+/// `fallback` stands in for a name that cannot be read.
+const Name& declaration_of(const Method& method, MethodReader& reader, Name& fallback, Diagnostics& diagnostics) {
+  const Name* name = &fallback;
+  if (!diagnostics.attempt([&] { name = &reader.name(method, MethodStyle::declaration); })) {
+    fallback.clear();
+    fallback.text << "method " << method.token;
+  }
+  return *name;
+}
+
+void digest_name(MethodDigest& digest, const ComparedImage& image, const Name& name, Text& scratch) {
   scratch.clear();
   print_signature_key(scratch, name);
   digest.key = hash_text(scratch.view(), digest.has_code ? image.scope : ~image.scope);
-  digest.name = hash_text(name);
+  digest.name = hash_text(name.view());
   const std::string_view lambda = lambda_in(name);
   digest.lambda = lambda.empty() ? 0 : hash_text(lambda);
 }
@@ -88,6 +98,8 @@ void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const C
                 Diagnostics& diagnostics) {
   ComparableCode code(*image.image, options);
   PremiseReader premises(*image.image);
+  MethodReader reader(*image.image);
+  Name fallback;
   Text scratch;
   for (MethodDigest& digest : run) {
     const Method& method = *digest.method;
@@ -96,7 +108,7 @@ void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const C
       digest.method = nullptr;
       continue;
     }
-    digest_name(digest, image, code.listing().name, scratch);
+    digest_name(digest, image, declaration_of(method, reader, fallback, Diagnostics::unreported()), scratch);
     digest_body(digest, *image.image, code, *contents);
     // A capture has none.
     for (const std::string& premise : options.mixes_notations ? Premises() : premises.of(method, diagnostics)) {
@@ -105,11 +117,11 @@ void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const C
   }
 }
 
-Definition definition_named(std::string_view declaration, const Method& method, const Image& image) {
+Definition definition_named(const Name& declaration, const Method& method, const Image& image) {
   const uint64_t assembly = hash_text(image.modules().name(method.module));
   Text key;
   print_signature_key(key, declaration);
-  return {hash_text(key.view(), assembly), hash_text(declaration, assembly)};
+  return {hash_text(key.view(), assembly), hash_text(declaration.view(), assembly)};
 }
 
 /// What a query asks for in one image.
@@ -146,16 +158,15 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
   for_each_run(digests, images, jobs, {}, Diagnostics::unreported(),
                [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
                  MethodReader reader(*image.image);
-                 Text name;
+                 Name fallback;
                  Text scratch;
                  for (MethodDigest& digest : run) {
                    const Method& method = *digest.method;
-                   name.clear();
-                   problems.attempt([&] { reader.print_name(name, method, MethodStyle::declaration); });
-                   digest_name(digest, image, name.view(), scratch);
+                   const Name& name = declaration_of(method, reader, fallback, problems);
+                   digest_name(digest, image, name, scratch);
                    digest.is_selected = selections[digest.image].has(digest);
                    definition(digest) = method.signature == Rva{} && !method.is_resumption_stub
-                                            ? definition_named(name.view(), method, *image.image).key
+                                            ? definition_named(name, method, *image.image).key
                                             : Definition::of(method, *image.image, reader).key;
                  }
                });
@@ -180,13 +191,14 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
 } // namespace
 
 Definition Definition::of(const Method& method, const Image& image, MethodReader& reader) {
-  Text name;
+  const Name unknown;
+  const Name* name = &unknown;
   if (!image.traits().stores_names) {
     const Method definition{
         .module = method.module, .token = method.token, .is_async_variant = method.is_async_variant};
-    succeeds([&] { reader.print_name(name, definition, MethodStyle::declaration); });
+    succeeds([&] { name = &reader.name(definition, MethodStyle::declaration); });
   }
-  return definition_named(name.view(), method, image);
+  return definition_named(*name, method, image);
 }
 
 std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, const MethodQuery& query,

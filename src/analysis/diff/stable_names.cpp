@@ -1,14 +1,13 @@
 #include "analysis/diff/stable_names.h"
 
 #include "base/ascii.h"
+#include "model/generated_names.h"
 
 #include <algorithm>
 #include <array>
 
 namespace r2rscope {
 namespace {
-
-constexpr size_t nowhere = std::string_view::npos;
 
 bool is_decimal(char character) { return character >= '0' && character <= '9'; }
 bool is_letter(char character) { return to_lower(character) >= 'a' && to_lower(character) <= 'z'; }
@@ -83,30 +82,6 @@ constexpr std::array<bool, 256> set_of_characters(std::string_view members) {
 }
 
 constexpr auto announces_ordinal = set_of_characters("<>$|@");
-constexpr auto ends_word = set_of_characters(" ,(>]*");
-
-int nesting_of(char character) {
-  if (character == '<' || character == '[') {
-    return 1;
-  }
-  return character == '>' || character == ']' ? -1 : 0;
-}
-
-/// Where the parameter name that ends at `end` starts, with its space; `end` if the parameter has none.
-size_t start_of_parameter_name(std::string_view declaration, size_t end) {
-  size_t start = end;
-  while (start > 0 && !ends_word[static_cast<uint8_t>(declaration[start - 1])]) {
-    --start;
-  }
-  const std::string_view type = declaration.substr(0, start);
-  const auto is_modifier = [&](std::string_view word) {
-    return type.ends_with(word) && type.size() > word.size() &&
-           ends_word[static_cast<uint8_t>(type[type.size() - word.size() - 1])];
-  };
-  const bool is_named = type.ends_with(' ') && !type.ends_with(", ") && !is_modifier("ref ") && !is_modifier("in ") &&
-                        !is_modifier("out ");
-  return is_named ? start - 1 : end;
-}
 
 } // namespace
 
@@ -125,51 +100,21 @@ void print_without_ordinals(Text& out, std::string_view name) {
   out << name.substr(printed);
 }
 
-void print_signature_key(Text& out, std::string_view declaration) {
+void print_signature_key(Text& out, const Name& declaration) {
   size_t printed = 0;
-  int depth = 0;
-  for (size_t at = declaration.rfind('('); at < declaration.size(); ++at) {
-    depth += nesting_of(declaration[at]);
-    if (depth == 0 && (declaration[at] == ',' || declaration[at] == ')')) {
-      print_without_ordinals(out, declaration.substr(printed, start_of_parameter_name(declaration, at) - printed));
-      printed = at;
+  for (const NamePart& part : declaration.parts) {
+    if (part.role == NameRole::label) {
+      print_without_ordinals(out, declaration.view(span_between(printed, part.span.offset)));
+      printed = end_of(part.span);
     }
   }
-  print_without_ordinals(out, declaration.substr(printed));
+  print_without_ordinals(out, declaration.view().substr(printed));
 }
 
-void print_bare_target(Text& out, std::string_view name) {
-  const size_t start = out.size();
-  int depth = 0;
-  for (size_t at = 0; at < name.size() && name[at] != '('; ++at) {
-    depth += nesting_of(name[at]);
-    if (name[at] == '`') {
-      at = skip_while(name, at + 1, is_decimal) - 1;
-    } else if (depth == 0 && name[at] == ' ') {
-      out.truncate(start); // A conversion's result, or how the method is called.
-    } else if (depth == 0 && is_word_part(name[at])) {
-      out << name[at];
-    }
-  }
-}
-
-std::string_view lambda_in(std::string_view name) {
-  size_t mark = nowhere;
-  for (size_t at = name.find('>'); at != nowhere; at = name.find('>', at + 1)) {
-    mark = name.substr(at).starts_with(">b__") || name.substr(at).starts_with(">g__") ? at : mark;
-  }
-  if (mark == nowhere) {
-    return {};
-  }
-  const size_t end = std::min(name.find_first_of("(<>", mark + 1), name.size());
-  if (end < name.size() && name[end] == '>') {
-    return {}; // The state machine of one, `<<Main>b__0>d`.
-  }
-  size_t start = mark + 1;
-  for (int depth = 0; start > 0 && (depth < 0 || (name[start - 1] != ' ' && name[start - 1] != '(')); --start) {
-    depth += nesting_of(name[start - 1]);
-  }
-  return name.substr(start, end - start);
+std::string_view lambda_in(const Name& method) {
+  return GeneratedName::of(method.view(method.member)).is_function()
+             ? method.view(span_between(method.owner.offset, end_of(method.member)))
+             : "";
 }
 
 } // namespace r2rscope

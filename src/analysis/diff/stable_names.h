@@ -4,6 +4,7 @@
 // generate by position in the source (GeneratedNames.cs in Roslyn), so adding one member renumbers those after it.
 
 #include "base/text.h"
+#include "model/name.h"
 
 #include <string_view>
 
@@ -14,12 +15,9 @@ namespace r2rscope {
 void print_without_ordinals(Text& out, std::string_view name);
 
 /// A declaration without those numbers and without the names of its parameters.
-void print_signature_key(Text& out, std::string_view declaration);
+void print_signature_key(Text& out, const Name& declaration);
 
-/// Only the letters and digits of a called method's type and name, on which our notation and the JIT's agree.
-void print_bare_target(Text& out, std::string_view name);
-
-/// `Demo.<>c.<Main>b__3_0`, from a name or signature that holds a lambda or local function of C#; else empty.
-std::string_view lambda_in(std::string_view name);
+/// `Demo.<>c.<Main>b__3_0`, if the method is a lambda or local function of C#; else empty.
+std::string_view lambda_in(const Name& method);
 
 } // namespace r2rscope

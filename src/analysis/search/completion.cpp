@@ -6,11 +6,11 @@
 namespace r2rscope {
 
 std::set<std::string> complete_pattern(const Image& image, std::string_view typed) {
-  MethodNamer namer(image);
+  MethodReader reader(image);
   std::set<std::string> names;
   for (const Method& method : find_methods(image, {}, Diagnostics::unreported())) {
     succeeds([&] {
-      const std::string path = '.' + plain_path_of(method, namer);
+      const std::string path = '.' + plain_path_of(image, method, reader);
       const std::string start = concat('.', typed);
       // With nothing typed, every part of every name would do.
       for (size_t at = path.find(start); at != std::string::npos && (at == 0 || !typed.empty());

@@ -18,18 +18,23 @@ std::string defined_path(const Assembly& assembly, Token type, Token method) {
 
 } // namespace
 
-std::string plain_path_of(const Method& method, MethodNamer& namer) {
-  if (const Assembly* assembly = namer.naming_assembly(method)) {
+const Assembly* naming_assembly(const Image& image, const Method& method) {
+  const bool is_defined = !image.traits().stores_names && table_of(method.token) == Table::method_def;
+  return is_defined ? image.modules().find(method.module) : nullptr;
+}
+
+std::string plain_path_of(const Image& image, const Method& method, MethodReader& reader) {
+  if (const Assembly* assembly = naming_assembly(image, method)) {
     return defined_path(*assembly, assembly->owner_of(method.token), method.token);
   }
-  return namer.name(method, MethodStyle::reference, NameDetail::whole).plain_path();
+  return reader.name(method, MethodStyle::reference, NameDetail::whole).plain_path();
 }
 
 bool PathMatcher::matches(const Method& method) {
-  const Assembly* assembly = namer_.naming_assembly(method);
+  const Assembly* assembly = naming_assembly(image_, method);
   if (assembly == nullptr) {
     // Without metadata, only its name says which method a state machine belongs to.
-    const Name& name = namer_.name(method, MethodStyle::reference, NameDetail::whole);
+    const Name& name = reader_.name(method, MethodStyle::reference, NameDetail::whole);
     return pattern_.matches_path(name.plain_path()) || pattern_.matches_path(state_machine_origin(name));
   }
   candidates_.resize(std::max<size_t>(candidates_.size(), raw(method.module) + 1));

@@ -8,13 +8,13 @@
 namespace r2rscope {
 
 void sort_by_name(const Image& image, std::vector<Method>& methods) {
-  MethodNamer namer(image);
+  MethodReader reader(image);
   std::multimap<std::string, Method> sorted;
   for (const Method& method : methods) {
     Text name;
     succeeds([&] {
-      name << plain_path_of(method, namer) << ' ';
-      name << namer.name(method, MethodStyle::reference, NameDetail::outline).view();
+      name << plain_path_of(image, method, reader) << ' ';
+      name << reader.name(method, MethodStyle::reference).view();
     });
     sorted.emplace(name.view(), method);
   }

@@ -26,11 +26,10 @@ std::vector<Method> with_state_machines(const Image& image, std::span<const Meth
       written[method.module].push_back(method.token);
     }
   }
-  const MethodNamer namer(image);
   std::set<std::pair<ModuleIndex, Token>> bodies;
   for (const auto& [module, tokens] : written) {
     diagnostics.attempt([&] {
-      const Assembly* assembly = namer.naming_assembly({.module = module, .token = tokens.front()});
+      const Assembly* assembly = naming_assembly(image, {.module = module, .token = tokens.front()});
       for (const Token body : assembly != nullptr ? move_next_methods(*assembly, tokens) : std::vector<Token>()) {
         bodies.emplace(module, body);
       }
@@ -52,10 +51,8 @@ std::vector<Method> with_state_machines(const Image& image, std::span<const Meth
 
 std::vector<Method> match_pattern(const Image& image, std::span<const Method> methods, const MethodQuery& query,
                                   Diagnostics& diagnostics) {
-  MethodNamer namer(image);
-  const auto signature = [&](const Method& method) {
-    return namer.name(method, MethodStyle::declaration, NameDetail::outline).view();
-  };
+  MethodReader reader(image);
+  const auto signature = [&](const Method& method) { return reader.name(method, MethodStyle::declaration).view(); };
   if (query.is_regex) {
     const NameRegex regex(query.pattern);
     return select(methods, diagnostics, [&](const Method& method) { return regex.search(signature(method)); });
@@ -80,8 +77,7 @@ std::vector<Method> match_pattern(const Image& image, std::span<const Method> me
   }
   // `List<T>.Add` means every instance.
   const std::vector<Method> loose = select(named, diagnostics, [&](const Method& method) {
-    return pattern.matches_detail(signature(method)) ||
-           pattern.matches_detail(namer.definition(method, NameDetail::outline).view());
+    return pattern.matches_detail(signature(method)) || pattern.matches_detail(reader.definition(method).view());
   });
   // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
   return loose.empty() ? select(methods, diagnostics, is_exact)

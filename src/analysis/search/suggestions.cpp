@@ -44,15 +44,15 @@ using Suggestions = std::set<std::pair<size_t, std::string>>;
 void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& best) {
   constexpr size_t longest_compared = 200;
   PathMatcher paths(image, pattern);
-  MethodNamer namer(image);
+  MethodReader reader(image);
   const std::string_view typed = std::string_view(pattern.path()).substr(0, longest_compared);
   const auto part_count = static_cast<size_t>(std::ranges::count(typed, '.') + 1);
   for (const Method& method : find_methods(image, {}, Diagnostics::unreported())) {
     succeeds([&] {
-      std::string path = plain_path_of(method, namer);
+      std::string path = plain_path_of(image, method, reader);
       if (pattern.has_detail() && paths.matches(method)) {
         // The name is right, so show the overloads and instances that there are.
-        best.emplace(0, namer.name(method, MethodStyle::declaration, NameDetail::outline).view());
+        best.emplace(0, reader.name(method, MethodStyle::declaration).view());
       } else {
         const std::string_view compared = last_parts(path, part_count).substr(0, longest_compared);
         const size_t distance = edit_distance(typed, compared);
@@ -67,13 +67,10 @@ void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& 
 }
 
 void name_not_precompiled(const Image& image, const MethodQuery& query, NoMatch& explanation) {
-  MethodNamer namer(image);
+  MethodReader reader(image);
   for (const Method& method : find_not_precompiled(image, query, Diagnostics::unreported())) {
     if (explanation.not_precompiled.size() < most_suggestions) {
-      succeeds([&] {
-        explanation.not_precompiled.emplace_back(
-            namer.name(method, MethodStyle::declaration, NameDetail::outline).view());
-      });
+      succeeds([&] { explanation.not_precompiled.emplace_back(reader.name(method, MethodStyle::declaration).view()); });
     }
     succeeds([&] { explanation.has_missing_method |= needs_code(image, method); });
   }

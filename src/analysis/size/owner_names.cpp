@@ -3,8 +3,6 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "model/generated_names.h"
-#include "model/name_reader.h"
-#include "sources/capture/captured_code.h"
 
 namespace r2rscope {
 namespace {
@@ -31,8 +29,6 @@ Token written_type(const Metadata& metadata, Token type) {
   return type;
 }
 
-std::string_view owner_in(const Name& name) { return name.view(name.owner); }
-
 /// Without the variant and the result.
 std::string_view from_path(const Name& name) { return name.view().substr(name.owner.offset); }
 
@@ -43,8 +39,7 @@ bool has_own_arguments(const Name& name) {
 
 } // namespace
 
-OwnerNames::OwnerNames(const FileSizes& file)
-    : file_(file), capture_(file.image != nullptr ? file.image->capture() : nullptr), printer_(*file.assemblies) {
+OwnerNames::OwnerNames(const FileSizes& file) : file_(file), printer_(*file.assemblies) {
   if (file.image != nullptr) {
     reader_.emplace(*file.image);
   }
@@ -54,16 +49,24 @@ void OwnerNames::select(const SizeOwner& owner) {
   owner_ = &owner;
   reference_ = {.module = owner.method.module, .token = owner.method.token};
   if (owner.method.signature != Rva{}) {
-    reference_ = file_.image->methods().reference(owner.method, types_);
+    reference_ = file_.image->instance_of(owner.method, types_);
   }
   select_declaring_type();
-  if (capture_ != nullptr) {
-    const CapturedMethod& method = capture_->method(owner.method);
-    const std::string_view name = assembly_ != nullptr ? assembly_->member_name(reference_.token) : "";
-    read_name(capture_->records().text(method.reference), stored_, name);
-    read_name(capture_->records().text(method.definition != TextId{} ? method.definition : method.reference),
-              stored_definition_, name);
+  if (reader_ && file_.image->traits().stores_names) {
+    stored_ = &reader_->name(owner.method, MethodStyle::reference, NameDetail::whole);
+    stored_definition_ = &reader_->definition(owner.method);
   }
+}
+
+/// Only the metadata tells that a member's own name has dots.
+std::string_view OwnerNames::owner_in(const Name* stored) const {
+  if (stored == nullptr) {
+    return {};
+  }
+  const std::string_view path = stored->view(span_between(stored->owner.offset, end_of(stored->member)));
+  const std::string member = assembly_ != nullptr ? concat('.', assembly_->member_name(reference_.token)) : "";
+  return !member.empty() && path.ends_with(member) ? path.substr(0, path.size() - member.size())
+                                                   : stored->view(stored->owner);
 }
 
 void OwnerNames::select_declaring_type() {
@@ -88,7 +91,8 @@ OwnerNames::Generic OwnerNames::generic_kind() const {
   const auto is_generic = [&](Token token) {
     return assembly_ != nullptr && module_ == reference_.module && assembly_->generic_parameters(token).size() > 0;
   };
-  if (reference_.arguments.count > 0 || has_own_arguments(stored_) || is_generic(reference_.token)) {
+  if (reference_.arguments.count > 0 || (stored_ != nullptr && has_own_arguments(*stored_)) ||
+      is_generic(reference_.token)) {
     return Generic::method;
   }
   const bool in_instance = type_instance() != nullptr || owner_in(stored_) != owner_in(stored_definition_);
@@ -117,7 +121,7 @@ void OwnerNames::print_namespace(Text& out) const {
     const TypeName& name = assembly_->type_name(type_);
     out << std::string_view(name.text).substr(0, name.namespace_size);
   } else if (!owner_in(stored_).empty()) {
-    out << stored_.view(stored_.name_space);
+    out << stored_->view(stored_->name_space);
   } else {
     out << "[unknown]";
   }
@@ -136,7 +140,7 @@ void OwnerNames::print_written_type(Text& out) {
   if (assembly_ != nullptr && (table_of(type_) == Table::type_def || table_of(type_) == Table::type_ref)) {
     printer_.type(out, module_, written_type(assembly_->metadata(), type_));
   } else if (type_ == Token{} && !owner_in(stored_definition_).empty()) {
-    out << written_owner(stored_definition_);
+    out << written_owner(*stored_definition_);
   } else {
     print_type(out);
   }
@@ -148,14 +152,14 @@ void OwnerNames::print_method(Text& out) {
     return;
   }
   reader_->print_name(out, owner_->method, MethodStyle::reference);
-  if (capture_ != nullptr) {
-    out << " [" << Escaped{capture_->records().text(capture_->body(owner_->method).tier)} << ']';
+  if (const std::optional<Compilation> compilation = file_.image->compilation_of(owner_->method)) {
+    out << " [" << Escaped{compilation->tier} << ']';
   }
 }
 
 void OwnerNames::print_method_definition(Text& out) {
-  if (capture_ != nullptr && assembly_ == nullptr) {
-    out << Escaped{from_path(stored_definition_)};
+  if (stored_ != nullptr && assembly_ == nullptr) {
+    out << Escaped{from_path(*stored_definition_)};
   } else {
     printer_.method(out, {.module = reference_.module, .token = reference_.token}, types_, MethodStyle::reference);
   }
@@ -168,8 +172,8 @@ void OwnerNames::print_instance(Text& out) {
   }
   if (owner_->kind == SizeOwner::Kind::definition) {
     out << "[il]";
-  } else if (capture_ != nullptr) {
-    out << Escaped{kind == Generic::method ? from_path(stored_) : owner_in(stored_)};
+  } else if (stored_ != nullptr) {
+    out << Escaped{kind == Generic::method ? from_path(*stored_) : owner_in(stored_)};
   } else if (kind == Generic::method) {
     // An instance's stubs count with it.
     printer_.method(out, {reference_.module, reference_.token, {}, reference_.owner, reference_.arguments}, types_,

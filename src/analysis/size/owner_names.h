@@ -26,6 +26,7 @@ private:
   enum class Generic : uint8_t { none, type, method };
 
   void select_declaring_type();
+  std::string_view owner_in(const Name* stored) const;
   Generic generic_kind() const;
   void print_namespace(Text& out) const;
   void print_type(Text& out);
@@ -36,7 +37,6 @@ private:
   const TypeNode* type_instance() const;
 
   const FileSizes& file_;
-  const CapturedCode* capture_;
   NamePrinter printer_;
   std::optional<MethodReader> reader_;
   TypeStore types_;
@@ -48,9 +48,9 @@ private:
   const Assembly* assembly_ = nullptr;
   ModuleIndex module_{};
   Token type_{};
-  /// Empty unless the names are stored with the code.
-  Name stored_;
-  Name stored_definition_;
+  /// Null unless the names are stored with the code.
+  const Name* stored_ = nullptr;
+  const Name* stored_definition_ = nullptr;
 };
 
 } // namespace r2rscope

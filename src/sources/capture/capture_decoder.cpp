@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/limits.h"
+#include "model/name_reader.h"
 
 namespace r2rscope {
 namespace {
@@ -10,10 +11,16 @@ class CaptureDecoder final : public BodyDecoder {
 public:
   explicit CaptureDecoder(const CapturedCode& capture) : capture_(capture) {}
 
-  void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& /*instance*/,
-                  TypeStore& /*types*/) override {
+  void read_name(Name& name, const Method& method, MethodStyle style, NameDetail /*detail*/,
+                 MemberReference& /*instance*/, TypeStore& /*types*/) override {
     const CapturedMethod& stored = capture_.method(method);
-    out << Escaped{capture_.records().text(style == MethodStyle::declaration ? stored.declaration : stored.reference)};
+    parse_name(capture_.records().text(style == MethodStyle::declaration ? stored.declaration : stored.reference),
+               name);
+  }
+
+  void read_definition(Name& name, const Method& method) override {
+    const CapturedMethod& stored = capture_.method(method);
+    parse_name(capture_.records().text(stored.definition != TextId{} ? stored.definition : stored.declaration), name);
   }
 
   void start(const MethodBody& body) override { stored_ = &capture_.body(body.method); }

@@ -10,11 +10,18 @@ class ImageDecoder final : public BodyDecoder {
 public:
   explicit ImageDecoder(const R2rImage& image) : image_(image), names_(image.modules()) {}
 
-  void print_name(Text& out, const Method& method, MethodStyle style, MemberReference& instance,
-                  TypeStore& types) override {
-    out << (method.is_resumption_stub ? "[resume] " : "");
+  void read_name(Name& name, const Method& method, MethodStyle style, NameDetail detail, MemberReference& instance,
+                 TypeStore& types) override {
+    if (method.is_resumption_stub) {
+      name.append_variant("[resume]");
+    }
     instance = image_.instance_of(method, types);
-    names_.method(out, instance, types, style);
+    names_.method(name, instance, types, style, detail);
+  }
+
+  void read_definition(Name& name, const Method& method) override {
+    names_.method(name, {.module = method.module, .token = method.token}, {}, MethodStyle::declaration,
+                  NameDetail::whole);
   }
 
   /// Methods are mostly read in order, and waiting for the scattered bytes of each would take a tenth of the time.
