@@ -70,6 +70,19 @@ def test_symbolize_takes_an_rva_or_the_address_in_the_process():
     assert [(each["name"], each["il"], each["line"]) for each in found] == [("Store.Shelf.ToArray()", 0xC, 21)] * 2
 
 
+def test_symbolize_gives_the_inlinees_at_an_address():
+    listing = text("disasm", FIXTURE, "ToArray")
+    rva = re.search(r"^; INL05 @.*\n(?:;.*\n)*(\w+) ", listing, re.M)[1]
+    (found,) = document("symbolize", FIXTURE, rva)["addresses"]
+    # The lines are those of tests/programs/Shelf.cs.
+    assert [(each["name"], each["line"]) for each in [*found["inlined"], found]] == [
+        ("Store.Shelf.Scramble(int)", 42), ("Store.Shelf.Sign(int[])", 35), ("Store.Shelf.CopyTo(int[])", 29),
+        ("Store.Shelf.ToArray()", 21)]
+    assert re.search(r"  inlined: Store.Shelf.Scramble\(int\) \S*Shelf.cs:42 <- ", text("symbolize", FIXTURE, rva))
+    start = only_method("dump", FIXTURE, "ToArray")["rva"]
+    assert "inlined" not in document("symbolize", FIXTURE, f"{start:x}")["addresses"][0]
+
+
 def test_either_notation_for_either_input():
     assert "; IL_000c  Shelf.cs:21\n" in (plain := text("disasm", FIXTURE, "ToArray", "--offsets", "il"))
     assert "INL" not in plain

@@ -64,6 +64,14 @@ void add_stretches(const Method& method, const MethodBody& body, std::vector<Str
   }
 }
 
+Frames frames_at(const Stretch& stretch, Rva rva) {
+  const uint32_t offset = stretch.offset + (rva - stretch.code.rva);
+  const CodePosition& position = position_at(stretch.positions, offset);
+  // A prolog or an epilog is the method's own, whatever came before it.
+  const bool may_be_inlined = stretch.inlines != nullptr && position.il >= 0;
+  return {&position, may_be_inlined ? stretch.inlines->frames_at(offset) : std::vector<InlinedFrame>()};
+}
+
 Stretch unowned_stretch(const Image& image, uint32_t function) {
   return {image.functions()[function].code, StretchKind::function, concat("runtime function ", function)};
 }
@@ -82,10 +90,12 @@ void CodeMap::read_method(const Method& method, Diagnostics& diagnostics) {
   add_stretches(method, *body, owner.stretches);
   if (with_positions) {
     find_code_positions(*body, owner.positions);
+    owner.inlines = body->inlines.size() > 1 ? std::make_unique<const InlineTree>(*body) : nullptr;
   }
   auto function = body->functions.begin();
   for (Stretch& stretch : owner.stretches) {
     stretch.positions = owner.positions;
+    stretch.inlines = owner.inlines.get();
     for (; function != body->functions.end() && stretch.code.contains(function->rva); ++function) {
       stretches_[function->index] = &stretch;
     }

@@ -5,6 +5,7 @@
 #include "base/diagnostics.h"
 #include "model/code_positions.h"
 #include "model/code_source.h"
+#include "model/frames.h"
 #include "model/method_reader.h"
 
 #include <cstdint>
@@ -39,9 +40,21 @@ struct Stretch {
   uint32_t offset = 0;
   /// The whole method's; empty if there is no method, or they were not asked for.
   std::span<const CodePosition> positions;
+  /// Goes with the positions. Null unless the places of inlinees are known.
+  const InlineTree* inlines = nullptr;
   /// For the MoveNext of an async or iterator method, with a PDB: the method that the user wrote.
   Token written_method{};
 };
+
+/// What runs at an address: the stretch's own method, and those that were inlined into it there.
+struct Frames {
+  const CodePosition* position = nullptr;
+  /// The innermost first.
+  std::vector<InlinedFrame> inlined;
+};
+
+/// Of a stretch that has positions.
+Frames frames_at(const Stretch& stretch, Rva rva);
 
 /// What a body must be read with for its stretches. Positions need the debug info.
 constexpr MethodParts stretch_parts(bool with_positions) {
@@ -77,6 +90,7 @@ private:
   struct Owner {
     std::vector<Stretch> stretches;
     std::vector<CodePosition> positions;
+    std::unique_ptr<const InlineTree> inlines;
   };
 
   const Stretch* of_function(uint32_t index, Diagnostics& diagnostics);

@@ -9,11 +9,30 @@ namespace r2rscope {
 namespace {
 
 constexpr Key addresses_key{"addresses", ""};
+constexpr Key address_il_key{"il", ""};
 constexpr std::string_view unknown_place = "??";
 
-/// Of a stretch that has positions.
-const CodePosition& position_in(const Stretch& stretch, Rva rva) {
-  return position_at(stretch.positions, stretch.offset + (rva - stretch.code.rva));
+void print_inlined(Text& out, std::span<const InlinedFrame> frames) {
+  std::string_view before = "  inlined: ";
+  for (const InlinedFrame& frame : frames) {
+    out << std::exchange(before, " <- ") << frame.name;
+    if (frame.point != nullptr) {
+      out << ' ' << FileAndLine{*frame.point, true};
+    }
+  }
+}
+
+void describe_inlined(Sink& sink, std::span<const InlinedFrame> frames) {
+  static constexpr Key inlined_key{"inlined", ""};
+  const Sink::Scope list = sink.list(inlined_key);
+  for (const InlinedFrame& frame : frames) {
+    const Sink::Scope item = sink.item(Layout::line);
+    sink.string(key::name, frame.name);
+    sink.number(address_il_key, frame.il);
+    if (frame.point != nullptr) {
+      describe_point(sink, *frame.point);
+    }
+  }
 }
 
 } // namespace
@@ -69,7 +88,8 @@ void AddressReport::add_line(uint64_t address, Rva rva, const Stretch* stretch) 
     line_ << stretch->name << '+' << Hex{rva - stretch->code.rva};
   }
   if (stretch != nullptr && stretch->method != nullptr) {
-    const CodePosition& position = position_in(*stretch, rva);
+    const Frames frames = frames_at(*stretch, rva);
+    const CodePosition& position = *frames.position;
     if (position.il >= 0) {
       line_ << "  " << IlLabel{static_cast<uint32_t>(position.il)};
     } else if (position.il != Bound::no_mapping) {
@@ -81,6 +101,7 @@ void AddressReport::add_line(uint64_t address, Rva rva, const Stretch* stretch) 
     if (stretch->written_method != Token{}) {
       line_ << "  in " << written_name(*stretch);
     }
+    print_inlined(line_, frames.inlined);
   }
   sink_.string(Sink::no_key, line_.view());
 }
@@ -88,7 +109,6 @@ void AddressReport::add_line(uint64_t address, Rva rva, const Stretch* stretch) 
 void AddressReport::add_record(Rva rva, const Stretch* stretch) {
   static constexpr Key offset_key{"offset", ""};
   static constexpr Key method_offset_key{"method_offset", ""};
-  static constexpr Key il_key{"il", ""};
   static constexpr Key url_key{"url", ""};
   static constexpr Key written_key{"state_machine_of", ""};
   const Sink::Scope record = sink_.item(Layout::paragraph);
@@ -105,8 +125,9 @@ void AddressReport::add_record(Rva rva, const Stretch* stretch) {
   sink_.text(key::token, stretch->method->token);
   sink_.string(key::assembly, image_.modules().name(stretch->method->module));
   sink_.number(method_offset_key, stretch->offset + (rva - stretch->code.rva));
-  const CodePosition& position = position_in(*stretch, rva);
-  sink_.number(il_key, position.il);
+  const Frames frames = frames_at(*stretch, rva);
+  const CodePosition& position = *frames.position;
+  sink_.number(address_il_key, position.il);
   if (const Document* document = position.point.document) {
     describe_point(sink_, position.point);
     diagnostics_.attempt([&] {
@@ -118,6 +139,9 @@ void AddressReport::add_record(Rva rva, const Stretch* stretch) {
   }
   if (stretch->written_method != Token{}) {
     sink_.string(written_key, written_name(*stretch));
+  }
+  if (!frames.inlined.empty()) {
+    describe_inlined(sink_, frames.inlined);
   }
 }
 
