@@ -10,7 +10,7 @@ ListingParts ListingParts::of(const Listing& listing) {
   const auto follows_notes = [&](const Line& line) { return line.kind == LineKind::label || is_raw(line); };
 
   const std::span<const Line> lines = listing.lines;
-  const auto notes = std::find_if(lines.rbegin(), lines.rend(), is_code).base();
+  const auto notes = std::ranges::find_if(lines.rbegin(), lines.rend(), is_code).base();
   const auto data = std::find_if(notes, lines.end(), follows_notes);
   const auto stored = std::find_if(data, lines.end(), is_raw);
   return {{lines.begin(), notes}, {notes, data}, {data, stored}, {stored, lines.end()}};
