@@ -47,7 +47,7 @@ def test_dump_adds_the_header_signatures_and_bytes():
 
     pe = Pe(DEMO)
     (found,) = document("dump", DEMO, "--dump-rva", "0x10f20:21")["ranges"]
-    assert bytes.fromhex(found["raw"]) == pe.data[pe.offset(0x10CA0):][:0x21]
+    assert bytes.fromhex(found["raw"]) == pe.data[pe.offset(0x10F20):][:0x21]
     assert "has 0 bytes at 0x7000000, not 4" in run("dump", DEMO, "--dump-rva", "7000000:4", status=2).stderr
     assert "as in 10ca0:20" in run("dump", DEMO, "--dump-rva", "10ca0", status=2).stderr
 
