@@ -52,7 +52,7 @@ def test_the_first_format_still_opens():
     listing = text("disasm", FIXTURE)
     for line in ["; INL04 @ 0x000[E-] <- INL02 @ 0x00E[E-] <- INLRT @ 0x00C[E-]  Shelf.cs:35",
                  "; gcrRegs -[rax] +[r14]",
-                 "call  [Store.Shelf:Move(int[],int,int):this]", "; catch System.IndexOutOfRangeException (EH#0)",
+                 "call  [Store.Shelf.Move(int[], int, int)]", "; catch System.IndexOutOfRangeException (EH#0)",
                  "; UWOP_PUSH_NONVOL rbp", "; rdi = shelf, rsi = index", " = longest", "; case 4: L", "; 2.5"]:
         assert line in listing
     assert re.search(r"IP Mappings:\n +Native Offset: 0x2C, INL02 @ 0x000\[E-\] <- INLRT @ 0x00C\[E-\]",

@@ -129,11 +129,11 @@ def test_an_image_compares_with_a_capture_whatever_the_notation(build):
     result = compared(build("BASE"), build("BASE", "capture"), "--listings", "all", status=1)
     assert result["added"] == [] and "double Edited.Scale(double length)" in names(result, "removed")
     assert "int Edited.Quiet(int value)" not in names(result) + names(result, "removed")
-    # Its calls are spelled `Edited.Quiet(int)` on one side and `Edited:Quiet(int):int` on the other.
+    # The capture stores its calls as `Edited:Quiet(int):int`.
     assert "void Edited.Main()" not in names(result) + names(result, "removed")
     (clamp,) = (each for each in result["changed"] if each["name"] == CLAMP)
     assert (clamp["base_tier"], clamp["tier"]) == ("", "FullOpts")
-    assert "     call  [System.ArgumentException:.ctor(System.String):this]" in clamp["listing"]
+    assert "     call  [System.ArgumentException..ctor(string)]" in clamp["listing"]
 
 
 def test_a_single_file_app_stands_against_the_whole_folder(tmp_path):

@@ -93,7 +93,7 @@ def test_nested_chains(lab, capture, release):
     # Only later releases count a result as live where its call returns.
     assert ("gcrRegs -[rax] +[r14]" if release > 8 else "gcrRegs +[r14]") in notes(method, "gc")
     assert [line["target"] for line in method["instructions"] if line["target"]][:3] == [
-        "CORINFO_HELP_NEWARR_1_VC", "Store.Shelf:Move(int[],int,int):this", "Store.Program:Keep(System.Object)"]
+        "CORINFO_HELP_NEWARR_1_VC", "Store.Shelf.Move(int[], int, int)", "Store.Program.Keep(object)"]
     clauses = only_method("dump", capture, "Program.Guarded")["eh"]
     assert [each.get("type", each["kind"]) for each in clauses][:2] == ["System.IndexOutOfRangeException", "filter"]
     comments = [line.get("comment") for line in only_method("disasm", capture, "Program.Price")["data"]]

@@ -20,6 +20,8 @@ constexpr size_t name_length = size_t{1} << 16;
 /// number of methods and import cells can share what makes a name long.
 constexpr size_t long_names = size_t{1} << 26;
 constexpr size_t long_name = size_t{1} << 12;
+/// Parts of one dotted name that are compared by their generic arguments.
+constexpr size_t generic_steps = 16;
 /// Bytes in the names of one method's variables, caught types and callees.
 constexpr size_t method_texts = size_t{1} << 26;
 /// Bytes of code and names, and entries of tables, that one pass decodes: so many, and so many more for each byte of

@@ -91,11 +91,11 @@ std::vector<Option> ImageCommand::options() {
 std::vector<uint64_t> parse_addresses(std::string_view option, const std::vector<std::string>& texts) {
   std::vector<uint64_t> addresses;
   for (const std::string& text : texts) {
-    const std::optional<uint64_t> address = parse_wide_hex(text);
+    const std::optional<TypedAddress> address = TypedAddress::parse(text);
     if (!address) {
       fail(Problem::usage, option, " takes a hexadecimal address, not '", text, '\'');
     }
-    addresses.push_back(*address);
+    addresses.push_back(address->value);
   }
   return addresses;
 }

@@ -22,8 +22,8 @@ class SymbolizeCommand final : public ImageCommand {
   bool selects_all() const override { return false; }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
-    const std::optional<uint64_t> base = parse_wide_hex(base_);
-    if (!base) {
+    const std::optional<TypedAddress> base = TypedAddress::parse(base_);
+    if (!base || !base->module.empty()) {
       fail(Problem::usage, "--base takes a hexadecimal address, not '", base_, '\'');
     }
     if (selection.images.size() > 1) {
@@ -33,7 +33,7 @@ class SymbolizeCommand final : public ImageCommand {
     if (rvas_.empty() && image.file().path() == "-") {
       fail(Problem::usage, "standard input holds the image, so give the addresses as arguments");
     }
-    AddressReport report(sink, is_json() ? Format::json : Format::text, image, *base, diagnostics);
+    AddressReport report(sink, is_json() ? Format::json : Format::text, image, base->value, diagnostics);
     for (const std::string& rva : rvas_) {
       report.add(rva);
     }

@@ -79,6 +79,14 @@ std::string_view keyword_for(std::string_view type_name) {
   return found != primitives.end() ? found->keyword : "";
 }
 
+bool is_keyword(std::string_view word) {
+  return !word.empty() && std::ranges::count(primitives, word, &Primitive::keyword) > 0;
+}
+
+bool is_conversion(std::string_view member_name) {
+  return member_name.starts_with("op_") && member_name.ends_with("plicit");
+}
+
 /// Prints one name.
 class NamePrinter::Walk {
 public:
@@ -149,9 +157,7 @@ public:
       store.clear();
       const MethodSignature signature =
           read_method_signature(assembly->member_signature(method.token), method.module, store);
-      // Conversions differ in their result alone.
-      const std::string_view name = assembly->member_name(method.token);
-      if (style == MethodStyle::declaration || (name.starts_with("op_") && name.ends_with("plicit"))) {
+      if (is_conversion(assembly->member_name(method.token)) || style == MethodStyle::declaration) {
         part(outline_, NameRole::result, [&] { type(store[signature.result].front(), context); });
         out_ << ' ';
       }

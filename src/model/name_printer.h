@@ -14,6 +14,9 @@ namespace r2rscope {
 
 /// `int` for `System.Int32` or `Int32`; empty for a type that C# has no keyword for.
 std::string_view keyword_for(std::string_view type_name);
+bool is_keyword(std::string_view word);
+/// Such a method is named with its result, since conversions differ in that alone.
+bool is_conversion(std::string_view member_name);
 
 enum class MethodStyle : uint8_t {
   /// `int Demo.Bag.Count(string label)`

@@ -98,7 +98,7 @@ private:
   std::optional<size_t> head() {
     std::optional<size_t> last;
     std::optional<size_t> result;
-    for (skip_spaces(); !is_at_end() && !(last && peek() == '('); skip_spaces()) {
+    for (skip_spaces(); !is_at_end() && (!last || peek() != '('); skip_spaces()) {
       const size_t start = at_;
       if (const std::string_view variant = leading(variant_words); !variant.empty()) {
         take(NameRole::variant, variant.size());

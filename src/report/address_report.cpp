@@ -1,7 +1,8 @@
 #include "report/address_report.h"
 
-#include "analysis/search/find_methods.h"
+#include "analysis/search/typed_numbers.h"
 #include "base/escape.h"
+#include "os/path.h"
 #include "report/keys.h"
 #include "report/source_dump.h"
 
@@ -35,6 +36,11 @@ void describe_inlined(Sink& sink, std::span<const InlinedFrame> frames) {
   }
 }
 
+/// Empty if it was read from standard input.
+std::string file_name_of(const Image& image) {
+  return image.file().path() == "-" ? "" : text_of(image.file().path().filename());
+}
+
 } // namespace
 
 AddressReport::AddressReport(Sink& sink, Format format, const Image& image, uint64_t base, Diagnostics& diagnostics)
@@ -43,22 +49,25 @@ AddressReport::AddressReport(Sink& sink, Format format, const Image& image, uint
 
 void AddressReport::add(std::string_view typed) {
   constexpr size_t longest_quoted = 80;
-  const std::optional<uint64_t> address = parse_wide_hex(typed);
-  if (!address) {
+  const std::optional<TypedAddress> given = TypedAddress::parse(typed);
+  const uint64_t address = given ? given->value + (given->module.empty() ? 0 : base_) : 0;
+  if (!given) {
     typed = typed.substr(0, longest_quoted);
     diagnostics_.add(Problem::usage, concat('\'', Escaped{typed}, "' is not a hexadecimal address"));
     add_refusal(typed);
-  } else if (const std::optional<Rva> rva = rva_of(*address); !rva) {
+  } else if (!given->may_be_in(file_name_of(image_))) {
+    add_refusal(typed.substr(0, longest_quoted));
+  } else if (const std::optional<Rva> rva = rva_of(address); !rva) {
     // With a base, or in a capture, it is simply in some other code.
     if (base_ == 0 && !image_.traits().is_of_process) {
       diagnostics_.add(Problem::usage, "an address has more than 32 bits, so it is not an RVA; "
                                        "pass the address that the image is loaded at with --base");
     }
-    add_refusal(concat(Hex{*address, 8}));
+    add_refusal(concat(Hex{address, 8}));
   } else {
     const Stretch* stretch = nullptr;
     diagnostics_.attempt([&] { stretch = map_.find(*rva, diagnostics_); });
-    format_ == Format::text ? add_line(*address, *rva, stretch) : add_record(*rva, stretch);
+    format_ == Format::text ? add_line(address, *rva, stretch) : add_record(*rva, stretch);
   }
   sink_.flush_if_large();
 }

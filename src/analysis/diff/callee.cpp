@@ -1,7 +1,7 @@
 #include "analysis/diff/callee.h"
 
-#include "analysis/diff/hash.h"
 #include "analysis/diff/stable_names.h"
+#include "model/name_match.h"
 #include "model/name_reader.h"
 
 #include <string>
@@ -9,24 +9,23 @@
 namespace r2rscope {
 
 Callee Callee::named(std::string_view name, Text& scratch) {
-  if (name.empty()) {
-    return {};
-  }
   scratch.clear();
   print_without_ordinals(scratch, name);
-  Name parsed;
-  parse_name(scratch.view(), parsed);
-  return {hash_text(scratch.view()) | 1, hash_text(parsed.plain_path()), name.find(':') != std::string_view::npos};
+  return {scratch.str()};
 }
 
 Likeness compare_callees(const Callee& before, const Callee& after) {
   // Whether a call without a name is checked depends on its operand, and so its line says.
-  if (before.whole == after.whole || before.whole == 0 || after.whole == 0) {
+  if (before.name == after.name || before.name.empty() || after.name.empty()) {
     return Likeness::same;
   }
-  // The notations do not agree on parameters, so this may be another overload.
-  return before.is_in_jit_notation != after.is_in_jit_notation && before.bare == after.bare ? Likeness::unchecked
-                                                                                            : Likeness::different;
+  Name first;
+  Name second;
+  parse_name(before.name, first);
+  parse_name(after.name, second);
+  // They may also be two overloads.
+  return may_be_jit_name_for(first, second) || may_be_jit_name_for(second, first) ? Likeness::unchecked
+                                                                                  : Likeness::different;
 }
 
 } // namespace r2rscope

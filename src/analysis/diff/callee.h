@@ -1,11 +1,12 @@
 #pragma once
 
-// A capture names a callee in the JIT's words. Where threads garbled the JIT's listing it has our words, or none, and
-// which calls those are differs from run to run.
+// A capture has a callee's name from the JIT, which leaves out some of what its parameters are. Where threads garbled
+// the JIT's listing it has our whole name, or none, and which calls those are differs from run to run.
 
 #include "base/text.h"
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace r2rscope {
@@ -19,10 +20,8 @@ enum class Likeness : uint8_t {
 };
 
 struct Callee {
-  /// Hashes of the name, and of the part on which both notations agree. 0 if there is no name.
-  uint64_t whole = 0;
-  uint64_t bare = 0;
-  bool is_in_jit_notation = false;
+  /// Without ordinals. Empty if there is no name.
+  std::string name;
 
   static Callee named(std::string_view name, Text& scratch);
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 // Finds the method that a listing names as a call's target. A cell says which method is meant but not where its code
-// is, and a capture keeps only the JIT's name for it, so names are what the two sides share.
+// is, and a capture keeps only a name for it, so names are what the two sides share.
 
 #include "sources/r2r/image.h"
 
@@ -28,9 +28,11 @@ public:
 private:
   struct Candidate {
     const Image* image = nullptr;
-    const Method* method = nullptr;
+    std::optional<Compilation> compilation;
     uint32_t number = 0;
   };
+
+  void add(const std::string& name, const Candidate& candidate);
 
   std::unordered_map<std::string, std::vector<Candidate>> by_name_;
   uint32_t count_ = 0;

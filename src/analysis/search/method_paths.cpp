@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "model/generated_names.h"
+#include "model/name_reader.h"
 
 #include <algorithm>
 #include <ranges>
@@ -13,7 +14,17 @@ namespace {
 constexpr ptrdiff_t most_indexed_words = 8;
 
 std::string defined_path(const Assembly& assembly, Token type, Token method) {
-  return without_generics(concat(assembly.type_name(type).text, '.', Escaped{assembly.member_name(method)}));
+  Name name;
+  name.text << assembly.type_name(type).text << '.' << Escaped{assembly.member_name(method)};
+  if (name.view().find_first_of("<[`") == std::string_view::npos) {
+    return name.text.str();
+  }
+  // The name of an explicit implementation has its interface's generic arguments in it.
+  name.member = name.text.since(0);
+  const size_t path = name.add(NameRole::path, name.member);
+  read_member_steps(name);
+  name.nest_under(path);
+  return name.plain_path();
 }
 
 } // namespace

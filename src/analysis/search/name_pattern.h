@@ -2,6 +2,10 @@
 
 // The method names that people type. docs/commands.md gives the rules.
 
+#include "model/name.h"
+#include "model/name_match.h"
+
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,22 +17,17 @@ class RE2;
 
 namespace r2rscope {
 
-/// A name without its generic arguments and arity marks: `List<T>.Add` and ``List`1.Add`` become `List.Add`.
-/// The brackets that start a compiler's name, as in `<Main>b__0`, stay.
-std::string without_generics(std::string_view name);
-/// The path that a NamePattern of this signature would have, at far less cost.
-std::string path_in(std::string_view signature);
-
+/// Not shared between threads.
 class NamePattern {
 public:
-  explicit NamePattern(std::string_view typed);
+  /// `name` has been tidied, and has nothing around it.
+  explicit NamePattern(std::string_view name);
 
   /// `Namespace.Type.Method` as the pattern gives it, without generics.
   const std::string& path() const { return path_; }
-  /// The runs of identifier characters in the path. Any path that matches contains them all.
+  /// Runs of identifier characters in the path. Any path that matches contains them all.
   const std::vector<std::string>& words() const { return words_; }
   bool contains(std::string_view text, std::string_view word) const;
-
   /// For each offset in a heap of NUL-terminated strings, whether the one that starts there contains the word.
   std::vector<bool> strings_with(std::string_view heap, std::string_view word) const;
 
@@ -36,26 +35,28 @@ public:
   bool matches_path(std::string_view path) const;
 
   /// It also gives a result, generic arguments or parameters, which only a whole signature can be checked against.
-  bool has_detail() const { return detail_ != nullptr; }
-  bool matches_detail(std::string_view signature) const;
-  /// It is this very signature, spacing aside.
-  bool equals(std::string_view signature) const;
+  bool has_detail() const;
+  Fit fit_of_detail(const Name& method, const Name& definition) const;
 
 private:
-  bool same(char typed, char found) const;
-  bool matches_from(std::string_view path) const;
+  bool is_same_text(std::string_view typed, std::string_view found) const;
 
-  std::string text_;
+  Name name_;
   std::string path_;
   std::vector<std::string> words_;
   bool ignore_case_;
-  std::shared_ptr<const re2::RE2> detail_;
+  std::shared_ptr<const re2::RE2> path_expression_;
+  mutable std::map<std::string, std::shared_ptr<const re2::RE2>, std::less<>> word_expressions_;
 };
 
 /// Throws if the expression is not valid. Letter case matters only if it has a capital.
 class NameRegex {
 public:
   explicit NameRegex(const std::string& expression);
+
+  /// Finds this text, whatever its letter case and wherever either has spaces.
+  static NameRegex of_keyword(std::string_view keyword);
+
   bool search(std::string_view text) const;
 
 private:

@@ -1,20 +1,22 @@
 #include "analysis/search/signature_search.h"
 
 #include "analysis/search/method_paths.h"
+#include "analysis/search/pasted_names.h"
 #include "analysis/search/typed_numbers.h"
-#include "base/ascii.h"
 #include "formats/metadata/state_machines.h"
 
+#include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace r2rscope {
 namespace {
 
-std::string squeezed(std::string_view text) {
-  std::string lowered = lower_case(text);
-  std::erase(lowered, ' ');
-  return lowered;
+/// Spacing aside.
+bool is_very_signature(std::string_view typed, std::string_view signature) {
+  const auto is_seen = [](char character) { return character != ' '; };
+  return std::ranges::equal(typed | std::views::filter(is_seen), signature | std::views::filter(is_seen));
 }
 
 /// Those chosen, and the MoveNext that holds the body of each async or iterator method among them.
@@ -47,41 +49,81 @@ std::vector<Method> with_state_machines(const Image& image, std::span<const Meth
   });
 }
 
+/// Each function keeps the order of the methods that it is given.
+class PatternSearch {
+public:
+  PatternSearch(const Image& image, std::span<const Method> methods, Diagnostics& diagnostics)
+      : image_(image), methods_(methods), diagnostics_(diagnostics), reader_(image) {}
+
+  std::vector<Method> by_expression(const NameRegex& regex) {
+    return select(methods_, diagnostics_, [&](const Method& method) { return regex.search(signature(method)); });
+  }
+
+  std::vector<Method> by_name(const std::string& line) {
+    const std::string name = name_in_line(line);
+    const NamePattern pattern(name);
+    if (std::vector<Method> found = by_pattern(pattern, line); !found.empty()) {
+      return found;
+    }
+    for (const std::string& reading : other_readings(name)) {
+      if (std::vector<Method> found = by_pattern(NamePattern(reading), line); !found.empty()) {
+        return found;
+      }
+    }
+    // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
+    return pattern.has_detail() ? by_signature(methods_, line) : std::vector<Method>();
+  }
+
+private:
+  std::string_view signature(const Method& method) { return reader_.name(method, MethodStyle::declaration).view(); }
+
+  std::vector<Method> by_signature(std::span<const Method> methods, std::string_view line) {
+    return select(methods, diagnostics_, [&](const Method& each) { return is_very_signature(line, signature(each)); });
+  }
+
+  std::vector<Method> by_pattern(const NamePattern& pattern, std::string_view line) {
+    PathMatcher paths(image_, pattern);
+    std::vector<Method> found = select(methods_, diagnostics_, [&](const Method& each) { return paths.matches(each); });
+    if (pattern.has_detail()) {
+      if (std::vector<Method> exact = by_signature(found, line); !exact.empty()) {
+        return exact;
+      }
+      found = best_fitting(found, pattern);
+    }
+    return with_state_machines(image_, methods_, std::move(found), diagnostics_);
+  }
+
+  std::vector<Method> best_fitting(std::span<const Method> methods, const NamePattern& pattern) {
+    std::vector<Method> lossy;
+    std::vector<Method> full = select(methods, diagnostics_, [&](const Method& method) {
+      const Fit fit = pattern.fit_of_detail(reader_.name(method, MethodStyle::declaration, NameDetail::whole),
+                                            reader_.definition(method));
+      if (fit == Fit::lossy) {
+        lossy.push_back(method);
+      }
+      return fit == Fit::full;
+    });
+    return full.empty() ? lossy : full;
+  }
+
+  const Image& image_;
+  std::span<const Method> methods_;
+  Diagnostics& diagnostics_;
+  MethodReader reader_;
+};
+
 } // namespace
 
 std::vector<Method> match_pattern(const Image& image, std::span<const Method> methods, const MethodQuery& query,
                                   Diagnostics& diagnostics) {
-  MethodReader reader(image);
-  const auto signature = [&](const Method& method) { return reader.name(method, MethodStyle::declaration).view(); };
-  if (query.is_regex) {
-    const NameRegex regex(query.pattern);
-    return select(methods, diagnostics, [&](const Method& method) { return regex.search(signature(method)); });
-  }
-  if (query.is_keyword) {
-    const std::string keyword = squeezed(query.pattern);
-    return select(methods, diagnostics,
-                  [&](const Method& method) { return squeezed(signature(method)).find(keyword) != std::string::npos; });
+  PatternSearch search(image, methods, diagnostics);
+  if (query.is_regex || query.is_keyword) {
+    return search.by_expression(query.is_regex ? NameRegex(query.pattern) : NameRegex::of_keyword(query.pattern));
   }
   if (const std::optional<Token> token = parse_token(query.pattern)) {
     return select(methods, diagnostics, [&](const Method& method) { return method.token == *token; });
   }
-  const NamePattern pattern(query.pattern);
-  PathMatcher paths(image, pattern);
-  std::vector<Method> named = select(methods, diagnostics, [&](const Method& method) { return paths.matches(method); });
-  if (!pattern.has_detail()) {
-    return with_state_machines(image, methods, std::move(named), diagnostics);
-  }
-  const auto is_exact = [&](const Method& method) { return pattern.equals(signature(method)); };
-  if (std::vector<Method> exact = select(named, diagnostics, is_exact); !exact.empty()) {
-    return exact;
-  }
-  // `List<T>.Add` means every instance.
-  const std::vector<Method> loose = select(named, diagnostics, [&](const Method& method) {
-    return pattern.matches_detail(signature(method)) || pattern.matches_detail(reader.definition(method).view());
-  });
-  // A name can hold anything, spaces and brackets too, and then only the whole signature finds it.
-  return loose.empty() ? select(methods, diagnostics, is_exact)
-                       : with_state_machines(image, methods, loose, diagnostics);
+  return search.by_name(tidied_pattern(query.pattern));
 }
 
 } // namespace r2rscope

@@ -2,6 +2,7 @@
 
 #include "analysis/search/find_methods.h"
 #include "analysis/search/method_paths.h"
+#include "analysis/search/pasted_names.h"
 #include "analysis/search/typed_numbers.h"
 #include "base/ascii.h"
 #include "model/uncompiled_methods.h"
@@ -89,7 +90,7 @@ NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& 
   if (!explanation.not_precompiled.empty() || query.is_regex || parse_token(query.pattern)) {
     return explanation;
   }
-  const NamePattern pattern(query.pattern);
+  const NamePattern pattern(name_in_line(tidied_pattern(query.pattern)));
   Suggestions best;
   for (const InputImage& each : images) {
     suggest_names(*each.image, pattern, best);

@@ -1,7 +1,10 @@
 #include "analysis/search/typed_numbers.h"
 
+#include "base/ascii.h"
+
 #include <algorithm>
 #include <charconv>
+#include <string>
 
 namespace r2rscope {
 
@@ -17,6 +20,33 @@ std::optional<uint64_t> parse_wide_hex(std::string_view text) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, 16);
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<TypedAddress> TypedAddress::parse(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t([<'\""), text.size()));
+  text.remove_suffix(text.size() - (text.find_last_not_of(" \t\r\n.,;:)]>'\"") + 1));
+  std::string_view module;
+  if (const size_t plus = text.rfind('+'); plus != std::string_view::npos) {
+    module = text.substr(0, plus);
+    module.remove_suffix(module.size() - (module.find_last_not_of(" (") + 1));
+    module.remove_prefix(module.find_last_of("/\\") + 1);
+    text.remove_prefix(plus + 1);
+  }
+  text.remove_suffix(text.ends_with('h') || text.ends_with('H') ? 1 : 0);
+  std::string digits(text);
+  // WinDbg parts the halves of 64 bits.
+  if (constexpr size_t half = 8; digits.size() > half + 1 && digits[digits.size() - half - 1] == '`') {
+    digits.erase(digits.size() - half - 1, 1);
+  }
+  const std::optional<uint64_t> value = parse_wide_hex(digits);
+  return value ? std::optional(TypedAddress{*value, module}) : std::nullopt;
+}
+
+bool TypedAddress::may_be_in(std::string_view file_name) const {
+  const auto folded = [](char character) { return character == '_' ? '.' : to_lower(character); };
+  const auto is_named = [&](std::string_view name) { return std::ranges::equal(module, name, {}, folded, folded); };
+  return module.empty() || file_name.empty() || is_named(file_name) ||
+         is_named(file_name.substr(0, file_name.rfind('.')));
 }
 
 std::optional<Token> parse_token(std::string_view text) {

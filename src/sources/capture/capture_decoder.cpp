@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/limits.h"
 #include "model/name_reader.h"
+#include "model/notations.h"
 
 namespace r2rscope {
 namespace {
@@ -100,12 +101,21 @@ void CaptureDecoder::read_inlines(MethodBody& body) const {
 }
 
 void CaptureDecoder::read_target_names(MethodBody& body) const {
+  Name target;
   for (size_t index = 0; index < stored_->targets.size(); ++index) {
     const CapturedTarget stored = stored_->targets[index];
     if (index > 0 && stored.native <= body.target_names.back().native) {
       stored_->targets.bytes.fail(index * sizeof stored, "has a name out of order");
     }
-    body.target_names.push_back({stored.native, keep_text(body, stored.name)});
+    parse_name(capture_.records().text(stored.name), target);
+    body.check_texts();
+    const size_t start = body.texts.size();
+    if (is_in_jit_notation(target)) {
+      print_respelled(body.texts, target);
+    } else {
+      body.texts << target.view();
+    }
+    body.target_names.push_back({stored.native, body.texts.since(start)});
   }
 }
 
