@@ -217,10 +217,10 @@ def test_addresses_in_a_capture_are_neither_changes_nor_checked(gated):
     assert "3 not fully checked, 2 unchanged" in text("diff", gated.run, gated.new_run)
 
 
-@pytest.mark.parametrize("spelling, outcome", [
-    ("Gated.Leaf(int)", "unchecked"), ("", "unchecked"), ("Gated.Twig(int)", "changed"),
-    ("Gated:Leaf(long):int", "changed")])
-def test_two_spellings_of_a_callee_are_no_change(gated, tmp_path, spelling, outcome):
+@pytest.mark.parametrize("spelling, outcome, shown", [
+    ("Gated.Leaf(int)", "unchanged", None), ("Gated.Leaf(Gated.Hue)", "unchecked", None), ("", "unchecked", None),
+    ("Gated.Twig(int)", "changed", "Gated.Twig(int)"), ("Gated:Leaf(long):int", "changed", "Gated.Leaf(long)")])
+def test_two_spellings_of_a_callee_are_no_change(gated, tmp_path, spelling, outcome, shown):
     def record(name):
         return bytes([2, len(name)]) + name.encode()
 
@@ -228,9 +228,12 @@ def test_two_spellings_of_a_callee_are_no_change(gated, tmp_path, spelling, outc
     assert stored.count(record("Gated:Leaf(int):int")) == 1
     (tmp_path / "respelled").write_bytes(stored.replace(record("Gated:Leaf(int):int"), record(spelling)))
     result = compared(gated.run, tmp_path / "respelled", "Caller", status=int(outcome == "changed"))
+    if outcome == "unchanged":
+        assert (result["unchanged"], result["unchecked"]) == (1, [])
+        return
     (method,) = result[outcome]
     if outcome == "changed":
-        assert changed_lines(method) == ["- call [Gated:Leaf(int):int]", f"+ call [{spelling}]"]
+        assert changed_lines(method) == ["- call [Gated.Leaf(int)]", f"+ call [{shown}]"]
 
 
 def test_the_page_shows_each_kind_of_change(browser, gated, tmp_path):

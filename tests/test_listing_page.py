@@ -170,14 +170,14 @@ def test_a_capture_links_inlinees_to_their_lines_and_calls_to_their_bodies(brows
     show(capture, "Store", "--source-map", ROOT / "tests/programs", theme="dark")
     choose(browser, "Shelf.ToArray")
     row(browser, "source", "Move(").click()
-    assert "Shelf:Move" in rows(browser, "native", "pinned") and "newarr" not in rows(browser, "il", "pinned")
-    browser.hover(row(browser, "native", "Shelf:Move"))
+    assert "Shelf.Move" in rows(browser, "native", "pinned") and "newarr" not in rows(browser, "il", "pinned")
+    browser.hover(row(browser, "native", "Shelf.Move"))
     assert "Shelf.CopyTo" in rows(browser, "il", "lit")
     assert "Move(" in rows(browser, "source", "lit") and "CopyTo(copy)" in rows(browser, "source", "lit")
     browser.screenshot("listing-capture")
     go(browser, browser.find("#native a.target"), "void Store.Shelf.Move(int[] target, int start, int count)")
     choose(browser, "Program.Guarded")
-    assert "Store.Program:Keep(System.Object)" in browser.texts("#native a.target")
+    assert "Store.Program.Keep(object)" in browser.texts("#native a.target")
 
 
 def test_a_whole_assembly_can_be_searched_and_scrolled(browser, show):
