@@ -108,12 +108,26 @@ def test_info_survives_link_loops_odd_names_and_bad_files(tmp_path):
     assert r"Größe und\u001b[2J.DLL" in text("info", tmp_path, status=2)
 
 
-def test_the_layer_check_fails_on_an_include_from_above(tmp_path):
-    (tmp_path / "layers.txt").write_text("low\nhigh\n")
-    (tmp_path / "low").mkdir()
-    for included, status in [("low", 0), ("high", 1), ("unlisted", 1)]:
-        (tmp_path / "low/part.h").write_text(f'#include "{included}/other.h"\n')
-        assert subprocess.run([ROOT / "scripts/check-layers", tmp_path], capture_output=True).returncode == status
+@pytest.mark.parametrize("path, line, status", [
+    ("model/a.h", '#include "os/other.h"', 0),
+    ("model/a.h", '#include "cli/other.h"', 1),
+    ("model/a.h", '#include "unlisted/other.h"', 1),
+    ("analysis/diff/a.h", '#include "analysis/verify/other.h"', 1),
+    ("os/posix/a.cpp", "#include <unistd.h>", 0),
+    ("cli/a.cpp", "#include <unistd.h>", 1),
+    ("cli/a.cpp", "::fork();", 1),
+    ("cli/a.cpp", "print(path.native());", 1),
+    ("analysis/verify/a.h", '#include "sources/r2r/image.h"', 0),
+    ("analysis/diff/a.h", '#include "sources/r2r/image.h"', 1),
+    ("analysis/diff/a.cpp", "if (as_capture(source)) {}", 1),
+    ("cli/a.cpp", "print_message(text);", 0),
+    ("model/a.cpp", "std::cerr << text;", 1),
+])
+def test_the_layer_check(path, line, status, tmp_path):
+    (tmp_path / "layers.txt").write_text("os\nmodel\nsources\nanalysis/diff\nanalysis/verify\ncli\n")
+    (tmp_path / path).parent.mkdir(parents=True)
+    (tmp_path / path).write_text(f'#include "os/sound.h"\n{line}\n')
+    assert subprocess.run([ROOT / "scripts/check-layers", tmp_path], capture_output=True).returncode == status
 
 
 def test_a_framework_assembly_can_be_named_alone(tmp_path):

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <r2rscope/r2rscope.h>
 

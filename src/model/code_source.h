@@ -65,8 +65,7 @@ struct ProfileCount {
 /// Read-only, and safe to share between threads. Bodies, names and other assemblies are read only when asked for.
 class CodeSource : public Interface {
 public:
-  static std::unique_ptr<const CodeSource> open(const InputFile&, const OpenOptions&, Diagnostics&); // TEMP
-  const CapturedCode* capture() const;                                                               // TEMP
+  const CapturedCode* capture() const; // TEMP
   virtual const SourceTraits& traits() const = 0;
   const InputFile& file() const { return file_; }
   const AddressMap& addresses() const { return addresses_; }

@@ -5,7 +5,6 @@
 #include "formats/pe/pe_file.h"
 #include "os/files.h"
 #include "os/path.h"
-#include "sources/r2r/image.h"
 
 #include <algorithm>
 #include <set>
@@ -21,17 +20,6 @@ ComparedImage place_of(const GivenFile& given, const std::string& member, bool i
   }
   return {nullptr, given.is_found ? concat(name, '/', member) : member, concat(text_of(given.path), ": ", member),
           is_new};
-}
-
-/// An image with no code, so that its methods are read as any others are.
-std::unique_ptr<const Image> open_il_only(const InputFile& file, const OpenOptions& options, Diagnostics& diagnostics) {
-  // With no code, any target will do.
-  constexpr uint16_t x64 = 0x8664;
-  const PeFile pe(file.bytes());
-  const ImageHeader header{.addresses = pe.addresses(),
-                           .target = target_of_machine(x64),
-                           .metadata = pe.cli_header().value_or(CliHeader{}).metadata};
-  return std::make_unique<const R2rImage>(file, header, options, diagnostics);
 }
 
 } // namespace
@@ -81,7 +69,7 @@ void DiffInputs::add_file(const GivenFile& given, bool is_new, Diagnostics& diag
     const Identity identity = identify(file.bytes(), diagnostics);
     if (identity.bundle) {
       add_members(given, file, *identity.bundle, is_new, diagnostics);
-    } else if (!identity.header) {
+    } else if (!identity.is_source()) {
       add_other(place_of(given, "", is_new), file, identity.kind);
     }
   }
@@ -103,7 +91,7 @@ void DiffInputs::add_members(const GivenFile& given, const InputFile& file, cons
     Diagnostics of_member;
     of_member.attempt([&] {
       const InputFile contents = open_member(file, member);
-      if (const Identity identity = identify(contents.bytes(), Diagnostics::unreported()); !identity.header) {
+      if (const Identity identity = identify(contents.bytes(), Diagnostics::unreported()); !identity.is_source()) {
         add_other(place_of(given, name, is_new), contents, identity.kind);
       }
     });

@@ -47,7 +47,7 @@ std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& op
     require_not_ruined(file);
     const bool has_composite_beside = identity.header && identity.is_component() &&
                                       path_exists(given.path.parent_path() / identity.header->owner_composite());
-    if (has_composite_beside || (!identity.header && !identity.bundle)) {
+    if (has_composite_beside || (!identity.is_source() && !identity.bundle)) {
       return {};
     }
   }

@@ -171,7 +171,7 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
     return identify_pe(file, diagnostics);
   }
   if (Capture::has_signature(file)) {
-    return {.kind = FileKind::capture, .description = "a JIT capture", .header = ImageHeader{}}; // TEMP
+    return {.kind = FileKind::capture, .description = "a JIT capture"};
   }
   if (MachOFile::has_signature(file)) {
     return identify_macho(file, diagnostics);

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "formats/bundle/member_names.h"
+#include "formats/pe/pe_file.h"
 #include "sources/capture/captured_code.h"
 #include "sources/input/identity.h"
 #include "sources/r2r/image.h"
@@ -26,10 +27,17 @@ std::unique_ptr<const CodeSource> open_source(const InputFile& file, const OpenO
   return R2rImage::open(file, options, diagnostics);
 }
 
-std::unique_ptr<const CodeSource> CodeSource::open(const InputFile& f, const OpenOptions& o, Diagnostics& d) {
-  return open_source(f, o, d);
-}                                                                             // TEMP
 const CapturedCode* CodeSource::capture() const { return as_capture(*this); } // TEMP
+
+std::unique_ptr<const Image> open_il_only(const InputFile& file, const OpenOptions& options, Diagnostics& diagnostics) {
+  // With no code, any target will do.
+  constexpr uint16_t x64 = 0x8664;
+  const PeFile pe(file.bytes());
+  const ImageHeader header{.addresses = pe.addresses(),
+                           .target = target_of_machine(x64),
+                           .metadata = pe.cli_header().value_or(CliHeader{}).metadata};
+  return std::make_unique<const R2rImage>(file, header, options, diagnostics);
+}
 
 std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
                                    Diagnostics& diagnostics) {

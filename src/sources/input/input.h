@@ -15,6 +15,10 @@ namespace r2rscope {
 std::unique_ptr<const CodeSource> open_source(const InputFile& file, const OpenOptions& options,
                                               Diagnostics& diagnostics);
 
+/// An IL-only assembly as a source with no code, so that its methods are read as any others are.
+std::unique_ptr<const CodeSource> open_il_only(const InputFile& file, const OpenOptions& options,
+                                               Diagnostics& diagnostics);
+
 /// An image, and its name in the bundle that it came from; empty if it is a file of its own.
 struct InputImage {
   std::string member;
