@@ -11,6 +11,11 @@
 #include "targets.h"
 
 namespace r2rscope::fuzz {
+namespace {
+
+std::string_view spare_nothing(const InputFile& /*existing*/) { return {}; }
+
+} // namespace
 
 void pe(Bytes input) {
   Diagnostics diagnostics;
@@ -41,13 +46,13 @@ void nettrace(Bytes input) { RuntimeEvents::read(read_nettrace(input)); }
 
 void perf_data(Bytes input) {
   const std::filesystem::path path = scratch_folder() / "perf.data";
-  OutputFile saved(path);
+  OutputFile saved(path, spare_nothing);
   saved.write(input.chars());
   saved.commit();
 
   Diagnostics diagnostics;
   perf::Recording recording(path, diagnostics);
-  OutputFile output(scratch_folder() / "named.data");
+  OutputFile output(scratch_folder() / "named.data", spare_nothing);
   perf::name_recording(
       recording, output, samples(), CompanionStore(scratch_folder(), CompanionStore::Reader::profiler, 1),
       [](auto...) {}, diagnostics);

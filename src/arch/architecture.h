@@ -93,6 +93,7 @@ private:
 };
 
 /// A target that has every capability itself.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the capabilities have no data, only defaults.
 class CompleteArchitecture : public InstructionSupport,
                              public UnwindSupport,
                              public GcSupport,

@@ -22,7 +22,7 @@ public:
   int32_t offset(int32_t unit) { return static_cast<int32_t>(wide(27)) * (flip() ? unit : -unit); }
 
 private:
-  std::mt19937 engine_{6}; // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
+  std::mt19937 engine_{6}; // NOLINT(bugprone-random-generator-seed): a failure must repeat.
 };
 
 Variable any_variable(Dice& dice, const DebugFormat& format, int32_t unit) {

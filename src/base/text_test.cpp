@@ -29,7 +29,7 @@ TEST(Escaped, FindsAnyUnusualByteAtAnyPlaceInTextOfAnyLength) {
 }
 
 TEST(KeyIndex, AgreesWithAMapThroughGrowthAndClearing) {
-  std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test is to repeat.
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the test is to repeat.
   KeyIndex index;
   for (const uint32_t keys : {3000U, 10U, 500U}) {
     std::map<std::string, uint32_t> expected;

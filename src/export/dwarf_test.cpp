@@ -35,7 +35,8 @@ std::string read_back(std::string_view command, const Sections& sections, const 
   file.write(output);
   output.commit();
   std::string text;
-  FILE* pipe = ::popen(concat(command, ' ', path, " 2>&1").c_str(), "r"); // NOLINT(cert-env33-c): fixed commands.
+  FILE* pipe =
+      ::popen(concat(command, ' ', path, " 2>&1").c_str(), "r"); // NOLINT(bugprone-command-processor): fixed commands.
   for (int next = 0; (next = std::fgetc(pipe)) != EOF;) {
     if (std::isspace(next) == 0 || !text.ends_with(' ')) {
       text += std::isspace(next) != 0 ? ' ' : static_cast<char>(next);

@@ -44,7 +44,7 @@ Xdata random_xdata(std::mt19937& random, const XdataFormat& format) {
 }
 
 TEST(ArmUnwind, AnyRecordSurvivesEncoding) {
-  std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat.
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the test must repeat.
   for (const XdataFormat* format : {&arm64::xdata_format(), &arm32::xdata_format()}) {
     for (int round = 0; round < 2000; ++round) {
       const Xdata xdata = random_xdata(random, *format);
@@ -54,7 +54,7 @@ TEST(ArmUnwind, AnyRecordSurvivesEncoding) {
 }
 
 TEST(ArmUnwind, WhatDecodesEncodesToTheSameBytesEvenAfterDamage) {
-  std::mt19937 random(2); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat.
+  std::mt19937 random(2); // NOLINT(bugprone-random-generator-seed): the test must repeat.
   int decoded = 0;
   for (int round = 0; round < 4000; ++round) {
     const XdataFormat& format = round % 2 == 0 ? arm64::xdata_format() : arm32::xdata_format();

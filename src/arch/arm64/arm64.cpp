@@ -45,7 +45,7 @@ public:
       return make_register(number);
     }
     if (role == RegisterRole::base) {
-      return number == (is_stable ? 66 : 34) ? Register::ambient_sp : Register::none;
+      return number == (is_stable ? 66U : 34U) ? Register::ambient_sp : Register::none;
     }
     // The stable numbering has the program counter before the vectors.
     const uint32_t vector = number - first_vector - (is_stable ? 1 : 0);

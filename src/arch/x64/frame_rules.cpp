@@ -115,7 +115,7 @@ public:
     rare_byte_ = bytes_.size() - 1;
     if (const int64_t allocated = frame.depth() - slot_size; bytes_.empty() && allocated > 0) {
       bytes_ = allocated <= INT8_MAX ? "\x48\x83\xc4" : "\x48\x81\xc4"; // add rsp
-      for (unsigned shift = 0; shift < (allocated <= INT8_MAX ? 8 : 32); shift += 8) {
+      for (unsigned shift = 0; shift < (allocated <= INT8_MAX ? 8U : 32U); shift += 8) {
         bytes_ += static_cast<char>(allocated >> shift);
       }
       rare_byte_ = 2;

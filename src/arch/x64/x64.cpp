@@ -43,7 +43,7 @@ public:
       return make_register(number);
     }
     if (role == RegisterRole::base) {
-      return number == (numbering == RegisterNumbering::stable ? 33 : 17) ? Register::ambient_sp : Register::none;
+      return number == (numbering == RegisterNumbering::stable ? 33U : 17U) ? Register::ambient_sp : Register::none;
     }
     // The JIT's own numbers have room for APX's sixteen further integer registers.
     if (numbering == RegisterNumbering::jit_with_apx) {

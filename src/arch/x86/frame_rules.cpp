@@ -19,7 +19,7 @@ constexpr RegisterSet kept_by_callees = set_of(ebx) | set_of(esi) | set_of(edi);
 /// `add esp` or `sub esp`, by the ModRM byte that tells them apart.
 std::string stack_arithmetic(char modrm, uint32_t amount) {
   std::string bytes{amount <= INT8_MAX ? '\x83' : '\x81', modrm};
-  for (unsigned shift = 0; shift < (amount <= INT8_MAX ? 8 : 32); shift += 8) {
+  for (unsigned shift = 0; shift < (amount <= INT8_MAX ? 8U : 32U); shift += 8) {
     bytes += static_cast<char>(amount >> shift);
   }
   return bytes;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace r2rscope::x86 {
 namespace {
@@ -83,7 +84,7 @@ const ShortHeader& nearest_common_header(const ShortHeader& header, const GcForm
   const ShortHeader* nearest = common_headers().data();
   size_t least = SIZE_MAX;
   const auto consider = [&](const ShortHeader& common) {
-    if (least > near_enough && static_cast<size_t>(std::popcount(common.flags ^ header.flags)) < least) {
+    if (least > near_enough && std::cmp_less(std::popcount(common.flags ^ header.flags), least)) {
       if (const size_t distance = distance_from(common); distance < least) {
         nearest = &common;
         least = distance;

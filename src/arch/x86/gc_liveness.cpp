@@ -342,7 +342,7 @@ private:
   GcInfo& info_;
   TraceBuffers& work_;
   /// What each holds; no register if it is dead.
-  std::array<GcSlot, 8> registers_{};
+  std::array<GcSlot, 8> registers_;
   Register this_register_ = Register::none;
   /// In words.
   uint64_t depth_ = 0;

@@ -39,7 +39,7 @@ FrameStep lea_step(const IntelEncoding& encoding, PendingSizes& pending) {
   const auto& memory = encoding.memory;
   return {.ends_probe = encoding.reg == sp_number && memory && memory->base && !memory->index &&
                         memory->displacement.size == 4 &&
-                        pending.at(*memory->base) == static_cast<uint32_t>(memory->displacement.value)};
+                        pending.at(*memory->base) == (static_cast<uint64_t>(memory->displacement.value) & UINT32_MAX)};
 }
 
 FrameStep word_step(const IntelEncoding& encoding, PendingSizes& pending) {

@@ -166,9 +166,9 @@ ZyanStatus print_mnemonic(const ZydisFormatter* formatter, ZydisFormatterBuffer*
 
 /// Returns the function that the hook replaces.
 ZydisFormatterFunc set_hook(ZydisFormatter& formatter, ZydisFormatterFunction which, ZydisFormatterFunc hook) {
-  const void* pointer = std::bit_cast<const void*>(hook);
+  const void* pointer = reinterpret_cast<const void*>(hook);
   ZydisFormatterSetHook(&formatter, which, &pointer);
-  return std::bit_cast<ZydisFormatterFunc>(pointer);
+  return reinterpret_cast<ZydisFormatterFunc>(const_cast<void*>(pointer));
 }
 
 Register whole_register(ZydisRegister reg, uint32_t first_xmm) {

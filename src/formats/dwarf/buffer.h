@@ -93,6 +93,7 @@ using SectionStarts = std::array<uint64_t, section_count>;
 class Buffer : public ByteWriter {
 public:
   const std::vector<Relocation>& relocations() const { return relocations_; }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): none is cleared through its base.
   void clear() {
     ByteWriter::clear();
     relocations_.clear();

@@ -6,8 +6,10 @@ namespace {
 using enum Table;
 using Kind = ColumnType::Kind;
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast): the casts are those that the compiler makes of template arguments.
 template <Table... targets> constexpr std::array<Table, sizeof...(targets)> target_list{targets...};
 template <Table... targets> constexpr ColumnType index{Kind::index, target_list<targets...>};
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 constexpr ColumnType u16{Kind::u16, {}};
 constexpr ColumnType u32{Kind::u32, {}};

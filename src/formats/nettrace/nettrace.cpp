@@ -56,7 +56,7 @@ public:
 
   Nettrace read() {
     while (const std::optional<TraceObject> object = next_object()) {
-      if (object->oldest_reader > (object->type == "Trace" ? 4 : 2)) {
+      if (object->oldest_reader > (object->type == "Trace" ? 4U : 2U)) {
         fail(Problem::unsupported, "the runtime's trace is of a newer format");
       }
       if (object->type == "MetadataBlock" || object->type == "EventBlock") {

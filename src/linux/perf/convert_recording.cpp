@@ -10,7 +10,7 @@ namespace {
 
 /// Where perf will look, which its configuration files can change.
 std::filesystem::path perf_cache_folder() {
-  // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command is constant.
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is constant.
   const std::unique_ptr<FILE, int (*)(FILE*)> answer(::popen("perf config buildid.dir 2>/dev/null", "r"), ::pclose);
   std::array<char, 4096> buffer{};
   const std::string_view line(buffer.data(), answer ? std::fread(buffer.data(), 1, buffer.size(), answer.get()) : 0);

@@ -55,7 +55,7 @@ InputFile InputFile::open(const fs::path& path) {
     return {path, read_to_end(source)};
   }
   const auto size = static_cast<size_t>(status.st_size);
-  void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, source.number(), 0);
+  const void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, source.number(), 0);
   if (address == MAP_FAILED) {
     fail_system_call(Problem::input, "cannot map");
   }

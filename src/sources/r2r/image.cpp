@@ -38,9 +38,9 @@ ImageHeader read_header(const InputFile& file, Diagnostics& diagnostics) {
 
 std::unique_ptr<const R2rImage> R2rImage::open(const InputFile& file, const OpenOptions& options,
                                                Diagnostics& diagnostics) {
-  ImageHeader header = read_header(file, diagnostics);
+  const ImageHeader header = read_header(file, diagnostics);
   if (!header.table.find(SectionId::owner_composite)) {
-    return std::make_unique<R2rImage>(file, std::move(header), options, diagnostics);
+    return std::make_unique<R2rImage>(file, header, options, diagnostics);
   }
 
   const std::string_view owner = header.owner_composite();

@@ -99,7 +99,7 @@ void decode_location(NibbleReader& reader, int32_t stack_offset_unit, Location& 
     case 'b': location.base = reader.number(); break;
     case 'o': {
       const int64_t offset = int64_t{reader.signed_number()} * stack_offset_unit;
-      if (offset < INT32_MIN || offset > UINT32_MAX) {
+      if (offset < INT32_MIN || std::cmp_greater(offset, UINT32_MAX)) {
         reader.fail("has a stack offset wider than 32 bits");
       }
       location.offset = static_cast<int32_t>(offset);
