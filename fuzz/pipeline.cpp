@@ -40,7 +40,7 @@ void require_json(const std::string& text) {
 
 /// An image, with the steps that make up each command.
 struct Run {
-  const Image& image;
+  const CodeSource& image;
   const MethodSelection& selection;
   Format format;
   Sink& sink;
@@ -117,7 +117,7 @@ struct Run {
   }
 
   void compare() const {
-    static const std::unique_ptr<const Image> base =
+    static const std::unique_ptr<const CodeSource> base =
         open_source(InputFile::open(samples() / "linux-x64/Demo.dll"), {}, diagnostics);
     const bool is_capture = as_image(image) == nullptr;
     ComparisonRequest request{.metrics = {Metric::size}, .jobs = 1};
@@ -148,7 +148,7 @@ constexpr std::array steps{
     &Run::symbolize,          &Run::check,       &Run::export_all,   &Run::draw_page,   &Run::explain_missing,
     &Run::explain_conditions, &Run::measure,     &Run::compare};
 
-void run_step(const Image& image, const MethodSelection& selection, Format format, void (Run::*step)() const) {
+void run_step(const CodeSource& image, const MethodSelection& selection, Format format, void (Run::*step)() const) {
   StringOutput output;
   const std::unique_ptr<Sink> sink = make_sink(output, {.format = format});
   {

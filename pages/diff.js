@@ -74,18 +74,7 @@ function titleOf(method) {
 
 /** Without the result and namespaces, so that a narrow column shows what tells methods apart. */
 function shortTitleOf(method) {
-  const title = titleOf(method);
-  let depth = 0;
-  let parts = [0];
-  for (let at = 0; at < title.length && (depth > 0 || title[at] !== "("); at++) {
-    depth += "<[".includes(title[at]) - ">]".includes(title[at]);
-    if (depth === 0 && title[at] === " ") {
-      parts = [at + 1];
-    } else if (depth === 0 && title[at] === "." && title[at - 1] !== ".") {
-      parts.push(at + 1);
-    }
-  }
-  return title.slice(parts[Math.max(parts.length - 2, 0)]);
+  return titleOf({...method, name: method.short_name});
 }
 
 /** The words of a line, with those marked that lie between what it shares with the other at either end. */

@@ -231,27 +231,11 @@ const list = element("div", {id: "methods"});
 const scroller = element("div", {id: "scroller", onscroll: drawList}, list);
 let listed = methods;
 
-/** `int Demo.Bag.Count(string label)` as `Count(string label)` and `Demo.Bag`. */
-function nameAndType(signature) {
-  let depth = 0;
-  let typeStart = 0;
-  let nameStart = 0;
-  for (let at = 0; at < signature.length && !(depth === 0 && signature[at] === "("); ++at) {
-    depth += "<[".includes(signature[at]) - ">]".includes(signature[at]);
-    if (depth === 0 && signature[at] === " ") {
-      typeStart = nameStart = at + 1;
-    } else if (depth === 0 && signature[at] === "." && at > nameStart) {
-      nameStart = at + 1;
-    }
-  }
-  return [signature.slice(nameStart), signature.slice(typeStart, Math.max(typeStart, nameStart - 1))];
-}
-
 function drawList() {
   const first = Math.floor(scroller.scrollTop / ENTRY_HEIGHT);
   const inSight = listed.slice(first, first + Math.ceil(screen.height / ENTRY_HEIGHT) + 30);
   list.replaceChildren(...inSight.map((method, index) => {
-    const [name, type] = nameAndType(method.name);
+    const {from_member: name, owner: type} = method;
     const entry = element("a", {href: `#${method.index}`, title: method.name}, div("", name),
                           div("muted", element("bdi", {}, method.tier === "" ? type : `${type}, ${method.tier}`)));
     entry.classList.toggle("current", view !== null && method === view.method);

@@ -3,6 +3,7 @@
 // Arguments: images. Prints each fault, and then how many instructions it saw.
 
 #include "model/method_reader.h"
+#include "sources/input/input.h"
 #include "sources/r2r/image.h"
 
 #include <iostream>
@@ -13,7 +14,7 @@ namespace {
 
 class ImageCheck {
 public:
-  explicit ImageCheck(const Image& image)
+  explicit ImageCheck(const CodeSource& image)
       : image_(image), reader_(image),
         code_(image.architecture().instructions().make_disassembler(image.addresses(), {})),
         uncached_(image.architecture().instructions().make_disassembler(image.addresses(), {.reuse_forms = false})) {}
@@ -63,7 +64,7 @@ private:
     return text.view();
   }
 
-  const Image& image_;
+  const CodeSource& image_;
   MethodReader reader_;
   std::unique_ptr<Disassembler> code_;
   std::unique_ptr<Disassembler> uncached_;
@@ -79,7 +80,7 @@ int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): aborting
   size_t instructions = 0;
   for (const char* path : std::span(argv, static_cast<size_t>(argc)).subspan(1)) {
     Diagnostics faults;
-    faults.attempt([&] { instructions += ImageCheck(*Image::open(InputFile::open(path), {}, faults)).run(faults); });
+    faults.attempt([&] { instructions += ImageCheck(*open_source(InputFile::open(path), {}, faults)).run(faults); });
     for (const Diagnostic& fault : faults.list()) {
       std::cout << path << ": " << fault.message << '\n';
     }

@@ -12,7 +12,7 @@
 namespace r2rscope::api {
 namespace {
 
-std::vector<Method> named_methods(const r2rscope::Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+std::vector<Method> named_methods(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) {
   MethodReader reader(image);
   Text name;
   std::vector<Method> methods;
@@ -51,14 +51,14 @@ Image Image::open(const std::filesystem::path& path, const OpenOptions& options)
 
 std::vector<Image> Image::open_all(const std::filesystem::path& path, const OpenOptions& options) {
   Diagnostics of_file;
-  std::vector<InputImage> opened;
+  std::vector<OpenedSource> opened;
   try {
     opened = open_input(InputFile::open(path), {options.references, {.paths = options.pdbs}}, {}, of_file);
   } catch (const Error& error) {
     fail(error.problem(), text_of(path), ": ", error.what());
   }
   std::vector<Image> images;
-  for (InputImage& each : opened) {
+  for (OpenedSource& each : opened) {
     const auto state = std::make_shared<State>();
     state->image = std::move(each.image);
     state->diagnostics = of_file;
@@ -95,7 +95,7 @@ std::vector<Method> Image::methods_at(Rva rva) const {
 std::string Image::name_of(Register reg) const { return std::string(state_->image->architecture().register_name(reg)); }
 
 std::string Image::name_of(const Location& location) const {
-  const r2rscope::Image& image = *state_->image;
+  const CodeSource& image = *state_->image;
   return printed([&](Text& out) { print_place(out, Place::of(location, image.target()), image.architecture()); });
 }
 
@@ -104,7 +104,7 @@ std::string Image::name_of(const GcSlot& slot) const {
 }
 
 std::vector<uint8_t> Image::encode(const DebugInfo& info) const {
-  const r2rscope::Image& image = *state_->image;
+  const CodeSource& image = *state_->image;
   return encode_debug_info(info, image.target().features.debug, image.architecture().traits().debug_stack_offset_unit);
 }
 

@@ -9,7 +9,7 @@
 namespace r2rscope::api {
 
 struct Image::State {
-  std::unique_ptr<const r2rscope::Image> image;
+  std::unique_ptr<const CodeSource> image;
   std::mutex mutex;
   Diagnostics diagnostics;
 

@@ -48,7 +48,7 @@ struct Reader::State {
   }
 
   Image owner;
-  const r2rscope::Image& image;
+  const CodeSource& image;
   MethodReader reader;
   Lister lister;
   Diagnostics diagnostics;

@@ -3,7 +3,7 @@
 #include "analysis/search/completion.h"
 #include "base/escape.h"
 #include "cli/command.h"
-#include "cli/given_files.h"
+#include "cli/references_option.h"
 #include "os/files.h"
 #include "os/output_file.h"
 #include "sources/input/input.h"
@@ -22,7 +22,7 @@ Candidates methods_of(const std::string& input, std::string_view typed) {
   // Reading a pipe or the terminal would hang the shell.
   if (is_plain_file(path)) {
     succeeds([&] {
-      for (const InputImage& each :
+      for (const OpenedSource& each :
            open_input(InputFile::open(path), {.pdbs = {.enabled = false}}, {}, Diagnostics::unreported())) {
         names.merge(complete_pattern(*each.image, typed));
       }

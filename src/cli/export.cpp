@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/given_files.h"
 #include "cli/messages.h"
+#include "cli/references_option.h"
 #include "export/export_files.h"
 
 namespace r2rscope::cli {

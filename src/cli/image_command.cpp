@@ -23,7 +23,7 @@ std::optional<uint32_t> parse_number(std::string_view typed) {
 
 } // namespace
 
-void print_no_match(std::span<const InputImage> images, const MethodQuery& query) {
+void print_no_match(std::span<const OpenedSource> images, const MethodQuery& query) {
   const SourceTraits& traits = images.front().image->traits();
   Text message;
   message << "no " << traits.adjective << " method";
@@ -145,7 +145,7 @@ Exit ImageCommand::run() {
   });
 }
 
-void ImageCommand::explain_no_methods(std::span<const InputImage> images, const MethodQuery& query) {
+void ImageCommand::explain_no_methods(std::span<const OpenedSource> images, const MethodQuery& query) {
   if (has_query()) {
     print_no_match(images, query);
   } else {

@@ -3,7 +3,7 @@
 #include "analysis/search/select_methods.h"
 #include "cli/command.h"
 #include "cli/document.h"
-#include "cli/given_files.h"
+#include "cli/references_option.h"
 #include "report/method_reports.h"
 
 #include <optional>
@@ -16,7 +16,7 @@ namespace r2rscope::cli {
 std::vector<uint64_t> parse_addresses(std::string_view option, const std::vector<std::string>& texts);
 
 /// Says on standard error that a query selects nothing, and what comes nearest.
-void print_no_match(std::span<const InputImage> images, const MethodQuery& query);
+void print_no_match(std::span<const OpenedSource> images, const MethodQuery& query);
 
 /// A command of the form `NAME INPUT [PATTERN]`.
 class ImageCommand : public Command {
@@ -31,11 +31,11 @@ protected:
   virtual bool shows_header() const { return false; }
   /// Whether a run without a pattern means every method, and not none.
   virtual bool selects_all() const { return true; }
-  virtual std::vector<Method> select(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+  virtual std::vector<Method> select(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) {
     return find_methods(image, query, diagnostics);
   }
   /// Says on standard error why nothing was selected.
-  virtual void explain_no_methods(std::span<const InputImage> images, const MethodQuery& query);
+  virtual void explain_no_methods(std::span<const OpenedSource> images, const MethodQuery& query);
   virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
 
   /// Addresses that the command's own options select methods by, as `--rva` does.

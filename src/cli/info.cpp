@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/document.h"
-#include "cli/given_files.h"
+#include "cli/references_option.h"
 #include "os/files.h"
 #include "report/image_report.h"
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "cli/given_files.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/references_option.h"
 #include "os/sudden_end.h"
 
 #include <CLI/CLI.hpp>

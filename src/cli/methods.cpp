@@ -20,7 +20,7 @@ class MethodsCommand final : public ImageCommand {
         {"--conditional", "List the methods whose code the runtime may reject, with what they require", &conditional_});
   }
 
-  std::vector<Method> select(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) override {
+  std::vector<Method> select(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) override {
     if (missing_ && conditional_) {
       fail(Problem::usage, "--missing and --conditional list different methods; give one of them");
     }
@@ -37,8 +37,8 @@ class MethodsCommand final : public ImageCommand {
     return conditional_ ? find_conditional_methods(image, query, diagnostics) : find_methods(image, query, diagnostics);
   }
 
-  void explain_no_methods(std::span<const InputImage> images, const MethodQuery& query) override {
-    const bool has_code = std::ranges::any_of(images, [&](const InputImage& each) {
+  void explain_no_methods(std::span<const OpenedSource> images, const MethodQuery& query) override {
+    const bool has_code = std::ranges::any_of(images, [&](const OpenedSource& each) {
       return (missing_ || conditional_) && !find_methods(*each.image, query, Diagnostics::unreported()).empty();
     });
     if (has_code) {

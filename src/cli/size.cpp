@@ -1,7 +1,7 @@
 #include "analysis/size/measure_sizes.h"
 #include "cli/command.h"
 #include "cli/document.h"
-#include "cli/given_files.h"
+#include "cli/references_option.h"
 #include "os/path.h"
 #include "report/size_page.h"
 #include "report/size_report.h"

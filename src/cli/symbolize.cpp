@@ -29,7 +29,7 @@ class SymbolizeCommand final : public ImageCommand {
     if (selection.images.size() > 1) {
       fail(Problem::usage, "each image of a bundle has addresses of its own; choose one with --member");
     }
-    const Image& image = *selection.images.front().image;
+    const CodeSource& image = *selection.images.front().image;
     if (rvas_.empty() && image.file().path() == "-") {
       fail(Problem::usage, "standard input holds the image, so give the addresses as arguments");
     }

@@ -1,7 +1,7 @@
 #include "analysis/verify/verify_files.h"
 #include "cli/command.h"
 #include "cli/document.h"
-#include "cli/given_files.h"
+#include "cli/references_option.h"
 #include "report/verify_report.h"
 
 namespace r2rscope::cli {

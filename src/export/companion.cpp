@@ -88,13 +88,13 @@ void write_units(Output& out, const ExportContext& context, const CompanionOptio
 
 } // namespace
 
-void require_precompiled(const Image& image) {
+void require_precompiled(const CodeSource& image) {
   if (as_image(image) == nullptr) {
     fail(Problem::wrong_input, "a JIT capture cannot be exported, since no process has its code at those addresses");
   }
 }
 
-AddressMap::Segment find_code_segment(const Image& image) {
+AddressMap::Segment find_code_segment(const CodeSource& image) {
   const Rva first = image.functions().size() > 0
                         ? image.functions()[0].code.rva
                         : require_image(image).header().table.find(SectionId::thunks).value_or(RvaRange{}).rva;
@@ -103,7 +103,7 @@ AddressMap::Segment find_code_segment(const Image& image) {
   return found != segments.end() ? *found : AddressMap::Segment{};
 }
 
-BuildId build_id(const Image& image) {
+BuildId build_id(const CodeSource& image) {
   const Bytes file = image.file().bytes();
   XXH128_canonical_t hash{};
   XXH128_canonicalFromHash(&hash, XXH3_128bits(file.data(), file.size()));
@@ -114,7 +114,7 @@ BuildId build_id(const Image& image) {
   return Bytes(bytes.bytes()).read<BuildId>(0);
 }
 
-void write_companion(Output& out, const Image& image, const CompanionOptions& options, Diagnostics& diagnostics) {
+void write_companion(Output& out, const CodeSource& image, const CompanionOptions& options, Diagnostics& diagnostics) {
   const dwarf::Encoding encoding{options.dwarf_version, image.architecture().traits().pointer_size,
                                  static_cast<uint8_t>(options.dwarf64 ? 8 : 4)};
   const ExportContext context{image,
@@ -137,7 +137,7 @@ void write_companion(Output& out, const Image& image, const CompanionOptions& op
   }
 }
 
-void write_companion(Output& out, const std::filesystem::path& listing_file, const Image& image,
+void write_companion(Output& out, const std::filesystem::path& listing_file, const CodeSource& image,
                      CompanionOptions options, Diagnostics& diagnostics) {
   std::optional<OutputFile> listing;
   if (!options.listing->empty()) {

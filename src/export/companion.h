@@ -15,13 +15,13 @@ namespace r2rscope {
 using BuildId = std::array<uint8_t, 20>;
 
 /// Depends on the image's bytes alone.
-BuildId build_id(const Image& image);
+BuildId build_id(const CodeSource& image);
 
 /// Throws for a JIT capture.
-void require_precompiled(const Image& image);
+void require_precompiled(const CodeSource& image);
 
 /// Compilers put all code in one section of the file. Empty if there is no code.
-AddressMap::Segment find_code_segment(const Image& image);
+AddressMap::Segment find_code_segment(const CodeSource& image);
 
 struct CompanionOptions {
   /// An object file for a linker, in place of the twin of the image that profilers and debuggers need.
@@ -40,10 +40,10 @@ struct CompanionOptions {
 
 /// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we
 /// can export for.
-void write_companion(Output& out, const Image& image, const CompanionOptions& options, Diagnostics& diagnostics);
+void write_companion(Output& out, const CodeSource& image, const CompanionOptions& options, Diagnostics& diagnostics);
 
 /// Also writes `options.listing`, unless it is empty, to that file. Throws if one is there that is no listing.
-void write_companion(Output& out, const std::filesystem::path& listing_file, const Image& image,
+void write_companion(Output& out, const std::filesystem::path& listing_file, const CodeSource& image,
                      CompanionOptions options, Diagnostics& diagnostics);
 
 } // namespace r2rscope

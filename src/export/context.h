@@ -13,7 +13,7 @@
 namespace r2rscope {
 
 struct ExportContext {
-  const Image& image;
+  const CodeSource& image;
   const NativeAbi& abi;
   dwarf::Encoding encoding;
   const IlListing* listing = nullptr;

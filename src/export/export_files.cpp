@@ -64,9 +64,9 @@ private:
   }
 
   void export_file(const GivenFile& given, Diagnostics& diagnostics) {
-    const std::vector<InputImage> images = open_given(given, request_.open, request_.members, diagnostics);
+    const std::vector<OpenedSource> images = open_given(given, request_.open, request_.members, diagnostics);
     to_folder_ = to_folder_ || images.size() > 1;
-    for (const InputImage& each : images) {
+    for (const OpenedSource& each : images) {
       Diagnostics problems;
       problems.attempt([&] {
         export_image(*each.image, each.member.empty() ? given.relative.parent_path() : given.relative, problems);
@@ -75,7 +75,7 @@ private:
     }
   }
 
-  std::filesystem::path destination(const Image& image, const std::filesystem::path& folder) const {
+  std::filesystem::path destination(const CodeSource& image, const std::filesystem::path& folder) const {
     if (!to_folder_) {
       return request_.output;
     }
@@ -92,7 +92,7 @@ private:
     return path;
   }
 
-  void export_image(const Image& image, const std::filesystem::path& folder, Diagnostics& diagnostics) {
+  void export_image(const CodeSource& image, const std::filesystem::path& folder, Diagnostics& diagnostics) {
     require_precompiled(image);
     // A composite can be reached through each of its components too.
     if (!exported_.insert(resolved_path(image.file().path())).second && require_image(image).header().is_composite()) {

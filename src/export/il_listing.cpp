@@ -26,7 +26,7 @@ void require_listing_fits(size_t code_size) {
 
 } // namespace
 
-std::string image_name(const Image& image) { return text_of(image.file().path().filename()); }
+std::string image_name(const CodeSource& image) { return text_of(image.file().path().filename()); }
 
 uint32_t IlListing::Part::line_of(uint32_t il) const {
   const uint32_t within = std::min(il, (static_cast<uint32_t>(strides.size()) * stride_size) - 1);
@@ -35,7 +35,7 @@ uint32_t IlListing::Part::line_of(uint32_t il) const {
   return first_line + stride.before + static_cast<uint32_t>(std::popcount(reached)) - 1;
 }
 
-IlListing::IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs)
+IlListing::IlListing(const CodeSource& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs)
     : image_(image), recorded_name_(std::move(recorded_name)) {
   choose_methods(diagnostics);
   diagnostics.attempt([&] { number_lines(jobs, diagnostics); });

@@ -14,7 +14,7 @@
 namespace r2rscope {
 
 /// The name of the image's file, without its folder.
-std::string image_name(const Image& image);
+std::string image_name(const CodeSource& image);
 
 /// Safe to share between threads.
 class IlListing {
@@ -52,7 +52,7 @@ public:
 
   /// Numbers the lines, and prints nothing yet. `recorded_name` is what line tables are to call the file. The image
   /// must outlive it.
-  IlListing(const Image& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs = 0);
+  IlListing(const CodeSource& image, std::string recorded_name, Diagnostics& diagnostics, unsigned jobs = 0);
 
   const std::string& recorded_name() const { return recorded_name_; }
   bool empty() const { return line_count_ == 0; }
@@ -78,7 +78,7 @@ private:
   void number_lines(unsigned jobs, Diagnostics& diagnostics);
   const Entry* entry_of(const Method& method) const;
 
-  const Image& image_;
+  const CodeSource& image_;
   std::string recorded_name_;
   std::vector<Entry> entries_;
   std::vector<Stride> strides_;

@@ -17,7 +17,7 @@ void add_line(Text& out, RvaRange code, std::string_view name) {
 }
 
 /// An image that was compiled without a map has none, and the start of its build id stands in.
-std::string signature_of(const Image& image, Diagnostics& diagnostics) {
+std::string signature_of(const CodeSource& image, Diagnostics& diagnostics) {
   std::optional<PerfMapEntry> entry;
   if (const Bytes file = image.file().bytes(); PeFile::has_signature(file)) {
     diagnostics.attempt([&] { entry = DebugDirectory::read(PeFile(file)).perf_map; });
@@ -33,7 +33,7 @@ std::string signature_of(const Image& image, Diagnostics& diagnostics) {
 }
 
 /// The header's lines have addresses that count down from the highest.
-void add_header(Text& out, const Image& image, Diagnostics& diagnostics) {
+void add_header(Text& out, const CodeSource& image, Diagnostics& diagnostics) {
   constexpr auto systems =
       std::to_array<std::string_view>({"windows", "linux", "osx", "freebsd", "netbsd", "sunos", "openbsd"});
   const ptrdiff_t system = std::ranges::find(systems, image.target().os->name) - systems.begin();
@@ -49,7 +49,7 @@ void add_header(Text& out, const Image& image, Diagnostics& diagnostics) {
 
 } // namespace
 
-void write_perf_map(Output& out, const Image& image, Diagnostics& diagnostics) {
+void write_perf_map(Output& out, const CodeSource& image, Diagnostics& diagnostics) {
   constexpr size_t batch_size = 1 << 16;
   Text text;
 

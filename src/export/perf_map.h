@@ -8,6 +8,6 @@
 
 namespace r2rscope {
 
-void write_perf_map(Output& out, const Image& image, Diagnostics& diagnostics);
+void write_perf_map(Output& out, const CodeSource& image, Diagnostics& diagnostics);
 
 } // namespace r2rscope

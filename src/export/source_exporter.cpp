@@ -6,7 +6,7 @@
 
 namespace r2rscope {
 
-void SourceExporter::write(const Image& image, const std::filesystem::path& path, WriteGuard guard,
+void SourceExporter::write(const CodeSource& image, const std::filesystem::path& path, WriteGuard guard,
                            Diagnostics& diagnostics) {
   require_precompiled(image);
   OutputFile output(claim(path), guard);
@@ -20,7 +20,7 @@ void SourceExporter::write(const Image& image, const std::filesystem::path& path
   image.originals().report_unused(diagnostics);
 }
 
-void SourceExporter::export_companion(const Image& image, const std::filesystem::path& path, OutputFile& output,
+void SourceExporter::export_companion(const CodeSource& image, const std::filesystem::path& path, OutputFile& output,
                                       Diagnostics& diagnostics) {
   if (output.is_terminal()) {
     fail(Problem::usage, "an ELF file is not for a terminal; name a file with -o");

@@ -23,10 +23,10 @@ public:
   explicit SourceExporter(const ExportOptions& options) : options_(options) {}
 
   /// Throws for a capture.
-  void write(const Image& image, const std::filesystem::path& path, WriteGuard guard, Diagnostics& diagnostics);
+  void write(const CodeSource& image, const std::filesystem::path& path, WriteGuard guard, Diagnostics& diagnostics);
 
 private:
-  void export_companion(const Image& image, const std::filesystem::path& path, OutputFile& output,
+  void export_companion(const CodeSource& image, const std::filesystem::path& path, OutputFile& output,
                         Diagnostics& diagnostics);
   /// Returns the path, if it is free to write.
   std::filesystem::path claim(const std::filesystem::path& path);

@@ -47,7 +47,7 @@ void UnitBuilder::of_methods(std::span<const Method> methods, UnitOutput& output
 
 void UnitBuilder::of_thunks(UnitOutput& output, Diagnostics& diagnostics) {
   output_ = &output;
-  const Image& image = context_.image;
+  const CodeSource& image = context_.image;
   CodeMap code(image, CodeMap::Detail::names);
   std::unique_ptr<Disassembler> disassembler;
   for (const Stretch& thunk : code.thunks(diagnostics)) {
@@ -73,7 +73,7 @@ void UnitBuilder::of_thunks(UnitOutput& output, Diagnostics& diagnostics) {
 
 void UnitBuilder::of_functions(std::span<const uint32_t> indices, UnitOutput& output, Diagnostics& diagnostics) {
   output_ = &output;
-  const Image& image = context_.image;
+  const CodeSource& image = context_.image;
   for (size_t at = 0; at < indices.size() && !diagnostics.is_full(); ++at) {
     diagnostics.attempt([&] {
       const FunctionEntry entry = image.functions()[indices[at]];
@@ -89,7 +89,7 @@ void UnitBuilder::of_functions(std::span<const uint32_t> indices, UnitOutput& ou
 }
 
 void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics) {
-  const Image& image = context_.image;
+  const CodeSource& image = context_.image;
   stretches_.clear();
   add_stretches(method, body, stretches_);
   find_code_positions(body, positions_);

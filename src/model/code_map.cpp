@@ -72,11 +72,11 @@ Frames frames_at(const Stretch& stretch, Rva rva) {
   return {&position, may_be_inlined ? stretch.inlines->frames_at(offset) : std::vector<InlinedFrame>()};
 }
 
-Stretch unowned_stretch(const Image& image, uint32_t function) {
+Stretch unowned_stretch(const CodeSource& image, uint32_t function) {
   return {image.functions()[function].code, StretchKind::function, concat("runtime function ", function)};
 }
 
-CodeMap::CodeMap(const Image& image, Detail detail)
+CodeMap::CodeMap(const CodeSource& image, Detail detail)
     : image_(image), detail_(detail), reader_(image), stretches_(image.functions().size()),
       visited_(image.functions().size()) {}
 

@@ -70,14 +70,14 @@ constexpr MethodParts stretch_parts(bool with_positions) {
 void add_stretches(const Method& method, const MethodBody& body, std::vector<Stretch>& stretches);
 
 /// For a runtime function that no method owns.
-Stretch unowned_stretch(const Image& image, uint32_t function);
+Stretch unowned_stretch(const CodeSource& image, uint32_t function);
 
 /// Reads each method the first time that it is needed, and keeps the result. Not shared between threads.
 class CodeMap {
 public:
   enum class Detail : uint8_t { names, positions };
 
-  CodeMap(const Image& image, Detail detail);
+  CodeMap(const CodeSource& image, Detail detail);
 
   /// Null if the address is not in code. Stretches last as long as the map.
   const Stretch* find(Rva rva, Diagnostics& diagnostics);
@@ -96,7 +96,7 @@ private:
   const Stretch* of_function(uint32_t index, Diagnostics& diagnostics);
   void read_method(const Method& method, Diagnostics& diagnostics);
 
-  const Image& image_;
+  const CodeSource& image_;
   Detail detail_;
   MethodReader reader_;
 

@@ -23,7 +23,6 @@
 namespace r2rscope {
 
 class BodyDecoder;
-class CapturedCode; // TEMP
 class Ledger;
 class References;
 
@@ -65,7 +64,6 @@ struct ProfileCount {
 /// Read-only, and safe to share between threads. Bodies, names and other assemblies are read only when asked for.
 class CodeSource : public Interface {
 public:
-  const CapturedCode* capture() const; // TEMP
   virtual const SourceTraits& traits() const = 0;
   const InputFile& file() const { return file_; }
   const AddressMap& addresses() const { return addresses_; }
@@ -122,7 +120,5 @@ private:
   std::unique_ptr<MethodTable> methods_;
   std::unique_ptr<const Originals> originals_;
 };
-
-using Image = CodeSource; // TEMP
 
 } // namespace r2rscope

@@ -22,7 +22,7 @@ bool returns_task(const Assembly& assembly, Token method, TypeStore& types) {
 
 } // namespace
 
-std::vector<Method> defined_methods(const Image& image) {
+std::vector<Method> defined_methods(const CodeSource& image) {
   const bool has_variants = compiler_rules_of(image.version()).has_async_variants;
   std::vector<Method> methods;
   TypeStore types;
@@ -41,7 +41,7 @@ std::vector<Method> defined_methods(const Image& image) {
   return methods;
 }
 
-bool needs_code(const Image& image, const Method& method) {
+bool needs_code(const CodeSource& image, const Method& method) {
   constexpr uint32_t abstract_flag = 0x0400;
   constexpr uint32_t not_il_or_internal_call = 0x1003;
   const Metadata& metadata = image.modules().find(method.module)->metadata();
@@ -49,7 +49,7 @@ bool needs_code(const Image& image, const Method& method) {
          (metadata.value(column::method_impl_flags, row_of(method.token)) & not_il_or_internal_call) == 0;
 }
 
-CompiledMethods::CompiledMethods(const Image& image) {
+CompiledMethods::CompiledMethods(const CodeSource& image) {
   for (const ModuleIndex module : image.modules().compiled()) {
     if (const Assembly* assembly = image.is_chosen(module) ? image.modules().find(module) : nullptr) {
       rows_[module].fill(std::vector<bool>(size_t{assembly->metadata().rows(Table::method_def)} + 1));

@@ -13,14 +13,14 @@ namespace r2rscope {
 
 /// Each MethodDef of the image's chosen assemblies, by module and token, and with no code. Where the runtime gives a
 /// method an async variant, that follows it.
-std::vector<Method> defined_methods(const Image& image);
+std::vector<Method> defined_methods(const CodeSource& image);
 
 /// Whether a defined method has IL, or the runtime writes some for it, as for a P/Invoke.
-bool needs_code(const Image& image, const Method& method);
+bool needs_code(const CodeSource& image, const Method& method);
 
 class CompiledMethods {
 public:
-  explicit CompiledMethods(const Image& image);
+  explicit CompiledMethods(const CodeSource& image);
 
   /// Whether the image has code for a defined method, or for any instance of it.
   bool contains(const Method& method) const;

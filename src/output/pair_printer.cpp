@@ -41,7 +41,7 @@ void print_hunk(Text& out, std::span<const PairPrinter::Row> rows, LineCounts ea
 } // namespace
 
 PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
-  if (const Image* image = comparison_.image_of(method).image; image != image_) {
+  if (const CodeSource* image = comparison_.image_of(method).image; image != image_) {
     image_ = image;
     reader_ = std::make_unique<MethodReader>(*image);
   }
@@ -53,6 +53,19 @@ PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
   const MethodBody* body =
       reader_->read(*method.method, {.debug = false, .gc = false, .fixups = false}, Diagnostics::unreported());
   return body != nullptr ? Description{body->name.str(), std::string(body->texts.view(body->tier))} : Description{};
+}
+
+std::string PairPrinter::short_name(const MethodPair& pair) {
+  std::string shown = describe(pair.named()).name;
+  succeeds([&] {
+    const Name& name = reader_->name(*pair.named().method, MethodStyle::declaration, NameDetail::whole);
+    size_t start = name.member.offset;
+    for (const NamePart* step : name.steps()) {
+      start = step->span.offset < name.member.offset ? step->span.offset : start;
+    }
+    shown = name.view().substr(start);
+  });
+  return shown;
 }
 
 PairPrinter::Names PairPrinter::names(const MethodPair& pair) {

@@ -26,6 +26,8 @@ public:
   };
 
   Names names(const MethodPair& pair);
+  /// From the innermost type on, for a narrow column.
+  std::string short_name(const MethodPair& pair);
   /// The signature, after its file if there are several, and before its tiers if it has any.
   std::string title(const MethodPair& pair);
 
@@ -49,7 +51,7 @@ private:
   Description describe(const MethodDigest& method);
 
   const Comparison& comparison_;
-  const Image* image_ = nullptr;
+  const CodeSource* image_ = nullptr;
   std::unique_ptr<MethodReader> reader_;
   ListingDiffer differ_;
   Text text_;

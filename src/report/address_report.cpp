@@ -37,13 +37,14 @@ void describe_inlined(Sink& sink, std::span<const InlinedFrame> frames) {
 }
 
 /// Empty if it was read from standard input.
-std::string file_name_of(const Image& image) {
+std::string file_name_of(const CodeSource& image) {
   return image.file().path() == "-" ? "" : text_of(image.file().path().filename());
 }
 
 } // namespace
 
-AddressReport::AddressReport(Sink& sink, Format format, const Image& image, uint64_t base, Diagnostics& diagnostics)
+AddressReport::AddressReport(Sink& sink, Format format, const CodeSource& image, uint64_t base,
+                             Diagnostics& diagnostics)
     : sink_(sink), format_(format), image_(image), base_(base), diagnostics_(diagnostics),
       map_(image, CodeMap::Detail::positions), list_(sink.list(addresses_key)) {}
 

@@ -15,7 +15,7 @@ namespace r2rscope {
 class AddressReport {
 public:
   /// `base` is where the image is loaded, or 0 if addresses are RVAs.
-  AddressReport(Sink& sink, Format format, const Image& image, uint64_t base, Diagnostics& diagnostics);
+  AddressReport(Sink& sink, Format format, const CodeSource& image, uint64_t base, Diagnostics& diagnostics);
 
   /// `typed` should be a hexadecimal number. If it is not, it still gets an answer, and a diagnostic.
   void add(std::string_view typed);
@@ -29,7 +29,7 @@ private:
 
   Sink& sink_;
   Format format_;
-  const Image& image_;
+  const CodeSource& image_;
   uint64_t base_;
   Diagnostics& diagnostics_;
   CodeMap map_;

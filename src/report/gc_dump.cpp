@@ -161,7 +161,7 @@ void dump_gc_info(Sink& sink, const MethodBody& body, const Architecture& archit
   }
 }
 
-void dump_gc_states(Sink& sink, const Image& image, const MethodBody& body, std::span<const uint64_t> addresses) {
+void dump_gc_states(Sink& sink, const CodeSource& image, const MethodBody& body, std::span<const uint64_t> addresses) {
   static constexpr Key list_key{"at", ""};
   static constexpr Key heading_key{"", "GC State"};
   static constexpr Key state_key{"state", "State"};

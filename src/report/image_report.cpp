@@ -143,12 +143,12 @@ void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& d
   }
 }
 
-void describe_images(Sink& sink, std::span<const InputImage> images, bool visible, Diagnostics& diagnostics) {
+void describe_images(Sink& sink, std::span<const OpenedSource> images, bool visible, Diagnostics& diagnostics) {
   static constexpr Key image_key{"image", ""};
   static constexpr Key members_key{"members", ""};
   static constexpr Key hidden_image_key{"image", "", Style::hidden};
   static constexpr Key hidden_members_key{"members", "", Style::hidden};
-  const auto describe = [&](const Key& key, const InputImage& input) {
+  const auto describe = [&](const Key& key, const OpenedSource& input) {
     const Sink::Scope record = sink.record(key, Layout::paragraph);
     sink.string(file_path_key, text_of(input.image->file().path()));
     if (const CapturedCode* capture = as_capture(*input.image)) {
@@ -161,7 +161,7 @@ void describe_images(Sink& sink, std::span<const InputImage> images, bool visibl
   describe(visible && !is_bundle ? image_key : hidden_image_key, images.front());
   if (is_bundle) {
     const Sink::Scope members = sink.list(visible ? members_key : hidden_members_key);
-    for (const InputImage& image : images) {
+    for (const OpenedSource& image : images) {
       describe(Sink::no_key, image);
     }
   }

@@ -19,7 +19,7 @@ void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& d
 
 /// The `image` of a document, which for a bundle is its first, and a bundle's `members`. Text shows them only if
 /// `visible`.
-void describe_images(Sink& sink, std::span<const InputImage> images, bool visible, Diagnostics& diagnostics);
+void describe_images(Sink& sink, std::span<const OpenedSource> images, bool visible, Diagnostics& diagnostics);
 
 /// The `diagnostics` member of a document. Text leaves them to standard error.
 void describe_diagnostics(Sink& sink, std::span<const Diagnostic> diagnostics);

@@ -16,7 +16,8 @@ namespace {
 /// Rows are lists, since a large assembly has millions of them.
 class PageMethodWriter {
 public:
-  PageMethodWriter(Sink& sink, const SideBySide& method, const Image& image, const Callees& callees, bool has_bytes)
+  PageMethodWriter(Sink& sink, const SideBySide& method, const CodeSource& image, const Callees& callees,
+                   bool has_bytes)
       : sink_(sink), method_(method), listing_(*method.listing), image_(image), callees_(callees),
         has_bytes_(has_bytes) {}
 
@@ -24,6 +25,9 @@ public:
     const Sink::Scope record = sink_.item(Layout::paragraph);
     sink_.number(key::index, number);
     sink_.string(key::name, listing_.name);
+    const Name& name = *listing_.declaration;
+    sink_.string({"owner"}, name.view(name.owner));
+    sink_.string({"from_member"}, name.view().substr(name.member.offset));
     sink_.text(key::token, listing_.token);
     sink_.address(key::rva, listing_.rva);
     sink_.number(key::size, listing_.size);
@@ -91,8 +95,8 @@ private:
       put(each.offset);
       put(each.text);
       put(each.piece ? int64_t{*each.piece} : -1);
-      if (each.text.ends_with(')')) {
-        put_if_any(callees_.find(image_, each.text.substr(each.text.find(' ') + 1)));
+      if (!each.callee.empty()) {
+        put_if_any(callees_.find(image_, each.callee));
       }
     }
   }
@@ -122,7 +126,7 @@ private:
   Sink& sink_;
   const SideBySide& method_;
   const Listing& listing_;
-  const Image& image_;
+  const CodeSource& image_;
   const Callees& callees_;
   bool has_bytes_;
 };
@@ -140,7 +144,7 @@ void describe_listing_page(Sink& sink, const MethodSelection& selection, const L
   sink.flag(bytes_key, has_bytes);
 
   Callees callees;
-  std::map<const Image*, int64_t> first_numbers;
+  std::map<const CodeSource*, int64_t> first_numbers;
   int64_t count = 0;
   for (const MethodSelection::OfImage& part : selection.images) {
     callees.add(*part.image, part.methods);

@@ -270,7 +270,7 @@ void dump_method(Sink& sink, const MethodSelection::OfImage& part, const MethodB
   static constexpr Key address_key{"address", "Address", Style::hex};
   static constexpr Key debug_key{"", "Debug Info"};
   static constexpr Key raw_debug_key{"raw_debug_info", "Raw"};
-  const Image& image = *part.image;
+  const CodeSource& image = *part.image;
   const Sink::Scope method = sink.item(Layout::paragraph);
   sink.string(key::title, body.name.view());
   sink.text(handle_key, body.token);

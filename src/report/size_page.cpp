@@ -52,7 +52,7 @@ Sink::Scope begin_packed_listings(Sink& sink) {
   return sink.list(listings_key);
 }
 
-void describe_packed_listings(Sink& sink, const Image& image, unsigned jobs, Diagnostics& diagnostics) {
+void describe_packed_listings(Sink& sink, const CodeSource& image, unsigned jobs, Diagnostics& diagnostics) {
   static constexpr Key count_key{"count", ""};
   const Pieces<const Method> pieces{image.methods().all(), 256};
   const auto make_worker = [&] {

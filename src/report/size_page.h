@@ -18,7 +18,7 @@ HtmlPage size_page(std::string title);
 /// Opens the list that the listings of each image go in.
 Sink::Scope begin_packed_listings(Sink& sink);
 /// Of all its methods, in order. Images must come in the order that they were added to the tree.
-void describe_packed_listings(Sink& sink, const Image& image, unsigned jobs, Diagnostics& diagnostics);
+void describe_packed_listings(Sink& sink, const CodeSource& image, unsigned jobs, Diagnostics& diagnostics);
 void describe_packed_groups(Sink& sink, const SizeResult& result, bool has_listings);
 
 } // namespace r2rscope

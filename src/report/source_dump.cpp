@@ -45,7 +45,7 @@ void dump_sequence_points(Sink& sink, const MethodSource& source) {
   }
 }
 
-void dump_locals(Sink& sink, const Image& image, const MethodBody& body, Diagnostics& problems) {
+void dump_locals(Sink& sink, const CodeSource& image, const MethodBody& body, Diagnostics& problems) {
   static constexpr Key locals_key{"locals", "Locals"};
   static constexpr Key slot_key{"slot", "Slot"};
   static constexpr Key start_key{"il_start", "IL Start", Style::hex4};
@@ -102,7 +102,7 @@ void describe_point(Sink& sink, const SequencePoint& point) {
   sink.number(end_column_key, point.end_column);
 }
 
-void dump_source(Sink& sink, const Image& image, const MethodBody& body, Diagnostics& diagnostics) {
+void dump_source(Sink& sink, const CodeSource& image, const MethodBody& body, Diagnostics& diagnostics) {
   static constexpr Key source_key{"source", "Source"};
   static constexpr Key written_key{"state_machine_of", "State Machine Of"};
   const Sink::Scope record = sink.record(source_key);

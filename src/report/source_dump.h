@@ -13,6 +13,6 @@ namespace r2rscope {
 void describe_point(Sink& sink, const SequencePoint& point);
 
 /// The `source` member of a method that has a PDB.
-void dump_source(Sink& sink, const Image& image, const MethodBody& body, Diagnostics& diagnostics);
+void dump_source(Sink& sink, const CodeSource& image, const MethodBody& body, Diagnostics& diagnostics);
 
 } // namespace r2rscope

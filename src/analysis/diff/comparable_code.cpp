@@ -31,7 +31,7 @@ ComparableLine::Variable variable_for(Mention mention) {
 
 } // namespace
 
-ComparableCode::ComparableCode(const Image& image, const CompareOptions& options)
+ComparableCode::ComparableCode(const CodeSource& image, const CompareOptions& options)
     : image_(image), compares_captures_(image.traits().stores_names && !options.mixes_notations),
       prolog_is_in_gc_info_(image.architecture().traits().pushes_arguments),
       lister_(image, listing_options_for(options)), il_(image),

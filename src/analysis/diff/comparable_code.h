@@ -31,7 +31,7 @@ struct CompareOptions {
 /// Not shared between threads.
 class ComparableCode {
 public:
-  ComparableCode(const Image& image, const CompareOptions& options);
+  ComparableCode(const CodeSource& image, const CompareOptions& options);
 
   /// Null or false, with a diagnostic, if the method cannot be listed. All results last until the next call of either.
   const CodeDigest* digest(const Method& method, Diagnostics& diagnostics);
@@ -59,7 +59,7 @@ private:
   uint64_t hash_around(TextSpan whole, TextSpan hole, uint64_t seed) const;
   uint32_t label_at(Rva rva);
 
-  const Image& image_;
+  const CodeSource& image_;
   /// Both sides are captures.
   bool compares_captures_;
   /// As on x86, which has no unwind codes.

@@ -32,7 +32,8 @@ const Listing* ComparableIl::read(const Method& method, std::vector<ComparableLi
 void ComparableIl::read_method(const Method& method) {
   printer_.start(method.module, method.token);
   metadata_ = &image_.modules().find(method.module)->metadata();
-  names_.print_name(name_, method, MethodStyle::declaration);
+  listing_.declaration = &names_.name(method, MethodStyle::declaration);
+  name_ << listing_.declaration->view();
   listing_.name = name_.view();
   listing_.token = method.token;
 

@@ -14,7 +14,7 @@ namespace r2rscope {
 /// Not shared between threads.
 class ComparableIl {
 public:
-  explicit ComparableIl(const Image& image) : image_(image), names_(image), printer_(image.modules()) {}
+  explicit ComparableIl(const CodeSource& image) : image_(image), names_(image), printer_(image.modules()) {}
 
   /// Fills `lines`. The listing lasts until the next call. Null, with a diagnostic, if the method cannot be read.
   const Listing* read(const Method& method, std::vector<ComparableLine>& lines, Diagnostics& diagnostics);
@@ -29,7 +29,7 @@ private:
   ComparableLine& end_line(LineKind kind, size_t start);
   void end_with_label(LineKind kind, size_t start, uint32_t offset);
 
-  const Image& image_;
+  const CodeSource& image_;
   MethodReader names_;
   IlPrinter printer_;
   TypeStore types_;

@@ -13,7 +13,7 @@ namespace r2rscope {
 namespace {
 
 /// An image has two or three cells for each method.
-size_t table_size_for(const Image& image) {
+size_t table_size_for(const CodeSource& image) {
   constexpr size_t largest = size_t{1} << 18;
   return std::bit_ceil(std::min((image.methods().all().size() * 3) + 1, largest));
 }
@@ -50,7 +50,7 @@ ComparableName ComparableName::of_string(Bytes utf16) {
   return name;
 }
 
-ComparableNames::ComparableNames(const Image& image, References& references, bool mixes_notations)
+ComparableNames::ComparableNames(const CodeSource& image, References& references, bool mixes_notations)
     : references_(references), traits_(image.traits()), mixes_notations_(mixes_notations),
       cell_bits_(std::countr_zero(image.architecture().traits().pointer_size)), known_(table_size_for(image)) {}
 

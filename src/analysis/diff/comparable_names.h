@@ -33,7 +33,7 @@ struct ComparableName {
 /// Remembers names by their targets. Not shared between threads.
 class ComparableNames {
 public:
-  ComparableNames(const Image& image, References& references, bool mixes_notations);
+  ComparableNames(const CodeSource& image, References& references, bool mixes_notations);
 
   /// `make_name` is called only for a target that is not remembered. Lasts until the next call.
   template <class MakeName> const ComparableName& of(Rva target, const MakeName& make_name) {

@@ -37,7 +37,7 @@ struct DiffResult {
   std::string base_path;
   std::string new_path;
   /// Those that the comparison refers to.
-  std::vector<InputImage> images;
+  std::vector<OpenedSource> images;
   std::unique_ptr<const Comparison> comparison;
   /// Empty if a query selects methods.
   OtherFiles other_files;

@@ -73,7 +73,7 @@ void DiffInputs::add_file(const GivenFile& given, bool is_new, Diagnostics& diag
       add_other(place_of(given, "", is_new), file, identity.kind);
     }
   }
-  for (InputImage& each : open_given(given, options_, members_, diagnostics)) {
+  for (OpenedSource& each : open_given(given, options_, members_, diagnostics)) {
     images_.push_back(place_of(given, each.member, is_new));
     images_.back().image = each.image.get();
     opened_.push_back(std::move(each));
@@ -132,7 +132,7 @@ void DiffInputs::open_counterparts(Diagnostics& diagnostics) {
     }
     Diagnostics of_file;
     of_file.attempt([&] {
-      std::unique_ptr<const Image> image = open_il_only(file, options_, of_file);
+      std::unique_ptr<const CodeSource> image = open_il_only(file, options_, of_file);
       const std::string assembly(image->modules().name(ModuleIndex{0}));
       if (image_files.contains({!place.is_new, place.file}) ||
           (precompiled.contains({!place.is_new, assembly}) && !precompiled.contains({place.is_new, assembly}))) {

@@ -20,7 +20,7 @@ public:
              Diagnostics& diagnostics);
 
   /// What `images` point to, for the caller to keep open.
-  std::vector<InputImage> take_opened() { return std::move(opened_); }
+  std::vector<OpenedSource> take_opened() { return std::move(opened_); }
   /// The base's first.
   const std::vector<ComparedImage>& images() const { return images_; }
   /// Empty unless each side is a folder or a bundle.
@@ -41,7 +41,7 @@ private:
 
   OpenOptions options_;
   std::span<const std::string> members_;
-  std::vector<InputImage> opened_;
+  std::vector<OpenedSource> opened_;
   std::vector<ComparedImage> images_;
   std::vector<IlOnlyFile> il_only_;
   std::vector<OtherFile> others_;

@@ -80,7 +80,8 @@ uint64_t rank_of(TierKind tier) {
   return tier == TierKind::quick ? 1 : 2;
 }
 
-void digest_body(MethodDigest& digest, const Image& image, const ComparableCode& code, const CodeDigest& contents) {
+void digest_body(MethodDigest& digest, const CodeSource& image, const ComparableCode& code,
+                 const CodeDigest& contents) {
   const Listing& listing = code.listing();
   digest.assembly = hash_text(image.modules().name(digest.method->module));
   digest.tier = hash_text(listing.tier);
@@ -98,8 +99,6 @@ void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const C
                 Diagnostics& diagnostics) {
   ComparableCode code(*image.image, options);
   PremiseReader premises(*image.image);
-  MethodReader reader(*image.image);
-  Name fallback;
   Text scratch;
   for (MethodDigest& digest : run) {
     const Method& method = *digest.method;
@@ -108,7 +107,7 @@ void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const C
       digest.method = nullptr;
       continue;
     }
-    digest_name(digest, image, declaration_of(method, reader, fallback, Diagnostics::unreported()), scratch);
+    digest_name(digest, image, *code.listing().declaration, scratch);
     digest_body(digest, *image.image, code, *contents);
     // A capture has none.
     for (const std::string& premise : options.mixes_notations ? Premises() : premises.of(method, diagnostics)) {
@@ -117,7 +116,7 @@ void digest_run(const ComparedImage& image, std::span<MethodDigest> run, const C
   }
 }
 
-Definition definition_named(const Name& declaration, const Method& method, const Image& image) {
+Definition definition_named(const Name& declaration, const Method& method, const CodeSource& image) {
   const uint64_t assembly = hash_text(image.modules().name(method.module));
   Text key;
   print_signature_key(key, declaration);
@@ -190,7 +189,7 @@ void keep_selected(std::vector<MethodDigest>& digests, std::span<const ComparedI
 
 } // namespace
 
-Definition Definition::of(const Method& method, const Image& image, MethodReader& reader) {
+Definition Definition::of(const Method& method, const CodeSource& image, MethodReader& reader) {
   const Name unknown;
   const Name* name = &unknown;
   if (!image.traits().stores_names) {

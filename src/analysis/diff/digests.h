@@ -46,7 +46,7 @@ struct MethodDigest {
 };
 
 struct ComparedImage {
-  const Image* image = nullptr;
+  const CodeSource* image = nullptr;
   /// Its name within a folder or bundle, or else its file's name. Escaped.
   std::string file;
   /// What a diagnostic calls it.
@@ -66,7 +66,7 @@ struct Definition {
   uint64_t key = 0;
   uint64_t name = 0;
 
-  static Definition of(const Method& method, const Image& image, MethodReader& reader);
+  static Definition of(const Method& method, const CodeSource& image, MethodReader& reader);
 };
 
 /// In the order of the images and then of addresses, with each image's `without_code` last. With a query, only the

@@ -130,7 +130,7 @@ void ListingDiffer::read(Side& side, const MethodDigest* method) {
   if (method == nullptr) {
     return;
   }
-  if (const Image* image = comparison_.image_of(*method).image; image != side.image) {
+  if (const CodeSource* image = comparison_.image_of(*method).image; image != side.image) {
     side.image = image;
     side.code = std::make_unique<ComparableCode>(*image, comparison_.request().options);
     side.premise_reader = std::make_unique<PremiseReader>(*image);

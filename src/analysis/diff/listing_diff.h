@@ -32,7 +32,7 @@ public:
 
 private:
   struct Side {
-    const Image* image = nullptr;
+    const CodeSource* image = nullptr;
     std::unique_ptr<ComparableCode> code;
     std::unique_ptr<PremiseReader> premise_reader;
     /// Both are empty for a method that this side lacks.

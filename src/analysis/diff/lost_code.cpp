@@ -81,10 +81,10 @@ std::map<std::pair<uint64_t, uint32_t>, LostAssembly> assemblies_without_code(st
 } // namespace
 
 void match_with_definitions(std::vector<MethodPair>& pairs, std::span<const ComparedImage> images) {
-  const Image* read = nullptr;
+  const CodeSource* read = nullptr;
   std::optional<MethodReader> reader;
   const auto definition_of = [&](const MethodDigest& method) {
-    if (const Image* image = images[method.image].image; image != read) {
+    if (const CodeSource* image = images[method.image].image; image != read) {
       read = image;
       reader.emplace(*image);
     }

@@ -35,7 +35,7 @@ std::vector<size_t> instructions_before(const Listing& listing, size_t index, si
 
 } // namespace
 
-void find_string_token(const Listing& listing, const Disassembler& code, size_t call, const Image& image,
+void find_string_token(const Listing& listing, const Disassembler& code, size_t call, const CodeSource& image,
                        MovingConstants& found) {
   // Arm builds the token from two halves, and the helper's address may be made in between.
   constexpr size_t reach = 7;

@@ -28,7 +28,7 @@ using MovingConstants = std::map<size_t, MovingConstant>;
 
 /// Code that throws loads a string by passing its token to a helper, whose call is the line `call`. The string stands
 /// for the token; a capture has no strings, and there `#token` does.
-void find_string_token(const Listing& listing, const Disassembler& code, size_t call, const Image& image,
+void find_string_token(const Listing& listing, const Disassembler& code, size_t call, const CodeSource& image,
                        MovingConstants& found);
 
 /// The JIT guards a stack buffer with a number that is drawn for each process. `call` is the line that ends the

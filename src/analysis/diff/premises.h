@@ -17,7 +17,7 @@ using Premises = std::set<std::string>;
 /// Not shared between threads.
 class PremiseReader {
 public:
-  explicit PremiseReader(const Image& image) : image_(image), references_(image.make_references()) {}
+  explicit PremiseReader(const CodeSource& image) : image_(image), references_(image.make_references()) {}
 
   Premises of(const Method& method, Diagnostics& diagnostics);
   /// Of all the image's code. The builds of the assemblies in `compared` are left out, since any edit changes them.
@@ -26,7 +26,7 @@ public:
 private:
   void add_native_import(const Method& method, Premises& premises) const;
 
-  const Image& image_;
+  const CodeSource& image_;
   std::unique_ptr<References> references_;
 };
 

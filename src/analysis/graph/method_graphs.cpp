@@ -187,7 +187,7 @@ FlowStep il_step(const IlInstruction& instruction) {
   return step;
 }
 
-FlowGraph il_graph(const Image& image, const Method& method, const IlBody& il) {
+FlowGraph il_graph(const CodeSource& image, const Method& method, const IlBody& il) {
   const std::vector<IlInstruction> instructions = il.instructions();
   std::vector<FlowStep> steps;
   std::ranges::transform(instructions, std::back_inserter(steps), il_step);
@@ -213,8 +213,8 @@ FlowGraph il_graph(const Image& image, const Method& method, const IlBody& il) {
 
 /// Calls `make(listing, counts)`, and puts the method's name on the graph that it gives or on what goes wrong.
 template <class Make>
-std::optional<FlowGraph> make_graph(const Image& image, Lister& lister, const Method& method, Diagnostics& diagnostics,
-                                    const Make& make) {
+std::optional<FlowGraph> make_graph(const CodeSource& image, Lister& lister, const Method& method,
+                                    Diagnostics& diagnostics, const Make& make) {
   const Listing* listing = lister.list(method, diagnostics);
   if (listing == nullptr) {
     return std::nullopt;

@@ -12,14 +12,14 @@ namespace r2rscope {
 /// Makes the flow graphs of an image's methods. Not shared between threads.
 class MethodGraphs {
 public:
-  MethodGraphs(const Image& image, const ListingOptions& options) : image_(image), lister_(image, options) {}
+  MethodGraphs(const CodeSource& image, const ListingOptions& options) : image_(image), lister_(image, options) {}
 
   /// Each is none, with a diagnostic, if the method has no such code that can be read.
   std::optional<FlowGraph> of_native_code(const Method& method, Diagnostics& diagnostics);
   std::optional<FlowGraph> of_il(const Method& method, Diagnostics& diagnostics);
 
 private:
-  const Image& image_;
+  const CodeSource& image_;
   Lister lister_;
 };
 

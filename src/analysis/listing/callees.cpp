@@ -7,7 +7,7 @@
 
 namespace r2rscope {
 
-void Callees::add(const Image& image, std::span<const Method> methods) {
+void Callees::add(const CodeSource& image, std::span<const Method> methods) {
   MethodReader reader(image);
   for (const Method& method : methods) {
     succeeds([&] {
@@ -37,7 +37,7 @@ void Callees::add(const std::string& name, const Candidate& candidate) {
   }
 }
 
-std::optional<uint32_t> Callees::find(const Image& caller, std::string_view name) const {
+std::optional<uint32_t> Callees::find(const CodeSource& caller, std::string_view name) const {
   for (const std::string_view way : {"thunk to ", "virtual ", "[unbox] ", "[inst] "}) {
     name.remove_prefix(name.starts_with(way) ? way.size() : 0);
   }

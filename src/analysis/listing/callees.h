@@ -3,7 +3,7 @@
 // Finds the method that a listing names as a call's target. A cell says which method is meant but not where its code
 // is, and a capture keeps only a name for it, so names are what the two sides share.
 
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <cstdint>
 #include <optional>
@@ -19,15 +19,15 @@ namespace r2rscope {
 class Callees {
 public:
   /// Methods are numbered from 0, in the order added. One whose name cannot be read keeps its number.
-  void add(const Image& image, std::span<const Method> methods);
+  void add(const CodeSource& image, std::span<const Method> methods);
 
   /// The caller's own image comes first. Of a captured method's bodies, the last that the JIT made.
   /// None if no method has the name, or several have.
-  std::optional<uint32_t> find(const Image& caller, std::string_view name) const;
+  std::optional<uint32_t> find(const CodeSource& caller, std::string_view name) const;
 
 private:
   struct Candidate {
-    const Image* image = nullptr;
+    const CodeSource* image = nullptr;
     std::optional<Compilation> compilation;
     uint32_t number = 0;
   };

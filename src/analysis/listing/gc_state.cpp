@@ -26,7 +26,7 @@ std::vector<uint32_t> replay_transitions(const GcInfo& gc, uint32_t end) {
   return live;
 }
 
-bool follows_collecting_call(const Image& image, const Function& function, Rva rva) {
+bool follows_collecting_call(const CodeSource& image, const Function& function, Rva rva) {
   const std::unique_ptr<Disassembler> code =
       image.architecture().instructions().make_disassembler(image.addresses(), {});
   code->decode(std::array{CodeRange{function.rva, function.code}});
@@ -47,7 +47,7 @@ uint32_t described_frame_size(const MethodBody& body, const Function& function, 
 
 } // namespace
 
-std::optional<GcState> gc_state_at(const Image& image, const MethodBody& body, Rva rva) {
+std::optional<GcState> gc_state_at(const CodeSource& image, const MethodBody& body, Rva rva) {
   const auto function =
       std::ranges::find_if(body.functions, [&](const Function& each) { return rva - each.rva < each.code.size(); });
   if (function == body.functions.end()) {

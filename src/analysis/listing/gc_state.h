@@ -31,6 +31,6 @@ struct GcState {
 };
 
 /// None if the address is not in the method.
-std::optional<GcState> gc_state_at(const Image& image, const MethodBody& body, Rva rva);
+std::optional<GcState> gc_state_at(const CodeSource& image, const MethodBody& body, Rva rva);
 
 } // namespace r2rscope

@@ -11,7 +11,7 @@
 namespace r2rscope {
 namespace {
 
-ListingOptions fit_options(ListingOptions options, const Image& image) {
+ListingOptions fit_options(ListingOptions options, const CodeSource& image) {
   const bool is_of_process = image.traits().is_of_process;
   if (options.offsets == OffsetStyle::natural) {
     options.offsets = is_of_process ? OffsetStyle::jit : OffsetStyle::il;
@@ -49,7 +49,7 @@ std::string_view line_kind_name(LineKind kind) {
   return "raw";
 }
 
-Lister::Lister(const Image& image, const ListingOptions& options)
+Lister::Lister(const CodeSource& image, const ListingOptions& options)
     : image_(image), options_(fit_options(options, image)), reader_(image), references_(image.make_references()),
       code_(image.architecture().instructions().make_disassembler(image.addresses(), options_.disassembler)),
       source_(image, options_, listing_), notes_(image.architecture(), options_, listing_, source_),
@@ -86,6 +86,7 @@ const Listing* Lister::annotate() {
 
 void Lister::decode_body(const MethodBody& body) {
   listing_.name = body.name.view();
+  listing_.declaration = &body.name;
   listing_.tier = body.texts.view(body.tier);
   listing_.tier_kind = body.tier_kind;
   listing_.token = body.token;

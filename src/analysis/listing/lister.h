@@ -19,7 +19,7 @@ namespace r2rscope {
 /// Makes listings, reusing its buffers and what it has learned of the code. Not shared between threads.
 class Lister {
 public:
-  Lister(const Image& image, const ListingOptions& options);
+  Lister(const CodeSource& image, const ListingOptions& options);
 
   /// Lasts until the next call. Null, with a diagnostic, if the method's code cannot be found.
   const Listing* list(const Method& method, Diagnostics& diagnostics);
@@ -67,7 +67,7 @@ private:
   bool is_inside(Rva rva) const;
   std::string_view stored_name(Rva instruction) const;
 
-  const Image& image_;
+  const CodeSource& image_;
   ListingOptions options_;
   MethodReader reader_;
   std::unique_ptr<References> references_;

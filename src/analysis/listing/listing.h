@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/metadata/token.h"
 #include "model/method.h"
+#include "model/name.h"
 #include "model/source_files.h"
 
 #include <cstdint>
@@ -110,6 +111,8 @@ struct Line {
 
 struct Listing {
   std::string_view name;
+  /// The same, in parts.
+  const Name* declaration = nullptr;
   /// Empty unless the JIT compiled it.
   std::string_view tier;
   TierKind tier_kind = TierKind::precompiled;

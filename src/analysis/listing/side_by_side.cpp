@@ -17,7 +17,7 @@ ListingOptions with_il(ListingOptions options) {
 
 } // namespace
 
-SideBySideMaker::SideBySideMaker(const Image& image, const ListingOptions& options)
+SideBySideMaker::SideBySideMaker(const CodeSource& image, const ListingOptions& options)
     : lister_(image, with_il(options)), source_files_(options.source_map) {}
 
 const SideBySide* SideBySideMaker::make(const Method& method, Diagnostics& diagnostics) {

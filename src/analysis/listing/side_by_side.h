@@ -61,7 +61,7 @@ struct SideBySide {
 class SideBySideMaker {
 public:
   /// Text that cannot be had is a diagnostic only if the options ask for source.
-  SideBySideMaker(const Image& image, const ListingOptions& options);
+  SideBySideMaker(const CodeSource& image, const ListingOptions& options);
 
   /// Lasts until the next call. Null, with a diagnostic, if the method cannot be listed.
   const SideBySide* make(const Method& method, Diagnostics& diagnostics);

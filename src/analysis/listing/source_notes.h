@@ -20,7 +20,7 @@ void print_source_text(Text& out, std::string_view line);
 /// each piece is shown once, where code for it first appears.
 class SourceNotes {
 public:
-  SourceNotes(const Image& image, const ListingOptions& options, Listing& listing)
+  SourceNotes(const CodeSource& image, const ListingOptions& options, Listing& listing)
       : image_(image), options_(options), listing_(listing), printer_(image.modules()), files_(options.source_map) {}
 
   /// Notes what stands before the code. The arguments must last until `finish`.
@@ -49,7 +49,7 @@ private:
   void note_text(const MethodSource& source, const SequencePoint& point);
   void note_il(const IlInstruction& instruction);
 
-  const Image& image_;
+  const CodeSource& image_;
   const ListingOptions& options_;
   Listing& listing_;
   IlPrinter printer_;

@@ -5,7 +5,8 @@
 
 namespace r2rscope {
 
-std::vector<Method> find_conditional_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+std::vector<Method> find_conditional_methods(const CodeSource& image, const MethodQuery& query,
+                                             Diagnostics& diagnostics) {
   std::vector<Method> methods = find_methods(image, query, diagnostics);
   Conditions conditions(require_image(image));
   std::erase_if(methods, [&](const Method& method) {

@@ -5,7 +5,7 @@
 
 namespace r2rscope {
 
-std::set<std::string> complete_pattern(const Image& image, std::string_view typed) {
+std::set<std::string> complete_pattern(const CodeSource& image, std::string_view typed) {
   MethodReader reader(image);
   std::set<std::string> names;
   for (const Method& method : find_methods(image, {}, Diagnostics::unreported())) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <set>
 #include <string>
@@ -9,6 +9,6 @@
 namespace r2rscope {
 
 /// The names that go on from the start of a pattern, each up to its next dot.
-std::set<std::string> complete_pattern(const Image& image, std::string_view typed);
+std::set<std::string> complete_pattern(const CodeSource& image, std::string_view typed);
 
 } // namespace r2rscope

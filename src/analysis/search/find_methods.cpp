@@ -7,7 +7,7 @@
 
 namespace r2rscope {
 
-std::vector<Method> find_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+std::vector<Method> find_methods(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) {
   std::span<const Method> methods = image.methods().all();
   std::vector<Method> at_addresses;
   if (!query.addresses.empty()) {
@@ -30,7 +30,7 @@ std::vector<Method> find_methods(const Image& image, const MethodQuery& query, D
   return found;
 }
 
-std::vector<Method> find_not_precompiled(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+std::vector<Method> find_not_precompiled(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) {
   std::vector<Method> methods = defined_methods(image);
   // All are matched, so that an async method that has code still leads to a state machine that has none.
   if (!query.pattern.empty()) {
@@ -41,7 +41,7 @@ std::vector<Method> find_not_precompiled(const Image& image, const MethodQuery& 
   return methods;
 }
 
-std::vector<Method> find_missing_methods(const Image& image, const MethodQuery& query, Diagnostics& diagnostics) {
+std::vector<Method> find_missing_methods(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) {
   return select(find_not_precompiled(image, query, diagnostics), diagnostics,
                 [&](const Method& method) { return needs_code(image, method); });
 }

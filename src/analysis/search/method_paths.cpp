@@ -29,12 +29,12 @@ std::string defined_path(const Assembly& assembly, Token type, Token method) {
 
 } // namespace
 
-const Assembly* naming_assembly(const Image& image, const Method& method) {
+const Assembly* naming_assembly(const CodeSource& image, const Method& method) {
   const bool is_defined = !image.traits().stores_names && table_of(method.token) == Table::method_def;
   return is_defined ? image.modules().find(method.module) : nullptr;
 }
 
-std::string plain_path_of(const Image& image, const Method& method, MethodReader& reader) {
+std::string plain_path_of(const CodeSource& image, const Method& method, MethodReader& reader) {
   if (const Assembly* assembly = naming_assembly(image, method)) {
     return defined_path(*assembly, assembly->owner_of(method.token), method.token);
   }

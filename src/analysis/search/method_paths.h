@@ -10,22 +10,22 @@ namespace r2rscope {
 
 /// The assembly whose metadata names the method. Null if that is missing, or if the name is stored with the code: then
 /// what matches does not depend on which assemblies are at hand.
-const Assembly* naming_assembly(const Image& image, const Method& method);
+const Assembly* naming_assembly(const CodeSource& image, const Method& method);
 
 /// `Namespace.Type.Method`, without generics.
-std::string plain_path_of(const Image& image, const Method& method, MethodReader& reader);
+std::string plain_path_of(const CodeSource& image, const Method& method, MethodReader& reader);
 
 /// Matches methods by their definitions, which is far cheaper than printing every instance's signature.
 class PathMatcher {
 public:
-  PathMatcher(const Image& image, const NamePattern& pattern) : image_(image), reader_(image), pattern_(pattern) {}
+  PathMatcher(const CodeSource& image, const NamePattern& pattern) : image_(image), reader_(image), pattern_(pattern) {}
 
   bool matches(const Method& method);
 
 private:
   std::vector<bool> matching_rows(const Assembly& assembly) const;
 
-  const Image& image_;
+  const CodeSource& image_;
   MethodReader reader_;
   const NamePattern& pattern_;
   /// By module and row.

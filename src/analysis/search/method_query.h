@@ -14,7 +14,7 @@ struct MethodQuery {
   bool is_regex = false;
   /// The pattern is to be found in the whole signature, ignoring spaces and letter case.
   bool is_keyword = false;
-  /// Methods that hold one of these, as Image::rva_of takes them.
+  /// Methods that hold one of these, as CodeSource::rva_of takes them.
   std::vector<uint64_t> addresses;
 
   bool empty() const { return pattern.empty() && addresses.empty(); }

@@ -7,7 +7,7 @@
 
 namespace r2rscope {
 
-void sort_by_name(const Image& image, std::vector<Method>& methods) {
+void sort_by_name(const CodeSource& image, std::vector<Method>& methods) {
   MethodReader reader(image);
   std::multimap<std::string, Method> sorted;
   for (const Method& method : methods) {

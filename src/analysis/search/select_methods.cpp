@@ -11,7 +11,7 @@ bool SelectionResult::is_empty() const {
 
 void SelectionResult::report_references(Diagnostics& diagnostics) const {
   std::vector<const Originals*> originals;
-  for (const InputImage& each : images) {
+  for (const OpenedSource& each : images) {
     each.image->modules().report_missing(diagnostics);
     originals.push_back(&each.image->originals());
   }

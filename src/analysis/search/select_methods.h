@@ -23,7 +23,7 @@ struct SelectionRequest {
   bool selects_all = true;
   bool sorts_by_name = false;
   /// What answers the query, for a command that is about other methods than all that have code.
-  std::function<std::vector<Method>(const Image&, const MethodQuery&, Diagnostics&)> find = find_methods;
+  std::function<std::vector<Method>(const CodeSource&, const MethodQuery&, Diagnostics&)> find = find_methods;
   unsigned jobs = 0;
 
   bool has_query() const { return !query.empty() || !functions.empty(); }
@@ -31,7 +31,7 @@ struct SelectionRequest {
 
 struct MethodSelection {
   struct OfImage {
-    const Image* image = nullptr;
+    const CodeSource* image = nullptr;
     /// Its name in a bundle; empty if it is a file of its own.
     std::string_view member;
     std::vector<Method> methods;
@@ -45,7 +45,7 @@ struct MethodSelection {
 
 struct SelectionResult {
   /// Those that the selection refers to.
-  std::vector<InputImage> images;
+  std::vector<OpenedSource> images;
   MethodSelection selection;
   /// The request's, with the addresses of its functions.
   MethodQuery query;

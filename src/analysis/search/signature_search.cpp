@@ -20,8 +20,8 @@ bool is_very_signature(std::string_view typed, std::string_view signature) {
 }
 
 /// Those chosen, and the MoveNext that holds the body of each async or iterator method among them.
-std::vector<Method> with_state_machines(const Image& image, std::span<const Method> methods, std::vector<Method> chosen,
-                                        Diagnostics& diagnostics) {
+std::vector<Method> with_state_machines(const CodeSource& image, std::span<const Method> methods,
+                                        std::vector<Method> chosen, Diagnostics& diagnostics) {
   std::map<ModuleIndex, std::vector<Token>> written;
   for (const Method& method : chosen) {
     if (table_of(method.token) == Table::method_def) {
@@ -52,7 +52,7 @@ std::vector<Method> with_state_machines(const Image& image, std::span<const Meth
 /// Each function keeps the order of the methods that it is given.
 class PatternSearch {
 public:
-  PatternSearch(const Image& image, std::span<const Method> methods, Diagnostics& diagnostics)
+  PatternSearch(const CodeSource& image, std::span<const Method> methods, Diagnostics& diagnostics)
       : image_(image), methods_(methods), diagnostics_(diagnostics), reader_(image) {}
 
   std::vector<Method> by_expression(const NameRegex& regex) {
@@ -106,7 +106,7 @@ private:
     return full.empty() ? lossy : full;
   }
 
-  const Image& image_;
+  const CodeSource& image_;
   std::span<const Method> methods_;
   Diagnostics& diagnostics_;
   MethodReader reader_;
@@ -114,7 +114,7 @@ private:
 
 } // namespace
 
-std::vector<Method> match_pattern(const Image& image, std::span<const Method> methods, const MethodQuery& query,
+std::vector<Method> match_pattern(const CodeSource& image, std::span<const Method> methods, const MethodQuery& query,
                                   Diagnostics& diagnostics) {
   PatternSearch search(image, methods, diagnostics);
   if (query.is_regex || query.is_keyword) {

@@ -2,7 +2,7 @@
 
 #include "analysis/search/method_query.h"
 #include "base/diagnostics.h"
-#include "sources/r2r/image.h"
+#include "model/code_source.h"
 
 #include <span>
 #include <vector>
@@ -24,7 +24,7 @@ std::vector<Method> select(std::span<const Method> methods, Diagnostics& diagnos
 }
 
 /// Those of `methods` that the query's pattern selects, in their order.
-std::vector<Method> match_pattern(const Image& image, std::span<const Method> methods, const MethodQuery& query,
+std::vector<Method> match_pattern(const CodeSource& image, std::span<const Method> methods, const MethodQuery& query,
                                   Diagnostics& diagnostics);
 
 } // namespace r2rscope

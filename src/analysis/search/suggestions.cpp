@@ -42,7 +42,7 @@ std::string_view last_parts(std::string_view path, size_t count) {
 /// Names with their scores, the lowest the likeliest.
 using Suggestions = std::set<std::pair<size_t, std::string>>;
 
-void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& best) {
+void suggest_names(const CodeSource& image, const NamePattern& pattern, Suggestions& best) {
   constexpr size_t longest_compared = 200;
   PathMatcher paths(image, pattern);
   MethodReader reader(image);
@@ -67,7 +67,7 @@ void suggest_names(const Image& image, const NamePattern& pattern, Suggestions& 
   }
 }
 
-void name_not_precompiled(const Image& image, const MethodQuery& query, NoMatch& explanation) {
+void name_not_precompiled(const CodeSource& image, const MethodQuery& query, NoMatch& explanation) {
   MethodReader reader(image);
   for (const Method& method : find_not_precompiled(image, query, Diagnostics::unreported())) {
     if (explanation.not_precompiled.size() < most_suggestions) {
@@ -79,12 +79,12 @@ void name_not_precompiled(const Image& image, const MethodQuery& query, NoMatch&
 
 } // namespace
 
-NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& query) {
+NoMatch explain_no_match(std::span<const OpenedSource> images, const MethodQuery& query) {
   NoMatch explanation;
   if (query.pattern.empty() || !query.addresses.empty()) {
     return explanation;
   }
-  for (const InputImage& each : images) {
+  for (const OpenedSource& each : images) {
     name_not_precompiled(*each.image, query, explanation);
   }
   if (!explanation.not_precompiled.empty() || query.is_regex || parse_token(query.pattern)) {
@@ -92,7 +92,7 @@ NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& 
   }
   const NamePattern pattern(name_in_line(tidied_pattern(query.pattern)));
   Suggestions best;
-  for (const InputImage& each : images) {
+  for (const OpenedSource& each : images) {
     suggest_names(*each.image, pattern, best);
   }
   for (const auto& [score, name] : best) {

@@ -19,6 +19,6 @@ struct NoMatch {
   std::vector<std::string> nearest;
 };
 
-NoMatch explain_no_match(std::span<const InputImage> images, const MethodQuery& query);
+NoMatch explain_no_match(std::span<const OpenedSource> images, const MethodQuery& query);
 
 } // namespace r2rscope

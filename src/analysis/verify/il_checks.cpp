@@ -21,7 +21,7 @@ bool is_non_versionable(const Assembly& assembly, Token method) {
 
 } // namespace
 
-IlChecks::IlChecks(const Image& image, const IlUses& il, const CellUses& cells)
+IlChecks::IlChecks(const CodeSource& image, const IlUses& il, const CellUses& cells)
     : image_(image), il_(il), cells_(cells), precompiled_(as_image(image)),
       references_(precompiled_ != nullptr ? std::make_unique<ImageReferences>(*precompiled_) : nullptr) {}
 

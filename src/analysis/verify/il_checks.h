@@ -19,7 +19,7 @@ public:
   using CellUses = std::vector<std::vector<Use>>;
 
   /// The arguments must outlive it.
-  IlChecks(const Image& image, const IlUses& il, const CellUses& cells);
+  IlChecks(const CodeSource& image, const IlUses& il, const CellUses& cells);
 
   /// No use for a cell of another kind, or if a module that it needs is missing.
   static Use use_of_cell(const R2rImage& image, CellIndex cell);
@@ -41,7 +41,7 @@ private:
   bool is_explained(Definition root, const NativeUse& native);
   void find_unlisted_inlinees(Definition root);
 
-  const Image& image_;
+  const CodeSource& image_;
   const IlUses& il_;
   const CellUses& cells_;
   /// Only an image has what its code points at.

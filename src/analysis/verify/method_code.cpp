@@ -4,7 +4,7 @@
 
 namespace r2rscope {
 
-MethodCode::MethodCode(const Image& image)
+MethodCode::MethodCode(const CodeSource& image)
     : code_(image.architecture().instructions().make_disassembler(image.addresses(), {})) {}
 
 void MethodCode::decode(const MethodBody& body) {

@@ -11,7 +11,7 @@ namespace r2rscope {
 /// One method's instructions, found by their offset in the method. Not shared between threads.
 class MethodCode {
 public:
-  explicit MethodCode(const Image& image);
+  explicit MethodCode(const CodeSource& image);
 
   /// The body must last until the next call.
   void decode(const MethodBody& body);

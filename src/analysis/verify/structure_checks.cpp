@@ -87,7 +87,7 @@ void check_hot_cold_order(const R2rImage& image, Findings& findings) {
 
 } // namespace
 
-void check_tables(const Image& image, Findings& findings) {
+void check_tables(const CodeSource& image, Findings& findings) {
   const R2rImage* precompiled = as_image(image);
   if (precompiled == nullptr) {
     return; // Its functions were put in order when it was opened, and it has no other tables.
@@ -98,7 +98,7 @@ void check_tables(const Image& image, Findings& findings) {
   findings.attempt(Check::table_damaged, {}, [&] { check_hot_cold_order(*precompiled, findings); });
 }
 
-void check_owners(const Image& image, const std::vector<bool>& is_owned, Findings& findings) {
+void check_owners(const CodeSource& image, const std::vector<bool>& is_owned, Findings& findings) {
   for (uint32_t index = 0; index < is_owned.size(); ++index) {
     if (!is_owned[index]) {
       // A damaged entry was reported with the order of the table.

@@ -10,8 +10,8 @@
 namespace r2rscope {
 
 /// That tables lie in the file and apart, and are sorted where the runtime searches them.
-void check_tables(const Image& image, Findings& findings);
+void check_tables(const CodeSource& image, Findings& findings);
 /// `is_owned` says which runtime functions are part of some method.
-void check_owners(const Image& image, const std::vector<bool>& is_owned, Findings& findings);
+void check_owners(const CodeSource& image, const std::vector<bool>& is_owned, Findings& findings);
 
 } // namespace r2rscope

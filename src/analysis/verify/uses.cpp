@@ -94,7 +94,7 @@ Use IlUses::OfModule::use_of(const Assembly& assembly, Token method) const {
   return is_kept && row_of(method) < known.size() ? known[row_of(method)].get(make) : make();
 }
 
-IlUses::IlUses(const Image& image, Diagnostics& diagnostics)
+IlUses::IlUses(const CodeSource& image, Diagnostics& diagnostics)
     : image_(image), modules_(image.modules().size()), has_table_(image.modules().size()) {
   if (const R2rImage* precompiled = as_image(image)) {
     read_inlining_tables(*precompiled, diagnostics);

@@ -46,7 +46,7 @@ struct Inlinee {
 /// What the IL of an image's assemblies uses, and what the image says was inlined. Safe to share between threads.
 class IlUses {
 public:
-  IlUses(const Image& image, Diagnostics& diagnostics);
+  IlUses(const CodeSource& image, Diagnostics& diagnostics);
 
   /// The `exact` of each method and string that the IL names, and the `family` of each virtual call, in order of
   /// value. Empty if the method has no IL.
@@ -80,7 +80,7 @@ private:
   void read_inlining_tables(const R2rImage& image, Diagnostics& diagnostics);
   void read_inlining(const R2rImage& image, const SectionTable& table, ModuleIndex module);
 
-  const Image& image_;
+  const CodeSource& image_;
   std::vector<Lazy<std::unique_ptr<OfModule>>> modules_;
   Lazy<std::vector<Match>> component_index_;
   std::vector<bool> has_table_;

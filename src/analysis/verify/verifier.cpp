@@ -24,7 +24,7 @@ struct VerifiedPiece {
 
 class MethodVerifier {
 public:
-  MethodVerifier(const Image& image, const IlUses& il, const IlChecks::CellUses& cells, bool round_trip)
+  MethodVerifier(const CodeSource& image, const IlUses& il, const IlChecks::CellUses& cells, bool round_trip)
       : image_(image), reader_(image), code_(image), il_checks_(image, il, cells), round_trip_(round_trip) {}
 
   /// `owners` share one body.
@@ -118,7 +118,7 @@ private:
           [&](Bytes stored) { return image_.architecture().gc().round_trip_gc(stored, target); });
   }
 
-  const Image& image_;
+  const CodeSource& image_;
   MethodReader reader_;
   MethodCode code_;
   IlChecks il_checks_;
@@ -130,7 +130,7 @@ private:
 
 class ImageVerifier {
 public:
-  ImageVerifier(const Image& image, const VerifyOptions& options)
+  ImageVerifier(const CodeSource& image, const VerifyOptions& options)
       : image_(image), options_(options), is_owned_(image.functions().size()) {}
 
   Verification run() {
@@ -199,7 +199,7 @@ private:
     });
   }
 
-  const Image& image_;
+  const CodeSource& image_;
   const VerifyOptions& options_;
   IlChecks::CellUses cells_;
   std::vector<bool> is_owned_;
@@ -219,6 +219,8 @@ VerifyCounts& VerifyCounts::operator+=(const VerifyCounts& other) {
   return *this;
 }
 
-Verification verify(const Image& image, const VerifyOptions& options) { return ImageVerifier(image, options).run(); }
+Verification verify(const CodeSource& image, const VerifyOptions& options) {
+  return ImageVerifier(image, options).run();
+}
 
 } // namespace r2rscope

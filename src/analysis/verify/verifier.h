@@ -44,6 +44,6 @@ struct Verification {
 };
 
 /// An image that was opened through a component is verified whole.
-Verification verify(const Image& image, const VerifyOptions& options);
+Verification verify(const CodeSource& image, const VerifyOptions& options);
 
 } // namespace r2rscope

@@ -39,7 +39,7 @@ private:
   /// Returns false for a file of another kind, which is no fault if it was only found in a folder.
   bool verify_file(const GivenFile& given) {
     Diagnostics of_file;
-    std::vector<InputImage> images;
+    std::vector<OpenedSource> images;
     const bool is_sound =
         of_file.attempt([&] { images = open_given(given, {request_.references, {.enabled = false}}, {}, of_file); });
     for (const auto& [member, image] : images) {

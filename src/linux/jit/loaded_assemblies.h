@@ -21,7 +21,7 @@ public:
   LoadedAssemblies(const RuntimeEvents& events, const std::filesystem::path& program);
 
   /// A capture with the modules and no code.
-  const Image& image() const { return *image_; }
+  const CodeSource& image() const { return *image_; }
   /// Starts a capture with the runtime and the modules, numbered as in `image`.
   void write(CaptureWriter& writer) const;
 
@@ -46,7 +46,7 @@ private:
   std::string release_;
   std::vector<Module> modules_;
   std::unordered_map<uint64_t, ModuleIndex> indices_;
-  std::unique_ptr<const Image> image_;
+  std::unique_ptr<const CodeSource> image_;
   /// By module, token and variant, since instances share their IL.
   std::map<std::tuple<ModuleIndex, Token, bool>, MethodCalls> calls_;
 };

@@ -42,7 +42,7 @@ uint32_t MethodRecords::document(const Document& document) {
 }
 
 MethodId MethodRecords::write_from_metadata(uint64_t method, const Method& definition) {
-  const Image& image = assemblies_.image();
+  const CodeSource& image = assemblies_.image();
   const Assembly& assembly = *image.modules().find(definition.module);
   types_.clear();
   const MemberReference instance = assemblies_.instance(method, types_);

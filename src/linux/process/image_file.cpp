@@ -28,7 +28,7 @@ ImageFile::ImageFile(const fs::path& path, const std::set<fs::path>& folders, Di
   }
   OpenOptions options{{path.parent_path()}};
   options.references.insert(options.references.end(), folders.begin(), folders.end());
-  std::vector<InputImage> opened;
+  std::vector<OpenedSource> opened;
   try {
     opened = open_input(file, options, {}, diagnostics);
   } catch (const Error& error) {

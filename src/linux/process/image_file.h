@@ -30,7 +30,7 @@ struct FilePages {
 };
 
 struct FileImage {
-  std::unique_ptr<const Image> image;
+  std::unique_ptr<const CodeSource> image;
   /// Its name in a single-file bundle; empty if it is the whole file.
   std::string member;
   /// The section that holds the code. Its bytes know their offset in the mapped file.

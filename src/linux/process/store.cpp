@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view our_folder = "r2rscope";
 
 /// Tools paste these paths into shell commands, and an image's name is not ours to trust.
-std::string plain_name(const Image& image) {
+std::string plain_name(const CodeSource& image) {
   std::string name = image_name(image).substr(0, 200);
   std::ranges::replace_if(name, [](unsigned char each) { return std::isalnum(each) == 0 && each != '.'; }, '_');
   return name.starts_with('.') || name.empty() ? '_' + name : name;
@@ -23,7 +23,7 @@ std::string plain_name(const Image& image) {
 
 /// Another build of this program may write another companion, a PDB may have come or gone, and the companion holds
 /// its own folder's path.
-std::string made_from(const Image& image, const fs::path& folder) {
+std::string made_from(const CodeSource& image, const fs::path& folder) {
   std::error_code unknown;
   Text text;
   text << "program " << fs::file_size(own_program(), unknown) << ' '
@@ -74,7 +74,7 @@ fs::path CompanionStore::default_folder() {
 CompanionStore::CompanionStore(const fs::path& folder, Reader reader, unsigned jobs)
     : folder_(fs::absolute(folder).lexically_normal()), reader_(reader), jobs_(jobs) {}
 
-StoredCompanion CompanionStore::get(const Image& image, Diagnostics& diagnostics) const {
+StoredCompanion CompanionStore::get(const CodeSource& image, Diagnostics& diagnostics) const {
   const BuildId id = build_id(image);
   const fs::path relative = fs::path(our_folder) / plain_name(image) / concat(HexBytes{id});
   const fs::path folder = folder_ / relative;
@@ -116,7 +116,7 @@ void CompanionStore::link_id(const BuildId& id, const fs::path& relative) const 
   link_to("../.." / relative, folder_ / ".build-id" / digits.substr(0, 2) / digits.substr(2));
 }
 
-void CompanionStore::export_to(const fs::path& folder, const Image& image, Diagnostics& diagnostics) const {
+void CompanionStore::export_to(const fs::path& folder, const CodeSource& image, Diagnostics& diagnostics) const {
   const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics, jobs_);
   OutputFile companion(folder / "elf", spare_dotnet_files);
   write_companion(companion, listing.recorded_name(), image,

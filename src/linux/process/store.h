@@ -33,7 +33,7 @@ public:
   CompanionStore(const std::filesystem::path& folder, Reader reader, unsigned jobs);
 
   /// Exports it unless it is there and current. Several threads and processes may share a store.
-  StoredCompanion get(const Image& image, Diagnostics& diagnostics) const;
+  StoredCompanion get(const CodeSource& image, Diagnostics& diagnostics) const;
   /// Keeps an ELF file that only its owner may read, for perf to find by its id.
   void put_private(std::string_view name, const BuildId& id, const std::function<void(Output&)>& write) const;
   /// Keeps some other file, and returns its path.
@@ -42,7 +42,7 @@ public:
 
 private:
   void link_id(const BuildId& id, const std::filesystem::path& relative) const;
-  void export_to(const std::filesystem::path& folder, const Image& image, Diagnostics& diagnostics) const;
+  void export_to(const std::filesystem::path& folder, const CodeSource& image, Diagnostics& diagnostics) const;
 
   std::filesystem::path folder_;
   Reader reader_;

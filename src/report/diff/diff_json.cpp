@@ -70,6 +70,9 @@ void describe_pairs(Sink& sink, const Key& list_key, const DiffView& view, std::
         return [&, printer = std::make_shared<PairPrinter>(view.comparison())](Sink& fork, size_t item, Diagnostics&) {
           const Sink::Scope record = fork.item(Layout::paragraph);
           describe_pair(fork, view.comparison(), pairs[chosen[item]], *printer);
+          if (view.has_short_names) {
+            fork.string({"short_name"}, printer->short_name(pairs[chosen[item]]));
+          }
           if (is_listed[chosen[item]]) {
             const Sink::Scope lines = fork.list(listing_key, Layout::line);
             for (const PairPrinter::Row& row : printer->rows(pairs[chosen[item]])) {

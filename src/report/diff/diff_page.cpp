@@ -63,7 +63,9 @@ HtmlPage diff_page(std::string title) { return {std::move(title), {embedded::dif
 void describe_diff_page(Sink& sink, const DiffView& view) {
   static constexpr Key files_key{"file_orders", ""};
   static constexpr Key methods_key{"method_orders", ""};
-  describe_diff(sink, view);
+  DiffView in_page = view;
+  in_page.has_short_names = true;
+  describe_diff(sink, in_page);
   describe_orders(sink, files_key, view.comparison(), file_contenders);
   describe_orders(sink, methods_key, view.comparison(), method_contenders);
 }

@@ -57,7 +57,7 @@ public:
     if (identity.kind != FileKind::capture) {
       claim_envelope(ledger, diagnostics);
     }
-    std::unique_ptr<const Image> image;
+    std::unique_ptr<const CodeSource> image;
     if (identity.has_own_code()) {
       diagnostics.attempt([&] { image = open_source(file, options_.open, diagnostics); });
     }
@@ -114,7 +114,7 @@ public:
   }
 
 private:
-  void measure_image(const Image& image, Ledger& ledger, FileSizes& sizes, Diagnostics& diagnostics) const {
+  void measure_image(const CodeSource& image, Ledger& ledger, FileSizes& sizes, Diagnostics& diagnostics) const {
     if (ledger.tracks_owners()) {
       ledger.owners().reserve(image.methods().all().size() * 3 / 2);
       for (const Method& method : image.methods().all()) {

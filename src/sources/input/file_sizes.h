@@ -33,7 +33,7 @@ struct FileSizes {
   /// Those of an image start with its methods, in their order. What they do not have belongs to the file as a whole.
   std::span<const SizeOwner> owners;
   /// Null without native code.
-  const Image* image = nullptr;
+  const CodeSource* image = nullptr;
   /// Names the owners.
   const AssemblySet* assemblies = nullptr;
 };

@@ -39,8 +39,8 @@ void require_not_ruined(const InputFile& found) {
   }
 }
 
-std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& options,
-                                   std::span<const std::string> members, Diagnostics& diagnostics) {
+std::vector<OpenedSource> open_given(const GivenFile& given, const OpenOptions& options,
+                                     std::span<const std::string> members, Diagnostics& diagnostics) {
   const InputFile file = InputFile::open(given.path);
   const Identity identity = identify(file.bytes(), diagnostics);
   if (given.is_found) {

@@ -33,8 +33,8 @@ void require_not_ruined(const InputFile& found);
 
 /// The images of a file. One that was only found may have none: it is of another kind, or a component whose composite
 /// lies beside it. `members` applies if it is a bundle.
-std::vector<InputImage> open_given(const GivenFile& given, const OpenOptions& options,
-                                   std::span<const std::string> members, Diagnostics& diagnostics);
+std::vector<OpenedSource> open_given(const GivenFile& given, const OpenOptions& options,
+                                     std::span<const std::string> members, Diagnostics& diagnostics);
 
 /// False too if it cannot be read.
 bool is_bundle(const std::filesystem::path& path);

@@ -27,9 +27,8 @@ std::unique_ptr<const CodeSource> open_source(const InputFile& file, const OpenO
   return R2rImage::open(file, options, diagnostics);
 }
 
-const CapturedCode* CodeSource::capture() const { return as_capture(*this); } // TEMP
-
-std::unique_ptr<const Image> open_il_only(const InputFile& file, const OpenOptions& options, Diagnostics& diagnostics) {
+std::unique_ptr<const CodeSource> open_il_only(const InputFile& file, const OpenOptions& options,
+                                               Diagnostics& diagnostics) {
   // With no code, any target will do.
   constexpr uint16_t x64 = 0x8664;
   const PeFile pe(file.bytes());
@@ -39,9 +38,9 @@ std::unique_ptr<const Image> open_il_only(const InputFile& file, const OpenOptio
   return std::make_unique<const R2rImage>(file, header, options, diagnostics);
 }
 
-std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
-                                   Diagnostics& diagnostics) {
-  std::vector<InputImage> images;
+std::vector<OpenedSource> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
+                                     Diagnostics& diagnostics) {
+  std::vector<OpenedSource> images;
   Identity identity = identify(file.bytes(), diagnostics);
   if (!identity.bundle) {
     if (!members.empty()) {

@@ -20,14 +20,14 @@ std::unique_ptr<const CodeSource> open_il_only(const InputFile& file, const Open
                                                Diagnostics& diagnostics);
 
 /// An image, and its name in the bundle that it came from; empty if it is a file of its own.
-struct InputImage {
+struct OpenedSource {
   std::string member;
-  std::unique_ptr<const Image> image;
+  std::unique_ptr<const CodeSource> image;
 };
 
 /// The one image that a file is, or those of a single-file bundle. Throws if there are none.
 /// `members` names those of a bundle to take, with or without `.dll` and in any letter case; empty takes all.
-std::vector<InputImage> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
-                                   Diagnostics& diagnostics);
+std::vector<OpenedSource> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
+                                     Diagnostics& diagnostics);
 
 } // namespace r2rscope

@@ -12,7 +12,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::unique_ptr<const Image> open_for_source(const std::filesystem::path& path) {
+std::unique_ptr<const CodeSource> open_for_source(const std::filesystem::path& path) {
   Diagnostics diagnostics;
   return open_source(InputFile::open(path), {}, diagnostics);
 }
@@ -62,7 +62,7 @@ TEST(CodePositions, PrologsAndEpilogsTakeTheirNeighboursLinesWithinAFunclet) {
 }
 
 TEST(CodeMap, NamesFuncletsAndThunksAndNoPadding) {
-  const std::unique_ptr<const Image> image = open_for_source(test::sample("pdb/Demo.dll"));
+  const std::unique_ptr<const CodeSource> image = open_for_source(test::sample("pdb/Demo.dll"));
   Diagnostics diagnostics;
   CodeMap map(*image, CodeMap::Detail::names);
   std::vector<std::string> regions;
@@ -91,7 +91,7 @@ protected:
     image = open_for_source(path);
   }
 
-  std::unique_ptr<const Image> image;
+  std::unique_ptr<const CodeSource> image;
   Diagnostics diagnostics;
 };
 

@@ -1,4 +1,4 @@
-#include "cli/given_files.h"
+#include "cli/references_option.h"
 
 #include "os/files.h"
 
