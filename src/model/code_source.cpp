@@ -9,9 +9,9 @@ CodeSource::CodeSource(InputFile file, AddressMap addresses, const Target& targe
     : file_(std::move(file)), addresses_(std::move(addresses)), target_(target), version_(version),
       finder_(file_.path(), options.references, options.bundle), modules_(std::move(modules), addresses_, finder_) {}
 
-void CodeSource::hold_methods(std::span<const Method> methods, IlFileReader read_il_file, const PdbOptions& pdbs,
+void CodeSource::hold_methods(std::vector<Method> methods, IlFileReader read_il_file, const PdbOptions& pdbs,
                               Diagnostics& diagnostics) {
-  methods_ = std::make_unique<MethodTable>(*functions_, methods);
+  methods_ = std::make_unique<MethodTable>(*functions_, std::move(methods));
   originals_ = std::make_unique<const Originals>(file_, modules_, read_il_file, pdbs, diagnostics);
 }
 

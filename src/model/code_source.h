@@ -106,7 +106,7 @@ protected:
   CodeSource(InputFile file, AddressMap addresses, const Target& target, Version version, ModuleList modules,
              const OpenOptions& options);
   void hold_functions(std::unique_ptr<const FunctionTable> functions) { functions_ = std::move(functions); }
-  void hold_methods(std::span<const Method> methods, IlFileReader read_il_file, const PdbOptions& pdbs,
+  void hold_methods(std::vector<Method> methods, IlFileReader read_il_file, const PdbOptions& pdbs,
                     Diagnostics& diagnostics);
 
 private:

@@ -33,8 +33,8 @@ public:
   virtual uint32_t hot_function(uint32_t index) const { return index; }
 
 private:
-  /// Cheaper than the whole entry, whose size may have to be read from its unwind record.
-  virtual Rva start_of(size_t index) const = 0;
+  /// How many functions start at or before `rva`.
+  virtual size_t count_up_to(Rva rva) const = 0;
 };
 
 } // namespace r2rscope

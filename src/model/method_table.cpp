@@ -1,18 +1,25 @@
 #include "model/method_table.h"
 
 #include <numeric>
-#include <ranges>
+#include <utility>
 
 namespace r2rscope {
 
-MethodTable::MethodTable(const FunctionTable& functions, std::span<const Method> methods)
-    : functions_(functions), methods_(methods.size()), methods_before_(size_t{functions.size()} + 1) {
-  for (const Method& method : methods) {
+MethodTable::MethodTable(const FunctionTable& functions, std::vector<Method> methods)
+    : functions_(functions), methods_(std::move(methods)), methods_before_(size_t{functions.size()} + 1) {
+  for (const Method& method : methods_) {
     ++methods_before_[method.function];
   }
   std::partial_sum(methods_before_.begin(), methods_before_.end(), methods_before_.begin());
-  for (const Method& method : std::views::reverse(methods)) {
-    methods_[--methods_before_[method.function]] = method;
+  // In place, since the fresh pages of a second table would take a tenth of the time of listing one method.
+  std::vector<uint32_t> places(methods_.size());
+  for (size_t index = methods_.size(); index-- > 0;) {
+    places[index] = --methods_before_[methods_[index].function];
+  }
+  for (size_t index = 0; index < methods_.size(); ++index) {
+    for (uint32_t& place = places[index]; place != index; std::swap(place, places[place])) {
+      std::swap(methods_[index], methods_[place]);
+    }
   }
 }
 

@@ -14,7 +14,7 @@ namespace r2rscope {
 class MethodTable {
 public:
   /// The functions must outlive it, and hold the first function of each method.
-  MethodTable(const FunctionTable& functions, std::span<const Method> methods);
+  MethodTable(const FunctionTable& functions, std::vector<Method> methods);
 
   /// By address. Several methods can share one body.
   std::span<const Method> all() const { return methods_; }

@@ -54,6 +54,7 @@ public:
   virtual Reference describe(Rva rva, std::string_view name) = 0;
   /// Whether the runtime fills this place in, so that its stored bytes mean nothing.
   virtual bool is_cell(Rva /*rva*/) const { return false; }
+  virtual size_t cell_count() const { return 0; }
   /// Whether an instruction is a call during which the collector can run.
   bool may_collect(const Disassembler& code, const Instruction& instruction) {
     return code.form(instruction).flow == Flow::call &&

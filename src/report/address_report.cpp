@@ -56,7 +56,7 @@ void AddressReport::add(std::string_view typed) {
     typed = typed.substr(0, longest_quoted);
     diagnostics_.add(Problem::usage, concat('\'', Escaped{typed}, "' is not a hexadecimal address"));
     add_refusal(typed);
-  } else if (!given->may_be_in(file_name_of(image_))) {
+  } else if (!given->module.empty() && !given->may_be_in(file_name_of(image_))) {
     add_refusal(typed.substr(0, longest_quoted));
   } else if (const std::optional<Rva> rva = rva_of(address); !rva) {
     // With a base, or in a capture, it is simply in some other code.

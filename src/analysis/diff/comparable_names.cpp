@@ -12,10 +12,9 @@
 namespace r2rscope {
 namespace {
 
-/// An image has two or three cells for each method.
-size_t table_size_for(const CodeSource& image) {
+size_t table_size_for(const References& references) {
   constexpr size_t largest = size_t{1} << 18;
-  return std::bit_ceil(std::min((image.methods().all().size() * 3) + 1, largest));
+  return std::bit_ceil(std::min(references.cell_count() + 1, largest));
 }
 
 /// 0 if there is none. A delegate's method comes in the place of a parameter: `new Action(Demo.<>c.<Main>b__0())`.
@@ -52,7 +51,7 @@ ComparableName ComparableName::of_string(Bytes utf16) {
 
 ComparableNames::ComparableNames(const CodeSource& image, References& references, bool mixes_notations)
     : references_(references), traits_(image.traits()), mixes_notations_(mixes_notations),
-      cell_bits_(std::countr_zero(image.architecture().traits().pointer_size)), known_(table_size_for(image)) {}
+      cell_bits_(std::countr_zero(image.architecture().traits().pointer_size)), known_(table_size_for(references)) {}
 
 ComparableName ComparableNames::read(Rva target, std::string_view name) {
   if (name.empty()) {

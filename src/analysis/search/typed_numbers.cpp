@@ -23,6 +23,10 @@ std::optional<uint64_t> parse_wide_hex(std::string_view text) {
 }
 
 std::optional<TypedAddress> TypedAddress::parse(std::string_view text) {
+  // Programs send millions of plain ones.
+  if (const std::optional<uint64_t> plain = parse_wide_hex(text)) {
+    return TypedAddress{*plain, {}};
+  }
   text.remove_prefix(std::min(text.find_first_not_of(" \t([<'\""), text.size()));
   text.remove_suffix(text.size() - (text.find_last_not_of(" \t\r\n.,;:)]>'\"") + 1));
   std::string_view module;

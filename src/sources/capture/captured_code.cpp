@@ -1,5 +1,6 @@
 #include "sources/capture/captured_code.h"
 
+#include "base/search.h"
 #include "model/references.h"
 #include "sources/capture/capture_decoder.h"
 #include "sources/capture/claims.h"
@@ -30,7 +31,9 @@ public:
   }
 
 private:
-  Rva start_of(size_t index) const override { return entries_[index].code.rva; }
+  size_t count_up_to(Rva rva) const override {
+    return first_index_where(entries_.size(), [&](size_t each) { return entries_[each].code.rva > rva; });
+  }
 
   std::vector<FunctionEntry> entries_;
 };
@@ -108,7 +111,7 @@ CapturedCode::CapturedCode(const InputFile& file, Capture records, CaptureLayout
     diagnostics.attempt([&] { document.path = records_.text(stored.name); });
   }
   hold_functions(std::make_unique<CapturedFunctions>(std::move(layout.functions)));
-  hold_methods(layout.methods, read_il_file, options.pdbs, diagnostics);
+  hold_methods(std::move(layout.methods), read_il_file, options.pdbs, diagnostics);
 }
 
 void CapturedCode::read_source(const CapturedMethod& method, MethodSource& source) const {

@@ -85,6 +85,14 @@ Reference ImageReferences::describe_cell(CellIndex cell) const {
   return {is_delegate_cache(fixup, image_.modules()) ? ReferenceKind::delegate_cache : ReferenceKind::other};
 }
 
+size_t ImageReferences::cell_count() const {
+  size_t cells = 0;
+  for (const ImportSection& section : image_.imports().sections()) {
+    cells += section.cell_count;
+  }
+  return cells;
+}
+
 void ImageReferences::visit_premises(const Method& method, Diagnostics& diagnostics, const PremiseVisitor& visit) {
   for (const Condition& condition : conditions().of(method)) {
     visit(premise_of(condition, diagnostics));

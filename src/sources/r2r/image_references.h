@@ -20,6 +20,7 @@ public:
   std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics) override;
   Reference describe(Rva rva, std::string_view name) override;
   bool is_cell(Rva rva) const override { return image_.imports().find(rva).has_value(); }
+  size_t cell_count() const override;
   void visit_premises(const Method& method, Diagnostics& diagnostics, const PremiseVisitor& visit) override;
   void visit_common_premises(Diagnostics& diagnostics, const PremiseVisitor& visit) override;
 

@@ -18,8 +18,10 @@ FunctionEntry RuntimeFunctions::operator[](uint32_t index) const {
       entries_.slice(uint64_t{index} * entry_size_, entry_size_), header_.addresses, header_.target);
 }
 
-Rva RuntimeFunctions::start_of(size_t index) const {
-  return header_.target.architecture->code_address(entries_.read<Rva>(index * entry_size_));
+size_t RuntimeFunctions::count_up_to(Rva rva) const {
+  const Architecture& architecture = *header_.target.architecture;
+  return first_index_where(
+      size_, [&](size_t each) { return architecture.code_address(entries_.read<Rva>(each * entry_size_)) > rva; });
 }
 
 uint32_t RuntimeFunctions::first_cold() const {

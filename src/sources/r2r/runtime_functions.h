@@ -20,7 +20,7 @@ public:
   uint32_t hot_function(uint32_t index) const override;
 
 private:
-  Rva start_of(size_t index) const override;
+  size_t count_up_to(Rva rva) const override;
 
   const ImageHeader& header_;
   Bytes entries_;
