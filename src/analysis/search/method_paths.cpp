@@ -63,21 +63,31 @@ std::vector<bool> PathMatcher::matching_rows(const Assembly& assembly) const {
   for (const std::string& word : pattern_.words() | std::views::take(most_indexed_words)) {
     has_word.push_back(pattern_.strings_with(metadata.string_heap().chars(), word));
   }
+  const auto holds = [](const std::vector<bool>& offsets, uint32_t text) {
+    return text < offsets.size() && offsets[text];
+  };
+  constexpr uint32_t visibility_mask = 7;
+  constexpr uint32_t first_nested = 2;
   std::vector<const std::vector<bool>*> missing_words;
   for (uint32_t type_row = 1; type_row <= metadata.rows(Table::type_def); ++type_row) {
     succeeds([&] {
       const Token type = make_token(Table::type_def, type_row);
+      // Making the name of every type would take a tenth of the time of listing one method.
+      const bool is_nested = (metadata.value(column::type_def_flags, type_row) & visibility_mask) >= first_nested;
       missing_words.clear();
       for (size_t index = 0; index < has_word.size(); ++index) {
-        if (!pattern_.contains(assembly.type_name(type).text, pattern_.words()[index])) {
+        const bool has_it = is_nested
+                                ? pattern_.contains(assembly.type_name(type).text, pattern_.words()[index])
+                                : holds(has_word[index], metadata.value(column::type_def_name, type_row)) ||
+                                      holds(has_word[index], metadata.value(column::type_def_namespace, type_row));
+        if (!has_it) {
           missing_words.push_back(&has_word[index]);
         }
       }
       for (const uint32_t row : metadata.list(column::type_def_methods, type_row)) {
         const uint32_t name = metadata.value(column::method_name, row);
-        const bool is_likely = std::ranges::all_of(missing_words, [&](const std::vector<bool>* offsets) {
-          return name < offsets->size() && (*offsets)[name];
-        });
+        const bool is_likely =
+            std::ranges::all_of(missing_words, [&](const std::vector<bool>* offsets) { return holds(*offsets, name); });
         rows[row] =
             is_likely && pattern_.matches_path(defined_path(assembly, type, make_token(Table::method_def, row)));
       }
