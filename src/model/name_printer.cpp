@@ -205,8 +205,12 @@ private:
   void dotted(std::string_view text) {
     if (whole_ == nullptr) {
       out_ << text;
-      return;
+    } else {
+      mark_steps(text);
     }
+  }
+
+  [[gnu::noinline]] void mark_steps(std::string_view text) {
     for (size_t dot = 0; (dot = text.find('.')) != std::string_view::npos; text.remove_prefix(dot + 1)) {
       if (dot > 0) {
         step(text.substr(0, dot));
