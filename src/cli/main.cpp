@@ -2,6 +2,7 @@
 #include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/references_option.h"
+#include "os/huge_pages.h"
 #include "os/sudden_end.h"
 
 #include <CLI/CLI.hpp>
@@ -102,6 +103,7 @@ Exit run(std::span<char*> arguments) {
 } // namespace r2rscope::cli
 
 int main(int argc, char** argv) {
+  r2rscope::prefer_huge_pages();
   using namespace r2rscope::cli;
   r2rscope::handle_sudden_ends("r2rscope: ", static_cast<int>(Exit::trouble));
   try {

@@ -62,8 +62,7 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
         body_.reference = {};
       },
       [&] {
-        decoder_->read_name(body_.name, method, parts.name, NameDetail::outline, body_.reference,
-                            body_.reference_types);
+        decoder_->read_name(body_.name, method, parts.name, parts.name_detail, body_.reference, body_.reference_types);
       });
   if (body_.name.text.empty()) {
     body_.name.text << "method " << method.token;

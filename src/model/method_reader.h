@@ -18,6 +18,7 @@ struct MethodParts {
   bool unwind = true;
   /// They go with `debug`.
   bool variable_names = true;
+  NameDetail name_detail = NameDetail::outline;
 };
 
 /// Decodes methods, reusing its buffers. Not shared between threads.

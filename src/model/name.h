@@ -82,7 +82,9 @@ private:
 
 /// How much of a name a printer marks.
 enum class NameDetail : uint8_t {
-  /// No steps, and nothing in a type but its label. This costs next to nothing.
+  /// Only the text is wanted.
+  none,
+  /// No steps, and nothing in a type but its label.
   outline,
   whole,
 };

@@ -92,7 +92,7 @@ class NamePrinter::Walk {
 public:
   Walk(NamePrinter& printer, Text& out) : printer_(printer), out_(out), start_(out.size()) {}
   Walk(NamePrinter& printer, Name& name, NameDetail detail) : Walk(printer, name.text) {
-    outline_ = &name;
+    outline_ = detail != NameDetail::none ? &name : nullptr;
     whole_ = detail == NameDetail::whole ? &name : nullptr;
   }
 

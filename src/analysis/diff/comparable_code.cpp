@@ -18,7 +18,8 @@ ListingOptions listing_options_for(const CompareOptions& options) {
           .unwind = options.unwind,
           .gc = options.gc,
           .variables = options.debug_info,
-          .lines = false};
+          .lines = false,
+          .name_detail = NameDetail::outline};
 }
 
 ComparableLine::Variable variable_for(Mention mention) {

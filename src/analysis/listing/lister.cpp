@@ -72,7 +72,8 @@ const Listing* Lister::decode(const Method& method, Diagnostics& diagnostics) {
   const MethodParts parts{
       .debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw || options_.inlinees,
       .gc = options_.gc || options_.raw || (options_.variables && image_.architecture().traits().pushes_arguments),
-      .fixups = false};
+      .fixups = false,
+      .name_detail = options_.name_detail};
   diagnostics_ = &diagnostics;
   body_ = reader_.read(method, reads_all_tables_ ? MethodParts{.fixups = false} : parts, diagnostics);
   return body_ != nullptr ? attempt([&] { decode_body(*body_); }) : nullptr;

@@ -52,6 +52,7 @@ struct ListingOptions {
   /// The text of those lines.
   bool source = false;
   std::vector<SourceMapping> source_map;
+  NameDetail name_detail = NameDetail::none;
 
   bool needs_bounds() const { return positions || il || source; }
 };
@@ -111,7 +112,7 @@ struct Line {
 
 struct Listing {
   std::string_view name;
-  /// The same, in parts.
+  /// The same, with the parts that the options ask for.
   const Name* declaration = nullptr;
   /// Empty unless the JIT compiled it.
   std::string_view tier;

@@ -12,6 +12,7 @@ namespace {
 
 ListingOptions with_il(ListingOptions options) {
   options.il = true;
+  options.name_detail = NameDetail::outline;
   return options;
 }
 

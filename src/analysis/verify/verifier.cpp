@@ -31,7 +31,7 @@ public:
   void verify(std::span<const Method> owners, VerifiedPiece& piece) {
     Findings& findings = piece.findings;
     piece.counts.methods += owners.size();
-    const MethodBody* body = reader_.read(owners.front(), {}, problems_);
+    const MethodBody* body = reader_.read(owners.front(), {.name_detail = NameDetail::none}, problems_);
     findings.set_method(body != nullptr ? body->name.view() : "");
     findings.absorb(Check::table_damaged, body != nullptr ? body->rva : Rva{}, problems_);
     if (body == nullptr) {

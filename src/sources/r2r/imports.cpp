@@ -25,7 +25,7 @@ Imports::Imports(const ImageHeader& header, const AssemblySet& assemblies, Diagn
         section.cell_count = count;
       });
     }
-    names_.emplace_back((section.cell_count / names_in_block) + 1);
+    names_.emplace_back(section.cell_count);
   }
 }
 
@@ -91,9 +91,7 @@ Imports::Name Imports::make_name(CellIndex cell) const {
 
 std::string_view Imports::name(CellIndex cell, Diagnostics& diagnostics) const {
   require(cell);
-  const std::vector<Lazy<Name>>& block =
-      names_[cell.section][cell.cell / names_in_block].get([] { return std::vector<Lazy<Name>>(names_in_block); });
-  const Name& name = block[cell.cell % names_in_block].get([&] { return make_name(cell); });
+  const Name& name = names_[cell.section][cell.cell].get([&] { return make_name(cell); });
   if (name.failure) {
     diagnostics.add(name.failure->problem, name.failure->message);
   }

@@ -48,15 +48,12 @@ private:
     std::optional<Diagnostic> failure;
   };
 
-  static constexpr size_t names_in_block = 256;
-
   Name make_name(CellIndex cell) const;
 
   const ImageHeader& header_;
   const AssemblySet& assemblies_;
   std::vector<ImportSection> sections_;
-  /// By section and block, so that a few methods need few pages.
-  std::vector<std::vector<Lazy<std::vector<Lazy<Name>>>>> names_;
+  std::vector<std::vector<Lazy<Name>>> names_;
 };
 
 } // namespace r2rscope
