@@ -119,7 +119,8 @@ void describe_missing_methods(Sink& sink, const MethodSelection& selection, Diag
         }
         LikelyReason likely;
         problems.attempt([&] {
-          likely = finders.try_emplace(method.module, require_image(*part.image), method.module, called).first->second.explain(method);
+          likely = finders.try_emplace(method.module, require_image(*part.image), method.module, called)
+                       .first->second.explain(method);
         });
         of_image.absorb(problems, name.view());
         ++counts[likely.reason];
