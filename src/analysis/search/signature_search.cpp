@@ -95,7 +95,7 @@ private:
 
   std::vector<Method> best_fitting(std::span<const Method> methods, const NamePattern& pattern) {
     std::vector<Method> lossy;
-    std::vector<Method> full = select(methods, diagnostics_, [&](const Method& method) {
+    const std::vector<Method> full = select(methods, diagnostics_, [&](const Method& method) {
       const Fit fit = pattern.fit_of_detail(reader_.name(method, MethodStyle::declaration, NameDetail::whole),
                                             reader_.definition(method));
       if (fit == Fit::lossy) {
