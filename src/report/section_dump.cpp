@@ -143,10 +143,11 @@ void dump_sections(Sink& sink, const MethodSelection& selection, std::span<const
   }
   const Sink::Scope list = sink.list(sections_key);
   for (const MethodSelection::OfImage& part : selection.images) {
-    if (as_image(*part.image) == nullptr) {
+    const R2rImage* precompiled = as_image(*part.image);
+    if (precompiled == nullptr) {
       continue;
     }
-    const R2rImage& image = require_image(*part.image);
+    const R2rImage& image = *precompiled;
     Diagnostics of_image;
     dump_table(sink, part, {ModuleIndex{0}, image.header().table}, wanted, raw, of_image);
     for (const Component& component : image.components()) {

@@ -1,6 +1,5 @@
 #include "analysis/diff/comparable_names.h"
 
-#include "analysis/diff/delegate_cache.h"
 #include "analysis/diff/hash.h"
 #include "analysis/diff/stable_names.h"
 #include "base/limits.h"
