@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("browser", "harness", "native_tools")
 from browser import Browser  # noqa: E402
 from harness import ROOT, other_tool, unavailable  # noqa: E402
 from native_tools import build_call_tree, private_environment  # noqa: E402
+from web_app import build_web_app  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +25,11 @@ def mapped_samples(tmp_path_factory):
 @pytest.fixture(scope="session")
 def call_tree(tmp_path_factory):
     return build_call_tree(tmp_path_factory.mktemp("call-tree"))
+
+
+@pytest.fixture(scope="session")
+def web_dll(tmp_path_factory):
+    return build_web_app(tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
