@@ -35,7 +35,7 @@ TREE = [
 ]
 UNTIERED = ["env", "DOTNET_TieredCompilation=0"]
 # Keeps the listing that the JIT writes for `jit`, under the name in $0.
-KEEP_LISTING = 'cd "$TMPDIR"/r2rscope-* && ln -s "$0" listing.txt && exec "$@"'
+KEEP_LISTING = 'cd "$TMPDIR"/r2rscope-* && ln -s "$0" $$.txt && exec "$@"'
 
 
 @pytest.fixture(scope="module")
@@ -237,7 +237,7 @@ def test_what_cannot_be_captured_is_said_and_leaves_the_file_alone(lab, capture)
     capture.write_text("earlier")
     for command, reason in [(["no-such-program"], "cannot run no-such-program: No such file"),
                             (["sh", "-c", "exit 3"], "is not a .NET program.*status was 3"),
-                            (["sh", "-c", '"$@"; true', "sh", *lab.shelf()], "run that itself")]:
+                            (["dotnet", "--list-sdks"], "started none but the SDK's own")]:
         assert re.search(reason, run("jit", "-o", capture, "--", *command, status=2).stderr)
     assert capture.read_text() == "earlier"
 

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/launch_options.h"
 #include "cli/messages.h"
 #include "linux/jit/record_to_file.h"
 
@@ -6,17 +7,6 @@
 
 namespace r2rscope::cli {
 namespace {
-
-std::chrono::milliseconds read_duration(const std::string& typed) {
-  constexpr double longest = 1e9;
-  char* unit = nullptr;
-  const double seconds = std::strtod(typed.c_str(), &unit);
-  const bool is_in_range = seconds > 0 && seconds < longest;
-  if (!is_in_range || (*unit != '\0' && std::string_view(unit) != "s")) {
-    fail(Problem::usage, "--duration takes a number of seconds above 0, not '", typed, '\'');
-  }
-  return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
-}
 
 class JitCommand final : public Command {
   Help help() const override {
@@ -28,7 +18,7 @@ class JitCommand final : public Command {
 
   std::vector<Option> options() override {
     return {
-        {"COMMAND", "The program and its arguments, after --", &request_.options.launch.command, "", {}, true},
+        {"COMMAND", "The program and its arguments, after --", &launch_.command, "", {}, true},
         {"-o,--output", "The capture to write", &request_.output, "FILE", {}, true},
         {"--methods", "Keep only the methods that match, as disasm would", &request_.options.capture.methods.pattern,
          "PATTERN"},
@@ -36,18 +26,18 @@ class JitCommand final : public Command {
          &request_.options.capture.methods.is_regex},
         {"--full-opts", "Turn tiering and ReadyToRun off: one optimised body for each method",
          &request_.options.full_opts},
-        {"--duration", "End the program with SIGTERM after this long", &duration_, "SECONDS"},
+        launch_.process_option(),
+        launch_.duration_option(),
         {"--derive-calls", "Find inlined calls in the IL, as .NET 10 needs, on any runtime",
          &request_.options.capture.derives_calls},
     };
   }
 
   Exit run() override {
-    if (!duration_.empty()) {
-      request_.options.launch.duration = read_duration(duration_);
-    }
-    const int status = record_to_file(request_, [&](const MadeCapture& capture) { announce(capture); });
-    return Exit{static_cast<uint8_t>(status)};
+    request_.options.launch = launch_.read();
+    const Recording recording = record_to_file(request_, [&](const MadeCapture& capture) { announce(capture); });
+    print_choice(recording.taken, recording.candidates);
+    return Exit{static_cast<uint8_t>(recording.status)};
   }
 
   void announce(const MadeCapture& capture) const {
@@ -58,7 +48,7 @@ class JitCommand final : public Command {
   }
 
   RecordingRequest request_;
-  std::string duration_;
+  LaunchOptions launch_;
 };
 
 } // namespace

@@ -9,7 +9,7 @@
 
 namespace r2rscope {
 
-int record_to_file(const RecordingRequest& request, const std::function<void(const MadeCapture&)>& on_saved) {
+Recording record_to_file(const RecordingRequest& request, const SaveCapture& on_saved) {
   std::unique_ptr<OutputFile> file;
   const auto open_output = [&] {
     file = std::make_unique<OutputFile>(request.output, spare_dotnet_files_but_captures);

@@ -16,6 +16,6 @@ struct RecordingRequest {
 };
 
 /// Calls `on_saved` once the file is whole, while the program still exists. Otherwise as `record_program`.
-int record_to_file(const RecordingRequest& request, const std::function<void(const MadeCapture&)>& on_saved);
+Recording record_to_file(const RecordingRequest& request, const SaveCapture& on_saved);
 
 } // namespace r2rscope

@@ -2,44 +2,20 @@
 
 #include "base/escape.h"
 #include "formats/nettrace/runtime_events.h"
+#include "os/input_file.h"
 #include "os/output_file.h"
-#include "os/posix/descriptor.h"
 
-#include <algorithm>
-#include <cstdlib>
 #include <exception>
+#include <filesystem>
 
 namespace r2rscope {
+
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view listing_name = "listing.txt";
-constexpr std::string_view trace_extension = ".nettrace";
-
-class TemporaryFolder {
-public:
-  TemporaryFolder() {
-    std::string name = fs::absolute(fs::temp_directory_path() / "r2rscope-XXXXXX");
-    if (::mkdtemp(name.data()) == nullptr) {
-      fail_system_call(Problem::output, concat("cannot make the folder ", Escaped{name}));
-    }
-    path_ = name;
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder(TemporaryFolder&&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(TemporaryFolder&&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
-private:
-  fs::path path_;
-};
+/// The runtime writes its trace every tenth of a second, and not as a signal kills it.
+constexpr std::chrono::milliseconds flush_time{300};
 
 /// The runtime says nothing when it cannot write.
 void require_room(const fs::path& folder) {
@@ -53,63 +29,104 @@ void require_room(const fs::path& folder) {
   }
 }
 
-void add_settings(RecordingOptions& options, const fs::path& folder) {
-  auto& environment = options.launch.settings;
-  // The JIT is the last to read them, and opens its listing before the first method that it compiles can run.
-  options.launch.has_read_settings = [listing = folder / listing_name] { return fs::exists(listing); };
-  environment.insert(environment.end(), {{"DOTNET_RichDebugInfo", "1"},
-                                         {"DOTNET_EnableEventPipe", "1"},
-                                         {"DOTNET_EventPipeConfig", std::string(runtime_event_config)},
-                                         {"DOTNET_EventPipeOutputPath", folder / concat("{pid}", trace_extension)},
-                                         // Or a program that is killed leaves an empty trace.
-                                         {"DOTNET_EventPipeOutputStreaming", "1"},
-                                         {"DOTNET_EventPipeRundown", "0"},
-                                         {"DOTNET_EventPipeEnableStackwalk", "0"},
-                                         {"DOTNET_JitDisasm", "*"},
-                                         {"DOTNET_JitDisasmWithCodeBytes", "1"},
-                                         {"DOTNET_JitDisasmDiffable", "0"},
-                                         {"DOTNET_JitStdOutFile", folder / listing_name}});
+fs::path trace_of(const Program& program) { return fs::path(program.jit_output).replace_extension("nettrace"); }
+
+std::vector<Setting> settings_for(const Program& program, const RecordingOptions& options) {
+  std::vector<Setting> settings{{"DOTNET_RichDebugInfo", "1"},
+                                {"DOTNET_EnableEventPipe", "1"},
+                                {"DOTNET_EventPipeConfig", std::string(runtime_event_config)},
+                                {"DOTNET_EventPipeOutputPath", trace_of(program)},
+                                // Or a program that is killed leaves an empty trace.
+                                {"DOTNET_EventPipeOutputStreaming", "1"},
+                                {"DOTNET_EventPipeRundown", "0"},
+                                {"DOTNET_EventPipeEnableStackwalk", "0"},
+                                {"DOTNET_JitDisasm", "*"},
+                                {"DOTNET_JitDisasmWithCodeBytes", "1"},
+                                {"DOTNET_JitDisasmDiffable", "0"}};
   if (options.full_opts) {
-    environment.insert(environment.end(), {{"DOTNET_TieredCompilation", "0"}, {"DOTNET_ReadyToRun", "0"}});
+    settings.insert(settings.end(), {{"DOTNET_TieredCompilation", "0"}, {"DOTNET_ReadyToRun", "0"}});
   }
+  return settings;
 }
 
-MadeCapture capture_process(int process, const fs::path& folder, const CaptureOptions& options) {
-  require_room(folder);
-  const fs::path trace = folder / concat(process, trace_extension);
-  if (!fs::exists(trace)) {
-    fail(Problem::wrong_input,
-         is_dotnet_host(process)
-             ? "the command started no .NET runtime, or one whose diagnostics are turned off"
-             : "the command is not a .NET program; if it starts one, run that itself, or `exec` it in a script");
+MadeCapture capture_program(const Program& program, const CaptureOptions& options) {
+  require_room(program.jit_output.parent_path());
+  if (!fs::exists(trace_of(program))) {
+    fail(Problem::wrong_input, "the command started no .NET runtime, or one whose diagnostics are turned off");
   }
-  const InputFile listing = fs::exists(folder / listing_name) ? InputFile::open(folder / listing_name) : InputFile();
-  return make_capture(process, InputFile::open(trace).bytes(), listing.bytes(), options);
+  const InputFile listing = fs::exists(program.jit_output) ? InputFile::open(program.jit_output) : InputFile();
+  return make_capture(program.process, InputFile::open(trace_of(program)).bytes(), listing.bytes(), options);
 }
+
+/// Takes the first program to end whose capture can be saved.
+class Recorder final : public ProgramObserver {
+public:
+  Recorder(const RecordingOptions& options, const SaveCapture& save) : options_(options), save_(save) {}
+
+  std::optional<std::vector<Setting>> on_start(const Program& program) override {
+    if (!program.is_runner) {
+      recording_.candidates.push_back(program);
+    }
+    return is_saved_ ? std::nullopt : std::optional(settings_for(program, options_));
+  }
+
+  void on_end(const Program& program) override {
+    try {
+      if (!is_saved_) {
+        save_(capture_program(program, options_.capture));
+        recording_.taken = program;
+        is_saved_ = true;
+      }
+    } catch (const std::exception&) {
+      failure_ = std::current_exception();
+    }
+    std::error_code ignored;
+    fs::remove(trace_of(program), ignored);
+    fs::remove(program.jit_output, ignored);
+  }
+
+  Recording finish(int status) {
+    try {
+      if (!is_saved_) {
+        explain_failure();
+      }
+    } catch (const Error& error) {
+      fail(error.problem(), "nothing was captured: ", error.what(), " (its exit status was ", status, ')');
+    }
+    recording_.status = status;
+    return std::move(recording_);
+  }
+
+private:
+  [[noreturn]] void explain_failure() const {
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+    if (!recording_.candidates.empty()) {
+      fail(Problem::input, "the program was killed");
+    }
+    if (!options_.launch.process.empty()) {
+      fail(Problem::wrong_input, "the command started no .NET program that matches --process ",
+           Escaped{options_.launch.process});
+    }
+    fail(Problem::wrong_input, "the command is not a .NET program, and started none but the SDK's own");
+  }
+
+  const RecordingOptions& options_;
+  const SaveCapture& save_;
+  Recording recording_;
+  std::exception_ptr failure_;
+  bool is_saved_ = false;
+};
 
 } // namespace
 
-int record_program(RecordingOptions options, const std::function<void(const MadeCapture&)>& save) {
+Recording record_program(RecordingOptions options, const SaveCapture& save) {
   const TemporaryFolder folder;
   require_room(folder.path());
-  add_settings(options, folder.path());
-  std::exception_ptr failure = std::make_exception_ptr(Error(Problem::input, "the program was killed"));
-  const int status = run_traced(options.launch, [&](int process) {
-    try {
-      save(capture_process(process, folder.path(), options.capture));
-      failure = nullptr;
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-  });
-  try {
-    if (failure) {
-      std::rethrow_exception(failure);
-    }
-  } catch (const Error& error) {
-    fail(error.problem(), "nothing was captured: ", error.what(), " (its exit status was ", status, ')');
-  }
-  return status;
+  options.launch.last_moments = flush_time;
+  Recorder recorder(options, save);
+  return recorder.finish(run_traced(options.launch, folder, recorder));
 }
 
 } // namespace r2rscope

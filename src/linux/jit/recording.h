@@ -16,8 +16,18 @@ struct RecordingOptions {
   CaptureOptions capture;
 };
 
-/// Calls `save` while the program still exists, and returns the status of `run_traced`. If there is no capture, or
-/// `save` throws, the program still runs to its end, and then this throws.
-int record_program(RecordingOptions options, const std::function<void(const MadeCapture&)>& save);
+struct Recording {
+  /// As `run_traced` gives it.
+  int status = 0;
+  Program taken;
+  /// The programs that could have been taken, runners aside.
+  std::vector<Program> candidates;
+};
+
+using SaveCapture = std::function<void(const MadeCapture&)>;
+
+/// Calls `save` while the program still exists. If there is no capture, or `save` throws, the next program to end is
+/// tried. If none is left the command still runs to its end, and then this throws.
+Recording record_program(RecordingOptions options, const SaveCapture& save);
 
 } // namespace r2rscope

@@ -1,8 +1,6 @@
 #include "linux/jit/runtime_settings.h"
 
-#include "base/diagnostics.h"
 #include "base/writers.h"
-#include "formats/elf/elf_file.h"
 #include "os/input_file.h"
 #include "os/posix/descriptor.h"
 #include "os/process_memory.h"
@@ -81,19 +79,6 @@ struct InitialStack {
 };
 
 } // namespace
-
-bool is_dotnet_host(int process) {
-  bool is_host = false;
-  succeeds([&] {
-    const InputFile program = InputFile::open(concat("/proc/", process, "/exe"));
-    const auto mentions = [&](std::string_view name) {
-      return program.bytes().chars().find(name) != std::string::npos;
-    };
-    is_host =
-        ElfFile(program.bytes()).word_size() == word_size && (mentions("hostfxr_") || mentions("coreclr_initialize"));
-  });
-  return is_host;
-}
 
 LentSettings::LentSettings(int process, std::span<const Setting> settings) : process_(process) {
   constexpr uint64_t stack_alignment = 16;

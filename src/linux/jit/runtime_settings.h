@@ -13,9 +13,6 @@ namespace r2rscope {
 
 using Setting = std::pair<std::string, std::string>;
 
-/// Whether a process's program is `dotnet`, an app's own executable, or another that starts the runtime as they do.
-bool is_dotnet_host(int process);
-
 class LentSettings {
 public:
   /// The process must be traced, and stopped just after its exec.
