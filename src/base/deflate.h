@@ -9,4 +9,7 @@ namespace r2rscope {
 /// Raw deflate data.
 std::vector<uint8_t> deflate(std::string_view text);
 
+/// The same, as a .gz file.
+std::vector<uint8_t> gzip(std::string_view text);
+
 } // namespace r2rscope

@@ -57,6 +57,12 @@ constexpr size_t capture_records = size_t{1} << 23;
 constexpr unsigned inline_depth = 128;
 /// Sequence points and locals summed over a method's inlinees, which can all be one method.
 constexpr size_t inlined_source_entries = size_t{1} << 22;
+/// Frames in one stack of a profile, and distinct frames in all of them once inlinees are counted.
+constexpr size_t stack_depth = 2048;
+constexpr size_t profile_calls = size_t{1} << 25;
+/// Threads that a profile tells apart. Later ones count by their names.
+constexpr size_t profile_threads = 1000;
+
 /// Methods in one drawing of flow graphs.
 constexpr size_t graphs = 64;
 /// Nesting of exception regions in a flow graph.

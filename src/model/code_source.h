@@ -25,6 +25,7 @@ namespace r2rscope {
 class BodyDecoder;
 class Ledger;
 class References;
+struct Samples;
 
 struct OpenOptions {
   /// Files and folders in which to look for the assemblies that a source needs.
@@ -88,6 +89,8 @@ public:
   virtual MemberReference instance_of(const Method& method, TypeStore& types) const;
   /// None for precompiled code.
   virtual std::optional<Compilation> compilation_of(const Method& /*method*/) const { return std::nullopt; }
+  /// Null unless it is a profile.
+  virtual const Samples* samples() const { return nullptr; }
   /// An address of up to 32 bits is an RVA. A source may also know where its code was in a process.
   virtual std::optional<Rva> rva_of(uint64_t address) const;
   /// False for an assembly that the source holds, but that was not asked for.

@@ -159,10 +159,15 @@ private:
     const FlowGraph::Block& block = graph_.blocks[index];
     constexpr std::string_view line_end = R"(<br align="left"/>)";
     out_ << 'm' << number_ << "_b" << index << " [label=<<b>B" << index << " +" << Hex{block.range.start}
-         << (block.is_loop_head ? " loop" : "") << "</b>" << line_end;
+         << (block.is_loop_head ? " loop" : "") << (block.samples.part > 0 ? concat("  ", block.samples) : "") << "</b>"
+         << line_end;
     for (const FlowGraph::BlockLine& line : block.lines) {
       if (line.kind == LineKind::instruction || line.kind == LineKind::inline_data) {
-        out_ << LabelText{line.text} << line_end;
+        out_ << LabelText{line.text};
+        if (line.samples > 0) {
+          out_ << R"(  <font color="#cf222e">)" << Share{line.samples, block.samples.whole} << "</font>";
+        }
+        out_ << line_end;
       } else {
         const bool is_label = line.kind == LineKind::label;
         out_ << R"(<font color=")" << font_color(line.kind) << R"(">)" << (is_label ? "" : "; ") << LabelText{line.text}

@@ -53,6 +53,9 @@ public:
       out_ << R"(,"tier":)";
       quote(listing.tier);
     }
+    if (listing.samples != nullptr) {
+      out_ << R"(,"samples":)" << listing.samples->total;
+    }
     if (!member.empty()) {
       out_ << R"(,"member":)";
       quote(member);
@@ -178,6 +181,9 @@ private:
       out_ << R"(,"target_rva":)" << raw(line.target);
     }
     optional_text(R"(,"comment":)", line.comment);
+    if (const uint64_t samples = listing.samples_of(line); samples > 0) {
+      out_ << R"(,"samples":)" << samples;
+    }
     if (line.kind == LineKind::inline_data) {
       out_ << R"(,"data":true)";
     }

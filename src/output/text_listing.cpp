@@ -37,6 +37,14 @@ std::string_view color_of(LineKind kind) {
   }
 }
 
+/// Of the samples in its body.
+[[gnu::noinline]] std::string share_column(const Listing& listing, const Line& line) {
+  constexpr size_t width = 6;
+  const uint64_t samples = listing.samples_of(line);
+  const std::string share = samples > 0 ? concat(Share{samples, listing.samples->total}) : "";
+  return concat(std::string(width - share.size(), ' '), share, "  ");
+}
+
 /// Colour is a template argument to keep its tests out of the plain listing's inner loop.
 template <bool colored> class ListingPrinter {
 public:
@@ -80,8 +88,12 @@ private:
     if (!options_.naked) {
       out_ << "token " << listing_.token << ", rva " << listing_.rva << ", ";
     }
-    out_ << listing_.size << (listing_.size == 1 ? " byte" : " bytes") << (member.empty() ? "" : ", in ") << member
-         << '\n';
+    out_ << listing_.size << (listing_.size == 1 ? " byte" : " bytes") << (member.empty() ? "" : ", in ") << member;
+    if (const BodySamples* samples = listing_.samples; samples != nullptr && !options_.naked) {
+      out_ << ", " << samples->total << (samples->total == 1 ? " sample (" : " samples (")
+           << Share{samples->total, samples->of_all} << " of all)";
+    }
+    out_ << '\n';
   }
 
   static void paint(auto& out, std::string_view color) {
@@ -125,6 +137,11 @@ private:
     if (options_.naked) {
       out << "    ";
       return;
+    }
+    if (listing_.samples != nullptr) [[unlikely]] {
+      paint(out, ansi::red);
+      out << share_column(listing_, line);
+      paint(out, ansi::plain);
     }
     paint(out, ansi::dim);
     out.hex(raw(line.rva));

@@ -23,6 +23,7 @@ constexpr Key graph_region_key{"region", "Region"};
 void describe_blocks(Sink& sink, const FlowGraph& graph) {
   static constexpr Key blocks_key{"blocks", ""};
   static constexpr Key loop_key{"loop_head", "LoopHead"};
+  static constexpr Key samples_key{"samples", "Samples"};
   static constexpr Key lines_key{"lines", ""};
   static constexpr Key number_key{"", "Block"};
   static constexpr Key kind_key{"kind", "", Style::hidden};
@@ -36,12 +37,19 @@ void describe_blocks(Sink& sink, const FlowGraph& graph) {
       describe_range(sink, block.range);
       describe_index(sink, graph_region_key, block.region);
       sink.flag(loop_key, block.is_loop_head);
+      if (block.samples.part > 0) {
+        sink.described(samples_key, static_cast<int64_t>(block.samples.part), concat(block.samples));
+      }
     }
     const Sink::Scope lines = sink.list(lines_key);
     for (const FlowGraph::BlockLine& line : block.lines) {
       const Sink::Scope item = sink.item(Layout::line);
       sink.string(kind_key, line_kind_name(line.kind));
       sink.string(text_key, line.text);
+      if (line.samples > 0) {
+        sink.described(samples_key, static_cast<int64_t>(line.samples),
+                       concat(Share{line.samples, block.samples.whole}));
+      }
     }
   }
 }

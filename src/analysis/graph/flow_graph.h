@@ -36,6 +36,7 @@ struct FlowGraph {
     LineKind kind = LineKind::instruction;
     /// Escaped.
     std::string text;
+    uint64_t samples = 0;
   };
 
   struct Block {
@@ -44,6 +45,8 @@ struct FlowGraph {
     std::optional<size_t> region;
     bool is_loop_head = false;
     std::vector<BlockLine> lines;
+    /// In a profile: its samples, of those in the whole body.
+    Share samples;
   };
 
   struct Edge {

@@ -122,12 +122,15 @@ void copy_lines(FlowGraph& graph, const Listing& listing, const NativeSteps& ste
   std::vector<FlowGraph::BlockLine> waiting;
   for (const Line& line : listing.lines) {
     const std::string_view comment = listing.text.view(line.comment);
-    waiting.push_back({line.kind, concat(listing.text.view(line.text), comment.empty() ? "" : "  ; ", comment)});
+    waiting.push_back({line.kind, concat(listing.text.view(line.text), comment.empty() ? "" : "  ; ", comment),
+                       listing.samples_of(line)});
     if (!line.has_bytes()) {
       continue;
     }
     const std::optional<uint32_t> offset = steps.offset_of(line.rva);
     if (const std::optional<size_t> block = offset ? graph.block_at(*offset) : std::nullopt) {
+      Share& share = graph.blocks[*block].samples;
+      share = {share.part + waiting.back().samples, listing.samples != nullptr ? listing.samples->total : 0};
       std::ranges::move(waiting, std::back_inserter(graph.blocks[*block].lines));
     }
     waiting.clear();

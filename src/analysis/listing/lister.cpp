@@ -94,6 +94,7 @@ void Lister::decode_body(const MethodBody& body) {
   listing_.rva = body.rva;
   listing_.size = body.size;
   listing_.prolog_size = prolog_size_of(body);
+  listing_.samples = image_.samples() != nullptr ? image_.samples()->of(body.method) : nullptr;
   listing_.lines.clear();
   listing_.text.clear();
   ranges_.clear();

@@ -9,6 +9,7 @@
 #include "formats/metadata/token.h"
 #include "model/method.h"
 #include "model/name.h"
+#include "model/samples.h"
 #include "model/source_files.h"
 
 #include <cstdint>
@@ -122,10 +123,17 @@ struct Listing {
   uint32_t size = 0;
   /// Up to the last instruction that the unwind info describes.
   uint32_t prolog_size = 0;
+  /// Null unless a profile found it running.
+  const BodySamples* samples = nullptr;
   /// An annotation comes before the instruction that it applies to.
   std::vector<Line> lines;
   /// Holds every TextSpan of the lines. All of it is escaped.
   Text text;
+
+  uint64_t samples_of(const Line& line) const {
+    const bool may_have = samples != nullptr && line.kind <= LineKind::inline_data;
+    return may_have ? samples->between(line.rva - rva, line.rva - rva + line.size) : 0;
+  }
 
   void check_size() const {
     if (text.size() > limits::listing_size) {

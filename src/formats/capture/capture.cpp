@@ -12,7 +12,7 @@ constexpr std::string_view capture_signature = "\x89R2RJIT\n";
 /// Goes up only for a change that an older reader would misread. A new tag is not one.
 constexpr uint16_t capture_version = 1;
 
-enum class Kind : uint8_t { end, runtime, text, module, document, method, body, gap };
+enum class Kind : uint8_t { end, runtime, text, module, document, method, body, gap, profile = 10 };
 
 struct Field {
   uint64_t tag = 0;
@@ -95,7 +95,7 @@ void add_record(Capture& capture, Kind kind, Bytes contents) {
   case Kind::method: read_record(contents.as("captured method"), capture.methods.emplace_back()); break;
   case Kind::gap: read_record(contents.as("capture's gap"), capture.gaps.emplace_back()); break;
   case Kind::body: {
-    CapturedBody body;
+    CapturedBody body{.number = ++capture.body_records};
     read_record(contents.as("captured body"), body);
     if (body.code.empty() || body.functions.size() == 0) {
       contents.as("captured body").fail(0, "has no code");
@@ -103,6 +103,7 @@ void add_record(Capture& capture, Kind kind, Bytes contents) {
     capture.bodies.push_back(body);
     break;
   }
+  case Kind::profile: read_record(contents.as("captured profile"), capture.profile.emplace()); break;
   case Kind::end: break;
   }
 }
@@ -136,7 +137,7 @@ Capture Capture::read(Bytes file, Diagnostics& diagnostics) {
       if (field.tag == static_cast<uint64_t>(Kind::end)) {
         break;
       }
-      if (field.tag <= static_cast<uint64_t>(Kind::gap)) {
+      if (field.tag <= UINT8_MAX) {
         diagnostics.attempt([&] { add_record(capture, static_cast<Kind>(field.tag), field.contents); });
       }
     }
@@ -196,6 +197,8 @@ MethodId CaptureWriter::add(const CapturedMethod& method) {
 void CaptureWriter::add(const CapturedBody& body) { write_record(file_, Kind::body, body); }
 
 void CaptureWriter::add(const CapturedGap& gap) { write_record(file_, Kind::gap, gap); }
+
+void CaptureWriter::add(const CapturedProfile& profile) { write_record(file_, Kind::profile, profile); }
 
 std::vector<uint8_t> CaptureWriter::finish() {
   write_field(file_, static_cast<uint64_t>(Kind::end), {});

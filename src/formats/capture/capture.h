@@ -8,9 +8,11 @@
 #include "base/bytes.h"
 #include "base/diagnostics.h"
 #include "base/writers.h"
+#include "formats/capture/captured_profile.h"
 #include "formats/r2r/codec/exception_info.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -157,6 +159,8 @@ struct CapturedBody {
   StoredArray<CapturedInline> inlines;
   StoredArray<CapturedMapping> mappings;
   StoredArray<CapturedTarget> targets;
+  /// Not stored: its place among the file's bodies, the damaged ones included.
+  uint32_t number = 0;
 
   static void fields(auto& self, const auto& visit) {
     visit(1, self.method);
@@ -183,6 +187,33 @@ struct CapturedGap {
   static void fields(auto& self, const auto& visit) { visit(1, self.message); }
 };
 
+struct CapturedProfile {
+  /// Samples in each second that a thread ran.
+  uint32_t frequency = 0;
+  uint64_t milliseconds = 0;
+  uint64_t lost = 0;
+  TextId event{};
+  bool has_kernel = false;
+  StoredArray<CapturedSymbol> symbols;
+  StoredArray<CapturedThread> threads;
+  StoredArray<CapturedPlace> places;
+  StoredArray<CapturedFrame> frames;
+  StoredArray<CapturedStack> stacks;
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.frequency);
+    visit(2, self.milliseconds);
+    visit(3, self.lost);
+    visit(4, self.event);
+    visit(5, self.has_kernel);
+    visit(6, self.symbols);
+    visit(7, self.threads);
+    visit(8, self.places);
+    visit(9, self.frames);
+    visit(10, self.stacks);
+  }
+};
+
 struct Capture {
   static bool has_signature(Bytes file);
   /// Throws if the header is unusable. After later damage it holds the records that could be read.
@@ -202,6 +233,8 @@ struct Capture {
   std::vector<CapturedMethod> methods;
   std::vector<CapturedBody> bodies;
   std::vector<CapturedGap> gaps;
+  std::optional<CapturedProfile> profile;
+  uint32_t body_records = 0;
 };
 
 class CaptureWriter {
@@ -216,6 +249,7 @@ public:
   MethodId add(const CapturedMethod& method);
   void add(const CapturedBody& body);
   void add(const CapturedGap& gap);
+  void add(const CapturedProfile& profile);
 
   std::vector<uint8_t> finish();
 

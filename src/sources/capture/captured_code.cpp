@@ -3,6 +3,7 @@
 #include "base/search.h"
 #include "model/references.h"
 #include "sources/capture/capture_decoder.h"
+#include "sources/capture/captured_samples.h"
 #include "sources/capture/claims.h"
 #include "sources/input/identity.h"
 
@@ -65,6 +66,9 @@ ModuleList list_modules(const Capture& capture, Diagnostics& diagnostics) {
 
 /// A capture stores a tier by the name that docs/capture-format.md gives it.
 TierKind kind_of_tier(std::string_view name) {
+  if (name == "ReadyToRun") {
+    return TierKind::precompiled;
+  }
   if (name == "Tier1" || name == "FullOpts") {
     return TierKind::optimized;
   }
@@ -112,6 +116,9 @@ CapturedCode::CapturedCode(const InputFile& file, Capture records, CaptureLayout
   }
   hold_functions(std::make_unique<CapturedFunctions>(std::move(layout.functions)));
   hold_methods(std::move(layout.methods), read_il_file, options.pdbs, diagnostics);
+  if (const std::optional<CapturedProfile>& profile = records_.profile) {
+    diagnostics.attempt([&] { samples_ = read_samples(*this, *profile); });
+  }
 }
 
 void CapturedCode::read_source(const CapturedMethod& method, MethodSource& source) const {

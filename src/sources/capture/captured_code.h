@@ -4,6 +4,7 @@
 #include "formats/capture/capture.h"
 #include "formats/pdb/portable_pdb.h"
 #include "model/code_source.h"
+#include "model/samples.h"
 #include "sources/capture/capture_layout.h"
 
 #include <memory>
@@ -35,12 +36,14 @@ public:
   void claim_bytes(Ledger& ledger, unsigned jobs, Diagnostics& diagnostics) const override;
   Bytes constants_at(Rva rva) const override;
   std::optional<Compilation> compilation_of(const Method& method) const override;
+  const Samples* samples() const override { return samples_ ? &*samples_ : nullptr; }
   std::optional<Rva> rva_of(uint64_t address) const override;
 
 private:
   Capture records_;
   std::vector<uint32_t> body_of_function_;
   std::vector<Document> documents_;
+  std::optional<Samples> samples_;
 };
 
 /// Null for any other source.
