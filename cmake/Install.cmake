@@ -37,7 +37,7 @@ function(install_notices packages)
     install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package} OPTIONAL ${ARGN})
   endforeach()
 endfunction()
-install_notices("libcli11-dev;libprotozero-dev;libutfcpp-dev;libboost1.81-dev;${llvm_package}")
+install_notices("libcli11-dev;libprotozero-dev;libutfcpp-dev;libboost1.81-dev;libminizip-dev;zlib1g-dev;${llvm_package}")
 install(FILES ${d3_folder}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME d3-hierarchy)
 
 # Only the tarball carries the shared libraries that it needs, apart from those of C and C++.

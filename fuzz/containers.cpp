@@ -2,6 +2,7 @@
 
 #include "formats/bundle/bundle.h"
 #include "formats/elf/elf_file.h"
+#include "formats/nettrace/instrumentation.h"
 #include "formats/nettrace/runtime_events.h"
 #include "formats/pe/debug_directory.h"
 #include "formats/pe/relocations.h"
@@ -42,7 +43,11 @@ void bundle(Bytes input) {
   }
 }
 
-void nettrace(Bytes input) { RuntimeEvents::read(read_nettrace(input)); }
+void nettrace(Bytes input) {
+  const Nettrace trace = read_nettrace(input);
+  read_instrumentation(trace);
+  RuntimeEvents::read(trace);
+}
 
 void perf_data(Bytes input) {
   const std::filesystem::path path = scratch_folder() / "perf.data";

@@ -51,6 +51,9 @@ constexpr size_t il_listing_lines = size_t{1} << 27;
 constexpr size_t inflated_size = size_t{1} << 30;
 /// Bytes in all the members of a bundle, once they are unpacked.
 constexpr size_t bundle_contents = size_t{1} << 32;
+/// Bytes of names and signatures that are copied from MIBC profiles, or compared with them. Any number of methods can
+/// share one.
+constexpr size_t mibc_references = size_t{1} << 28;
 /// Records in a capture.
 constexpr size_t capture_records = size_t{1} << 23;
 /// Nesting of inlinees. The JIT stops at 20.

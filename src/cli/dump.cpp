@@ -54,6 +54,10 @@ class DumpCommand final : public ImageCommand {
 
   std::vector<uint64_t> selected_addresses() override { return dump_.gc_states = parse_addresses("--at", at_); }
   bool shows_header() const override { return header_ || (!has_query() && selects_all()); }
+  std::optional<ProfileDetail> profile_detail() const override {
+    return selects_all() ? std::optional(ProfileDetail::data) : std::nullopt;
+  }
+
   bool selects_all() const override { return sections_.empty() && ranges_.empty(); }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {

@@ -2,6 +2,7 @@
 #include "cli/messages.h"
 #include "cli/references_option.h"
 #include "export/export_files.h"
+#include "export/mibc_export.h"
 
 namespace r2rscope::cli {
 namespace {
@@ -27,7 +28,12 @@ class ExportCommand final : public Command {
          "OUT",
          {},
          true},
-        {"--as", "An ELF and DWARF companion (default), or the runtime's perf map", &kind_, "", {"elf", "r2rmap"}},
+        {"--as",
+         "An ELF and DWARF companion (default), the runtime's perf map, or from captures one profile for crossgen2's "
+         "--mibc",
+         &kind_,
+         "",
+         {"elf", "r2rmap", "mibc"}},
         {"--create-perfmap", "The same as --as r2rmap", [this](bool /*on*/) { kind_ = "r2rmap"; }},
         {"--perfmap-format-version", "The only one that is written", &perf_map_version_, "", {"1"}},
         {"--relocatable", "Write an object file that a linker takes", &request_.options.companion.relocatable},
@@ -50,6 +56,13 @@ class ExportCommand final : public Command {
     request_.options.companion.dwarf_version = dwarf_version_ == "4" ? 4 : 5;
     Diagnostics diagnostics;
     diagnostics.attempt([&] {
+      if (kind_ == "mibc") {
+        if (!request_.members.empty()) {
+          fail(Problem::usage, "--member: a profile is made from captures, which have no members");
+        }
+        export_mibc(request_.paths, request_.output, diagnostics);
+        return;
+      }
       request_.open = {references_.paths(), {.paths = {pdbs_.begin(), pdbs_.end()}}};
       ProgressLine progress;
       request_.progress = std::ref(progress);

@@ -154,6 +154,9 @@ void ImageCommand::explain_no_methods(std::span<const OpenedSource> images, cons
 }
 
 Exit ImageCommand::describe_input(Sink& sink, Diagnostics& diagnostics) {
+  if (const std::optional<ProfileDetail> detail = profile_detail(); detail && is_mibc_file(request_.input)) {
+    return describe_mibc_input(sink, request_, *detail, diagnostics);
+  }
   selected_ = select_methods(request_, diagnostics);
   describe_images(sink, selected_.images, shows_header(), diagnostics);
   describe(sink, selected_.selection, diagnostics);

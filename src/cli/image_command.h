@@ -3,6 +3,7 @@
 #include "analysis/search/select_methods.h"
 #include "cli/command.h"
 #include "cli/document.h"
+#include "cli/mibc_input.h"
 #include "cli/references_option.h"
 #include "report/method_reports.h"
 
@@ -38,10 +39,13 @@ protected:
   virtual void explain_no_methods(std::span<const OpenedSource> images, const MethodQuery& query);
   virtual void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) = 0;
 
+  /// For a command that also takes a MIBC profile as its input.
+  virtual std::optional<ProfileDetail> profile_detail() const { return std::nullopt; }
   /// Addresses that the command's own options select methods by, as `--rva` does.
   virtual std::vector<uint64_t> selected_addresses() { return {}; }
 
   bool has_query() const { return request_.has_query(); }
+  const MethodQuery& query() const { return request_.query; }
   bool is_json() const { return document_.format == "json"; }
   void allow_format(std::string name) { document_.formats.push_back(std::move(name)); }
   std::string& format() { return document_.format; }

@@ -18,6 +18,11 @@ class MethodsCommand final : public ImageCommand {
     options.push_back({"--missing", "List the methods that have no native code, with the likely reason", &missing_});
     options.push_back(
         {"--conditional", "List the methods whose code the runtime may reject, with what they require", &conditional_});
+    options.push_back({"--mibc", "List the methods of this profile, and whether the image has each", &mibc_, "FILE"});
+  }
+
+  std::optional<ProfileDetail> profile_detail() const override {
+    return missing_ || conditional_ || !mibc_.empty() ? std::nullopt : std::optional(ProfileDetail::names);
   }
 
   std::vector<Method> select(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) override {
@@ -27,6 +32,9 @@ class MethodsCommand final : public ImageCommand {
     if ((missing_ || conditional_) && as_image(image) == nullptr) {
       fail(Problem::wrong_input, "is a JIT capture, and ", missing_ ? "--missing" : "--conditional",
            " is about precompiled code");
+    }
+    if (!mibc_.empty() && (missing_ || conditional_ || !query.addresses.empty())) {
+      fail(Problem::usage, "--mibc lists a profile's methods, which only a name can select");
     }
     if (missing_ && !query.addresses.empty()) {
       fail(Problem::usage, "--rva cannot select a --missing method, which has no address");
@@ -50,7 +58,9 @@ class MethodsCommand final : public ImageCommand {
   }
 
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
-    if (missing_) {
+    if (!mibc_.empty()) {
+      compare_with_mibc(sink, mibc_, query(), selection, diagnostics);
+    } else if (missing_) {
       describe_missing_methods(sink, selection, diagnostics);
     } else if (conditional_) {
       describe_conditional_methods(sink, selection, diagnostics);
@@ -61,6 +71,7 @@ class MethodsCommand final : public ImageCommand {
 
   bool missing_ = false;
   bool conditional_ = false;
+  std::string mibc_;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "os/path.h"
 #include "report/keys.h"
+#include "report/mibc_report.h"
 #include "sources/capture/captured_code.h"
 #include "sources/input/identity.h"
 #include "sources/r2r/image.h"
@@ -117,6 +118,8 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
     problems.attempt([&] { describe_capture(sink, *capture, CaptureLayout::of(*capture, problems).addresses); });
   } else if (identity.header) {
     describe_header(sink, *identity.header, problems);
+  } else if (identity.kind == FileKind::mibc) {
+    problems.attempt([&] { describe_mibc(sink, Mibc(file.bytes(), problems)); });
   }
   diagnostics.absorb(problems, text_of(path));
   return identity;

@@ -5,12 +5,11 @@
 #include "formats/r2r/codec/pgo.h"
 #include "model/name_printer.h"
 #include "report/keys.h"
+#include "report/pgo_record.h"
 #include "report/section_writers.h"
 
 namespace r2rscope {
 namespace {
-
-constexpr Key profile_il_key{"il", "IL Offset", Style::hex4};
 
 void write_inlined_method(const SectionContext& context, const Key& key, const InlinedMethod& method) {
   context.name(key, [&](Text& out) {
@@ -50,24 +49,14 @@ void write_inlinings(const SectionContext& context, const std::vector<Inlining>&
 }
 
 void write_pgo_record(const SectionContext& context, const PgoRecord& record) {
-  static constexpr Key count_key{"count", "Count"};
-  static constexpr Key other_key{"other", "Other"};
-  static constexpr Key values_key{"values", "Values"};
   const Sink::Scope line = context.line();
-  context.sink.number(profile_il_key, record.il);
-  context.sink.text(key::kind, Named{pgo_kind_names(), record.kind});
-  context.sink.number(count_key, record.count);
-  context.sink.number(other_key, record.other);
-  const Sink::Scope values = context.sink.list(values_key);
-  for (const int64_t value : record.values) {
-    if (!record.holds_handles()) {
-      context.sink.number(Sink::no_key, value);
-    } else if (const std::optional<CellIndex> cell = pgo_handle_cell(value)) {
+  describe_pgo_record(context.sink, record, [&](int64_t handle) {
+    const std::optional<CellIndex> cell = pgo_handle_cell(handle);
+    if (cell) {
       context.cell_name(Sink::no_key, *cell);
-    } else {
-      context.sink.string(Sink::no_key, value == 0 ? "null" : "unknown");
     }
-  }
+    return cell.has_value();
+  });
 }
 
 } // namespace

@@ -12,7 +12,7 @@ constexpr std::string_view capture_signature = "\x89R2RJIT\n";
 /// Goes up only for a change that an older reader would misread. A new tag is not one.
 constexpr uint16_t capture_version = 1;
 
-enum class Kind : uint8_t { end, runtime, text, module, document, method, body, gap, profile = 10 };
+enum class Kind : uint8_t { end, runtime, text, module, document, method, body, gap, profile = 10, mibc = 18 };
 
 struct Field {
   uint64_t tag = 0;
@@ -94,6 +94,7 @@ void add_record(Capture& capture, Kind kind, Bytes contents) {
   case Kind::document: read_record(contents.as("captured document"), capture.documents.emplace_back()); break;
   case Kind::method: read_record(contents.as("captured method"), capture.methods.emplace_back()); break;
   case Kind::gap: read_record(contents.as("capture's gap"), capture.gaps.emplace_back()); break;
+  case Kind::mibc: read_record(contents.as("capture's profile"), capture.mibc); break;
   case Kind::body: {
     CapturedBody body{.number = ++capture.body_records};
     read_record(contents.as("captured body"), body);
@@ -199,6 +200,8 @@ void CaptureWriter::add(const CapturedBody& body) { write_record(file_, Kind::bo
 void CaptureWriter::add(const CapturedGap& gap) { write_record(file_, Kind::gap, gap); }
 
 void CaptureWriter::add(const CapturedProfile& profile) { write_record(file_, Kind::profile, profile); }
+
+void CaptureWriter::add(const CapturedMibc& mibc) { write_record(file_, Kind::mibc, mibc); }
 
 std::vector<uint8_t> CaptureWriter::finish() {
   write_field(file_, static_cast<uint64_t>(Kind::end), {});

@@ -214,6 +214,17 @@ struct CapturedProfile {
   }
 };
 
+/// A MIBC profile of the methods that have bodies, so that making one needs no assembly.
+struct CapturedMibc {
+  Bytes deflated;
+  uint32_t size = 0;
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.deflated);
+    visit(2, self.size);
+  }
+};
+
 struct Capture {
   static bool has_signature(Bytes file);
   /// Throws if the header is unusable. After later damage it holds the records that could be read.
@@ -235,6 +246,7 @@ struct Capture {
   std::vector<CapturedGap> gaps;
   std::optional<CapturedProfile> profile;
   uint32_t body_records = 0;
+  CapturedMibc mibc;
 };
 
 class CaptureWriter {
@@ -250,6 +262,7 @@ public:
   void add(const CapturedBody& body);
   void add(const CapturedGap& gap);
   void add(const CapturedProfile& profile);
+  void add(const CapturedMibc& mibc);
 
   std::vector<uint8_t> finish();
 

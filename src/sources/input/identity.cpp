@@ -4,7 +4,9 @@
 #include "formats/elf/elf_file.h"
 #include "formats/macho/macho_file.h"
 #include "formats/metadata/assembly.h"
+#include "formats/mibc/mibc.h"
 #include "formats/pe/pe_file.h"
+#include "formats/zip/zip_directory.h"
 
 #include <algorithm>
 #include <array>
@@ -32,7 +34,6 @@ constexpr auto magics = std::to_array<Magic>({
      "name the .dll that it belongs to, which finds it beside itself or by --pdb"},
     {"Microsoft C/C++ MSF", FileKind::pdb, "a Windows PDB",
      "name the .dll that it belongs to, and for source lines build with -p:DebugType=portable"},
-    {"PK\3\4", FileKind::other, "a zip archive", "unpack it, and name a .dll in it"},
 });
 
 Identity identify_image(const AddressMap& addresses, uint16_t machine, Rva header_rva, RvaRange metadata,
@@ -53,11 +54,25 @@ Identity identify_image(const AddressMap& addresses, uint16_t machine, Rva heade
   return {.kind = FileKind::ready_to_run, .description = description, .header = std::move(header)};
 }
 
+Identity mibc_identity() {
+  return {FileKind::mibc, "a MIBC profile", "`dump` shows it, and `methods IMAGE --mibc` compares it with an image"};
+}
+
+Identity identify_zip(Bytes file) {
+  if (ZipDirectory::first_name(file).ends_with(".mibc.dll")) {
+    return mibc_identity();
+  }
+  return {FileKind::other, "a zip archive", "unpack it, and name a .dll in it"};
+}
+
 Identity identify_il(const PeFile& pe, const CliHeader& cli) {
   if ((cli.flags & CliHeader::il_only) == 0) {
     return {FileKind::native, "a mixed-mode (C++/CLI) assembly"};
   }
   const Assembly assembly(pe.addresses().at(cli.metadata, "metadata"));
+  if (Mibc::is_mibc(assembly)) {
+    return mibc_identity();
+  }
   if (assembly.has_attribute(make_token(Table::assembly, 1),
                              "System.Runtime.CompilerServices.ReferenceAssemblyAttribute")) {
     return {FileKind::reference_assembly, "a reference assembly",
@@ -158,6 +173,7 @@ std::string_view file_kind_code(FileKind kind) {
   case FileKind::app_host: return "apphost";
   case FileKind::native_aot: return "nativeaot";
   case FileKind::webcil: return "webcil";
+  case FileKind::mibc: return "mibc";
   case FileKind::native: return "native";
   case FileKind::pdb:
   case FileKind::other: return "other";
@@ -179,6 +195,9 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   if (ElfFile::has_signature(file)) {
     const ElfFile elf(file);
     return identify_native(file, "a native ELF file", elf.has_section(native_aot_section), elf.is_program());
+  }
+  if (ZipDirectory::has_signature(file)) {
+    return identify_zip(file);
   }
   if (file.starts_with("\0asm"sv)) {
     return identify_wasm(file);

@@ -24,6 +24,7 @@ enum class FileKind : uint8_t {
   app_host,
   native_aot,
   webcil,
+  mibc,
   /// Portable or not.
   pdb,
 

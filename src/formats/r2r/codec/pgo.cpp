@@ -30,6 +30,14 @@ template <class Number> void add_step(Number& value, ByteReader& reader) {
 
 } // namespace
 
+bool PgoRecord::has_values() const { return value_kind(kind) != ValueKind::none; }
+
+bool PgoRecord::has_wide_values() const { return value_kind(kind) == ValueKind::eight_bytes; }
+
+bool PgoRecord::holds_types() const { return value_kind(kind) == ValueKind::type; }
+
+bool PgoRecord::is_histogram() const { return kind == 0x0c3 || kind == 0x0c4 || kind == 0x242; }
+
 bool PgoRecord::holds_handles() const {
   return value_kind(kind) == ValueKind::type || value_kind(kind) == ValueKind::method;
 }
@@ -73,6 +81,10 @@ std::vector<PgoRecord> decode_pgo_records(ByteReader entry) {
     throw entry.bytes().error(Problem::unsupported, entry.position(),
                               concat("has the unknown format ", version_and_place));
   }
+  return decode_pgo_stream(entry);
+}
+
+std::vector<PgoRecord> decode_pgo_stream(ByteReader entry) {
   // Every field is a step from the record before, and every value from the last one of its sort.
   std::vector<PgoRecord> records;
   PgoRecord current;
@@ -94,10 +106,9 @@ std::vector<PgoRecord> decode_pgo_records(ByteReader entry) {
       return records;
     }
     PgoRecord& record = records.emplace_back(current);
-    const ValueKind sort = value_kind(record.kind);
-    int64_t& last_handle = sort == ValueKind::type ? last_type : last_method;
+    int64_t& last_handle = record.holds_types() ? last_type : last_method;
     int64_t& last = record.holds_handles() ? last_handle : last_number;
-    for (int32_t index = 0; sort != ValueKind::none && index < record.count; ++index) {
+    for (int32_t index = 0; record.has_values() && index < record.count; ++index) {
       add_step(last, entry);
       record.values.push_back(last);
     }

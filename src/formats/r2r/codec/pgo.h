@@ -23,8 +23,14 @@ struct PgoRecord {
   int32_t other = 0;
   std::vector<int64_t> values;
 
+  bool has_values() const;
+  /// They are numbers of eight bytes.
+  bool has_wide_values() const;
   /// The values are types or methods: see `pgo_handle_cell`.
   bool holds_handles() const;
+  bool holds_types() const;
+  /// The values are samples of the types, methods or numbers that were met.
+  bool is_histogram() const;
   bool counts_block() const;
   bool counts_edge() const;
 };
@@ -35,6 +41,8 @@ std::optional<CellIndex> pgo_handle_cell(int64_t handle);
 
 /// `entry` stands just after the method signature of an entry of the PGO section.
 std::vector<PgoRecord> decode_pgo_records(ByteReader entry);
+/// The records alone, as the runtime's events have them.
+std::vector<PgoRecord> decode_pgo_stream(ByteReader entry);
 
 struct BlockCounters {
   struct Block {
