@@ -17,6 +17,8 @@ CACHE = Path(os.environ.get("R2RSCOPE_CACHE") or Path(os.environ.get("XDG_CACHE_
                                                       "r2rscope"))
 # Debian gives LLVM's programs their plain names here.
 os.environ["PATH"] = "/usr/lib/llvm-22/bin:" + os.environ["PATH"]
+# Captures must open without the assemblies that `jit` would keep, and tests leave the user's cache alone.
+os.environ["R2RSCOPE_ASSEMBLIES"] = os.devnull
 SAMPLES = ROOT / "tests/samples"
 DEMO = SAMPLES / "linux-x64/Demo.dll"
 CORELIB = "System.Private.CoreLib.dll"

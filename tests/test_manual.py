@@ -44,6 +44,7 @@ def files(tmp_path_factory):
         shutil.copytree(app, folder / place, dirs_exist_ok=True)
     for name in ["pdb/Demo.dll", "pdb/Demo.pdb", "src/Demo.cs"]:
         shutil.copy(SAMPLES / name, folder)
+    shutil.copy(ROOT / "tests/programs/launched/app.cs", folder)
     (folder / "tests").symlink_to(ROOT / "tests")
     (folder / "addresses.txt").write_text("11191\n")
     other_tool(TOOL, "jit", "-o", "app.capture", "--full-opts", "--", "dotnet", "App.dll", cwd=folder)
@@ -54,7 +55,8 @@ def files(tmp_path_factory):
 def check(files, tmp_path, tool_environment, call_tree, request):
     """Runs commands in turn, in a copy of the files. 1234 stands for a live process, and core.1234 is its like."""
     folder = shutil.copytree(files, tmp_path / "work", symlinks=True)
-    environment = {**tool_environment, "PATH": f"{BUILD}:{os.environ['PATH']}", "PERF_PAGER": "cat"}
+    environment = {**tool_environment, "PATH": f"{BUILD}:{os.environ['PATH']}", "PERF_PAGER": "cat",
+                   "UseSharedCompilation": "false"}
 
     def check_all(commands):
         with running(call_tree, "wait", env=environment) as process:

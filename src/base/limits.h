@@ -56,6 +56,8 @@ constexpr size_t bundle_contents = size_t{1} << 32;
 constexpr size_t mibc_references = size_t{1} << 28;
 /// Records in a capture.
 constexpr size_t capture_records = size_t{1} << 23;
+/// Bytes in the cache of the assemblies that captures were made from.
+constexpr size_t assembly_cache_size = size_t{1} << 29;
 /// Nesting of inlinees. The JIT stops at 20.
 constexpr unsigned inline_depth = 128;
 /// Sequence points and locals summed over a method's inlinees, which can all be one method.

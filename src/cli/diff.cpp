@@ -1,5 +1,6 @@
 #include "analysis/diff/diff_builds.h"
 #include "cli/image_command.h"
+#include "cli/tier_option.h"
 #include "report/diff/diff_report.h"
 #include "report/diff/summary.h"
 
@@ -48,6 +49,7 @@ class DiffCommand final : public Command {
         {"-U,--context", "Unchanged lines around each change, or all (default: 3)", &context_, "N"},
         {"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}},
         {"--member", "Of single-file bundles, compare only this assembly (default: all)", &request_.members, "NAME"},
+        tier_.option(),
         references_.option(),
     };
     offsets_.add(options);
@@ -64,6 +66,7 @@ class DiffCommand final : public Command {
       const size_t listings = read_count("--listings", listings_.empty() ? "0" : listings_);
       const size_t context = read_count("--context", context_);
       request_.references = references_.paths();
+      request_.tier = tier_.choice();
       ProgressLine progress;
       request_.comparison.progress = std::ref(progress);
 
@@ -136,6 +139,7 @@ class DiffCommand final : public Command {
   std::string syntax_;
   OffsetsOption offsets_;
   ReferencesOption references_;
+  TierOption tier_;
   DocumentArguments document_;
 };
 

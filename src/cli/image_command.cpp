@@ -65,6 +65,7 @@ std::vector<Option> ImageCommand::options() {
        {},
        true},
       {"--member", "Of a single-file bundle, read only this assembly (default: all)", &request_.members, "NAME"},
+      tier_.option(),
       references_.option(),
       {"--pdb", "A portable PDB, or a folder of them, if it is not beside the image or embedded", &pdbs_, "PATH"},
       {"--no-pdb", "Use no PDB", &ignores_pdbs_},
@@ -110,7 +111,7 @@ void ImageCommand::read_arguments() {
     request_.query.pattern = keywords_.front();
     request_.query.is_keyword = true;
   }
-  request_.open = {references_.paths(), {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}};
+  request_.open = {references_.paths(), {!ignores_pdbs_, {pdbs_.begin(), pdbs_.end()}}, tier_.choice()};
   for (const std::string& typed : functions_) {
     const std::optional<uint32_t> number = parse_number(typed);
     if (!number) {
@@ -150,6 +151,10 @@ void ImageCommand::explain_no_methods(std::span<const OpenedSource> images, cons
     print_no_match(images, query);
   } else {
     print_message(concat(request_.input, ": ", images.front().image->traits().has_no_methods));
+  }
+  if (const std::string& tier = request_.open.tier.name;
+      !tier.empty() && images.front().image->traits().is_of_process) {
+    print_message(concat("  only bodies in ", tier, " were looked at; --tier best takes what each method reached"));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "cli/document.h"
 #include "cli/mibc_input.h"
 #include "cli/references_option.h"
+#include "cli/tier_option.h"
 #include "report/method_reports.h"
 
 #include <optional>
@@ -66,6 +67,7 @@ private:
   std::vector<std::string> keywords_;
   std::vector<std::string> functions_;
   ReferencesOption references_;
+  TierOption tier_;
   std::vector<std::string> pdbs_;
   bool ignores_pdbs_ = false;
   DocumentArguments document_;

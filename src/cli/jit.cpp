@@ -1,54 +1,102 @@
+#include "analysis/search/tier_advice.h"
 #include "cli/command.h"
+#include "cli/document.h"
 #include "cli/launch_options.h"
 #include "cli/messages.h"
-#include "linux/jit/record_to_file.h"
+#include "linux/jit/capture_result.h"
+#include "linux/jit/kept_assemblies.h"
+#include "linux/jit/recording.h"
+#include "report/method_reports.h"
 
-#include <cstdlib>
+#include <algorithm>
 
 namespace r2rscope::cli {
+
 namespace {
 
 class JitCommand final : public Command {
   Help help() const override {
     return {"jit",
-            "Runs a .NET program and saves its JIT-compiled code",
-            {"-o app.capture -- dotnet App.dll", "-o app.capture --full-opts --methods 'Demo.*' -- dotnet App.dll",
+            "Runs a .NET program, and shows or saves its JIT-compiled code",
+            {"--methods K.Score -- dotnet run -c Release app.cs", "-o app.capture -- dotnet App.dll",
+             "-o app.capture --full-opts --methods 'Demo.*' -- dotnet App.dll",
              "-o app.capture --duration 60 -- dotnet App.dll"}};
   }
 
   std::vector<Option> options() override {
     return {
         {"COMMAND", "The program and its arguments, after --", &launch_.command, "", {}, true},
-        {"-o,--output", "The capture to write", &request_.output, "FILE", {}, true},
-        {"--methods", "Keep only the methods that match, as disasm would", &request_.options.capture.methods.pattern,
+        {"-o,--output", "The capture to write; without it, the methods are listed", &output_, "FILE"},
+        {"--methods", "Take only the methods that match, as disasm would", &options_.capture.methods.pattern,
          "PATTERN"},
         {"--regex", "PATTERN is a regular expression, to be found in the signature",
-         &request_.options.capture.methods.is_regex},
-        {"--full-opts", "Turn tiering and ReadyToRun off: one optimised body for each method",
-         &request_.options.full_opts},
+         &options_.capture.methods.is_regex},
+        {"--tier", "Take each method's best body (default without -o), all, or those of a tier such as Tier1", &tier_,
+         "TIER"},
+        {"--il", "Without -o, list the IL as well as the source", &listing_.il},
+        {"--full-opts", "Turn tiering and ReadyToRun off: one optimised body for each method", &options_.full_opts},
         launch_.process_option(),
         launch_.duration_option(),
         {"--derive-calls", "Find inlined calls in the IL, as .NET 10 needs, on any runtime",
-         &request_.options.capture.derives_calls},
+         &options_.capture.derives_calls},
     };
   }
 
   Exit run() override {
-    request_.options.launch = launch_.read();
-    const Recording recording = record_to_file(request_, [&](const MadeCapture& capture) { announce(capture); });
-    print_choice(recording.taken, recording.candidates);
-    return Exit{static_cast<uint8_t>(recording.status)};
+    if (output_.empty() && options_.capture.methods.empty()) {
+      fail(Problem::usage, "give --methods PATTERN to list methods, or -o FILE to save a capture");
+    }
+    choice_ = TierChoice::parse(tier_.empty() ? default_tier() : tier_);
+    std::ranges::for_each(launch_.command, protect_input);
+    CaptureResult result(output_, options_.capture.methods);
+    const int status = record(result);
+    if (output_.empty()) {
+      list(result.code());
+    }
+    if (!options_.capture.methods.empty() && choice_.name.empty()) {
+      std::ranges::for_each(advise_on_tiers(result.code()), print_message);
+    }
+    return Exit{static_cast<uint8_t>(status)};
   }
 
-  void announce(const MadeCapture& capture) const {
-    print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", request_.output));
+  const char* default_tier() const { return output_.empty() ? "best" : "all"; }
+
+  int record(CaptureResult& result) {
+    options_.launch = launch_.read();
+    const Recording recording = record_program(options_, [&](const MadeCapture& capture, const Program& program) {
+      take(result, capture, assemblies_of_process(program.process));
+    });
+    print_choice(recording.taken, recording.candidates);
+    return recording.status;
+  }
+
+  void take(CaptureResult& result, const MadeCapture& capture, OpenOptions assemblies) const {
+    assemblies.tier = choice_;
+    result.take(capture, assemblies);
+    if (!output_.empty()) {
+      print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
+    }
     for (const std::string& gap : capture.gaps) {
-      print_message("  " + gap);
+      print_message(concat(output_.empty() ? "" : "  ", gap));
     }
   }
 
-  RecordingRequest request_;
+  /// The exit status stays the program's, even if some source cannot be shown.
+  void list(const CodeSource& code) {
+    listing_.source = true;
+    DocumentArguments document;
+    write_document(document, {}, [&](Sink& sink, Diagnostics& diagnostics) {
+      describe_listings(sink, {{{&code, {}, find_methods(code, {}, diagnostics)}}}, listing_, diagnostics);
+      return Exit::done;
+    });
+  }
+
+  RecordingOptions options_;
   LaunchOptions launch_;
+  std::string output_;
+  std::string tier_;
+  TierChoice choice_;
+  ListingOptions listing_;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/references_option.h"
+#include "cli/tier_option.h"
 #include "os/path.h"
 #include "report/size_page.h"
 #include "report/size_report.h"
@@ -29,6 +30,7 @@ class SizeCommand final : public Command {
         {"--base", "Show growth since this file or folder", &bases_, "INPUT"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
         {"--member", "Of a single-file bundle, measure only this member, unpacked", &request_.measure.members, "NAME"},
+        tier_.option(),
         references_.option(),
     };
     document_.add_options(options);
@@ -46,7 +48,7 @@ class SizeCommand final : public Command {
     return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
       request_.order = order();
       request_.levels = levels();
-      request_.measure.open = {references_.paths(), {.enabled = has_listings()}};
+      request_.measure.open = {references_.paths(), {.enabled = has_listings()}, tier_.choice()};
       request_.measure.tracks_owners = !by_.empty() || is("csv") || is("html");
       request_.measure.jobs = document_.jobs;
       ProgressLine progress;
@@ -113,6 +115,7 @@ class SizeCommand final : public Command {
   std::vector<std::string> by_;
   std::vector<std::string> bases_;
   ReferencesOption references_;
+  TierOption tier_;
   std::string top_;
   bool omits_listings_ = false;
   DocumentArguments document_;

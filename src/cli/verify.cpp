@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/document.h"
 #include "cli/references_option.h"
+#include "cli/tier_option.h"
 #include "report/verify_report.h"
 
 namespace r2rscope::cli {
@@ -20,6 +21,7 @@ class VerifyCommand final : public Command {
         {"--round-trip", "Also encode every blob again from its decoded values, and compare",
          &request_.options.round_trip},
         {"--notes", "List the harmless faults of Microsoft's compilers too, and do not just count them", &notes_},
+        tier_.option(),
         references_.option(),
     };
     document_.add_options(options);
@@ -29,6 +31,7 @@ class VerifyCommand final : public Command {
   Exit run() override {
     return write_document(document_, request_.paths, [&](Sink& sink, Diagnostics& diagnostics) {
       request_.references = references_.paths();
+      request_.tier = tier_.choice();
       request_.options.jobs = document_.jobs;
       ProgressLine progress;
       request_.progress = std::ref(progress);
@@ -47,6 +50,7 @@ class VerifyCommand final : public Command {
 
   VerifyRequest request_;
   ReferencesOption references_;
+  TierOption tier_;
   bool notes_ = false;
   DocumentArguments document_;
 };

@@ -11,6 +11,7 @@
 #include "model/method_table.h"
 #include "model/modules.h"
 #include "model/originals.h"
+#include "model/tier_choice.h"
 #include "os/input_file.h"
 
 #include <filesystem>
@@ -31,6 +32,8 @@ struct OpenOptions {
   /// Files and folders in which to look for the assemblies that a source needs.
   std::vector<std::filesystem::path> references;
   PdbOptions pdbs;
+  /// Of a capture, the bodies to take. An image has one for each method.
+  TierChoice tier;
   /// The single-file bundle that the source is a member of, if any.
   std::shared_ptr<const Bundle> bundle;
 };

@@ -3,6 +3,8 @@
 #include "base/ascii.h"
 #include "base/escape.h"
 #include "formats/pe/pe_file.h"
+#include "model/assembly_cache.h"
+#include "os/files.h"
 #include "os/path.h"
 
 #include <algorithm>
@@ -55,6 +57,10 @@ Modules::Loaded Modules::search_for(const ModuleEntry& wanted) const {
   std::vector<std::filesystem::path> candidates;
   for (const std::string_view extension : {".dll", ".exe", ".ni.dll"}) {
     std::ranges::copy(finder_.nearby(concat(wanted.name, extension)), std::back_inserter(candidates));
+  }
+  if (const std::filesystem::path kept = list_.are_needed ? "" : cached_build_folder(wanted.mvid.value_or(Guid()));
+      !kept.empty() && is_folder(kept)) {
+    candidates.push_back(kept / concat(cached_file_stem, ".dll"));
   }
   // Tokens differ between builds, so an installed assembly of the same name will not do unless it can be checked.
   if (wanted.mvid) {

@@ -115,7 +115,7 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
     sink.number(bundle_version_key, identity.bundle->version);
   }
   if (capture) {
-    problems.attempt([&] { describe_capture(sink, *capture, CaptureLayout::of(*capture, problems).addresses); });
+    problems.attempt([&] { describe_capture(sink, *capture, CaptureLayout::of(*capture, {}, problems).addresses); });
   } else if (identity.header) {
     describe_header(sink, *identity.header, problems);
   } else if (identity.kind == FileKind::mibc) {

@@ -64,7 +64,7 @@ std::vector<bool> DiffResult::choose_listings(size_t count) const {
 
 DiffResult diff_builds(const DiffRequest& request, Diagnostics& diagnostics) {
   const std::array<std::string, 2> paths = request.compared_paths();
-  DiffInputs inputs(paths, {request.references, {.enabled = false}}, request.members, diagnostics);
+  DiffInputs inputs(paths, {request.references, {.enabled = false}, request.tier}, request.members, diagnostics);
   DiffResult result{
       .base_path = paths[0], .new_path = paths[1], .images = inputs.take_opened(), .budget = request.budget};
   result.comparison =

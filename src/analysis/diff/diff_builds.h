@@ -27,6 +27,7 @@ struct DiffRequest {
   ComparisonRequest comparison{.options = {.offsets = OffsetStyle::natural}, .metrics = {Metric::size}};
   /// For the total of the first metric.
   std::optional<Budget> budget;
+  TierChoice tier;
 
   /// The two that are read, since a file stands against its namesake in a folder.
   std::array<std::string, 2> compared_paths() const;

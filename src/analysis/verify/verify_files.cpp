@@ -40,8 +40,8 @@ private:
   bool verify_file(const GivenFile& given) {
     Diagnostics of_file;
     std::vector<OpenedSource> images;
-    const bool is_sound =
-        of_file.attempt([&] { images = open_given(given, {request_.references, {.enabled = false}}, {}, of_file); });
+    const bool is_sound = of_file.attempt(
+        [&] { images = open_given(given, {request_.references, {.enabled = false}, request_.tier}, {}, of_file); });
     for (const auto& [member, image] : images) {
       // A composite can be reached through each of its components too.
       const std::filesystem::path& own = image->file().path();

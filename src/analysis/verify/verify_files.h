@@ -19,6 +19,7 @@ struct VerifyRequest {
   std::vector<std::filesystem::path> references;
   VerifyOptions options;
   Progress progress;
+  TierChoice tier;
 };
 
 struct VerifyResult {

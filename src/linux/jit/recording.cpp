@@ -73,7 +73,7 @@ public:
   void on_end(const Program& program) override {
     try {
       if (!is_saved_) {
-        save_(capture_program(program, options_.capture));
+        save_(capture_program(program, options_.capture), program);
         recording_.taken = program;
         is_saved_ = true;
       }

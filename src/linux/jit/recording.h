@@ -24,7 +24,7 @@ struct Recording {
   std::vector<Program> candidates;
 };
 
-using SaveCapture = std::function<void(const MadeCapture&)>;
+using SaveCapture = std::function<void(const MadeCapture&, const Program&)>;
 
 /// Calls `save` while the program still exists. If there is no capture, or `save` throws, the next program to end is
 /// tried. If none is left the command still runs to its end, and then this throws.

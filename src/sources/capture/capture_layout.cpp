@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 #include <utility>
 
 namespace r2rscope {
@@ -26,11 +27,27 @@ void add_body(CaptureLayout& layout, const Capture& capture, uint32_t index, Rva
   }
 }
 
+void keep_tier(std::vector<uint32_t>& indices, const Capture& capture, const TierChoice& choice) {
+  const auto tier_of = [&](const CapturedBody& body) {
+    std::string_view name;
+    succeeds([&] { name = capture.text(body.tier); });
+    return name;
+  };
+  std::unordered_map<MethodId, size_t> best;
+  for (const CapturedBody& body : capture.bodies) {
+    best[body.method] = std::max(best[body.method], rank_of_tier(tier_of(body)));
+  }
+  std::erase_if(indices, [&](uint32_t index) {
+    const CapturedBody& body = capture.bodies[index];
+    return choice.is_best ? rank_of_tier(tier_of(body)) < best[body.method] : tier_of(body) != choice.name;
+  });
+}
+
 } // namespace
 
 /// An RVA is the low half of the address if all the code has the same high half, and otherwise counts from just
 /// below the first body. A body that is too far for that, or overlaps another, goes after the one before it.
-CaptureLayout CaptureLayout::of(const Capture& capture, Diagnostics& diagnostics) {
+CaptureLayout CaptureLayout::of(const Capture& capture, const TierChoice& tier, Diagnostics& diagnostics) {
   constexpr uint64_t page_mask = 0xffff;
   constexpr uint64_t farthest = 0xc000'0000;
   const std::vector<CapturedBody>& bodies = capture.bodies;
@@ -44,6 +61,10 @@ CaptureLayout CaptureLayout::of(const Capture& capture, Diagnostics& diagnostics
   const uint64_t lowest = bodies[order.front()].address;
   const bool shares_high_half = (bodies[order.back()].address + extent(bodies[order.back()])) >> 32 == lowest >> 32;
   const uint64_t base = lowest & ~(shares_high_half ? UINT32_MAX : page_mask);
+
+  if (!tier.is_all()) {
+    keep_tier(order, capture, tier);
+  }
 
   CaptureLayout layout;
   std::vector<AddressMap::Segment> segments;

@@ -6,6 +6,7 @@
 #include "base/diagnostics.h"
 #include "formats/capture/capture.h"
 #include "model/method.h"
+#include "model/tier_choice.h"
 
 #include <vector>
 
@@ -17,10 +18,10 @@ struct CaptureLayout {
   std::vector<FunctionEntry> functions;
   /// For each function, the index of its body in the capture.
   std::vector<uint32_t> body_of_function;
-  /// One for each body, by address.
+  /// One for each body of the tier that was chosen, by address.
   std::vector<Method> methods;
 
-  static CaptureLayout of(const Capture& capture, Diagnostics& diagnostics);
+  static CaptureLayout of(const Capture& capture, const TierChoice& tier, Diagnostics& diagnostics);
 };
 
 /// Its module and token, with no code.

@@ -100,7 +100,7 @@ std::unique_ptr<const CapturedCode> CapturedCode::open(const InputFile& file, co
     fail(Problem::unsupported, "is a JIT capture for machine ", Hex{records.runtime.machine, 4},
          ", which r2rscope cannot decode");
   }
-  CaptureLayout layout = CaptureLayout::of(records, diagnostics);
+  CaptureLayout layout = CaptureLayout::of(records, options.tier, diagnostics);
   return std::make_unique<const CapturedCode>(file, std::move(records), std::move(layout), options, diagnostics);
 }
 

@@ -3,14 +3,19 @@
 namespace r2rscope {
 
 void claim_capture(const CapturedCode& capture, Ledger& ledger) {
-  uint32_t owner = 0;
-  for (const Method& method : capture.methods().all()) {
+  // The bodies of tiers that were not chosen have no owner.
+  const std::vector<CapturedBody>& bodies = capture.records().bodies;
+  std::vector<uint32_t> owners(bodies.size(), Claim::no_owner);
+  for (uint32_t owner = 0; const Method& method : capture.methods().all()) {
+    owners[static_cast<size_t>(&capture.body(method) - bodies.data())] = owner++;
+  }
+  for (size_t index = 0; index < bodies.size(); ++index) {
     const auto claim = [&](Part part, std::initializer_list<Bytes> fields) {
       for (const Bytes& field : fields) {
-        ledger.claim(Claim::own(part, field, owner));
+        ledger.claim(Claim::own(part, field, owners[index]));
       }
     };
-    const CapturedBody& body = capture.body(method);
+    const CapturedBody& body = bodies[index];
     claim(Part::code, {body.code});
     claim(Part::constants, {body.data});
     claim(Part::unwind, {body.functions.bytes, body.unwind});
@@ -19,7 +24,6 @@ void claim_capture(const CapturedCode& capture, Ledger& ledger) {
     claim(Part::exceptions, {body.clauses.bytes, body.caught_types.bytes});
     claim(Part::inlining, {body.inlines.bytes});
     claim(Part::imports, {body.targets.bytes});
-    ++owner;
   }
   for (const CapturedMethod& method : capture.records().methods) {
     for (const Bytes& field : {method.arguments.bytes, method.points.bytes, method.locals.bytes}) {
