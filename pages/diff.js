@@ -11,6 +11,7 @@ const METRICS = {
   debug_size: "Debug info size",
   bounds: "Bounds",
   variables: "Variable ranges",
+  ...("base_time" in data.totals && {time: "Time in ms"}),
 };
 const CONTEXT = 4;
 const ROWS_AT_ONCE = 200;

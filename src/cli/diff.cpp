@@ -39,7 +39,7 @@ class DiffCommand final : public Command {
         {"--debug-info", "Also compare IL offsets, inlinees and variables", &compared.debug_info},
         {"--gc", "Also compare which registers and stack slots hold references", &compared.gc},
         {"--unwind", "Also compare unwind headers and codes", &compared.unwind},
-        {"--metric", "What to rank by; may be repeated (default: size)", &metrics_, "", metrics},
+        {"--metric", "What to rank by; may be repeated (default: size, or time for profiles)", &metrics_, "", metrics},
         {"--max-growth",
          "Exit with 1 only if the first metric's total grows by more (2%, 4096, 10kB), or an assembly loses its code",
          &max_growth_, "AMOUNT"},
@@ -98,6 +98,7 @@ class DiffCommand final : public Command {
     ComparisonRequest& comparison = request_.comparison;
     comparison.query.addresses = parse_addresses("--rva", addresses_);
     comparison.metrics = parse_metrics(metrics_);
+    comparison.prefers_time = metrics_.empty() && max_growth_.empty();
     comparison.options.offsets = offsets_.style();
     comparison.options.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
     comparison.options.measures_tables = format() == Format::json || format() == Format::html;

@@ -21,13 +21,20 @@ struct ComparisonRequest {
   CompareOptions options;
   /// A method whose code is the same also counts as changed if one of these is not, other than its size.
   std::vector<Metric> metrics;
+  /// Between two profiles, `time` takes the place of `metrics`.
+  bool prefers_time = false;
+  /// Both sides are profiles.
+  bool has_time = false;
   unsigned jobs = 0;
   Progress progress;
 
   /// Whether what differs depends on the GC or debug info.
   bool compares_tables() const {
-    return options.gc || options.debug_info || std::ranges::max(metrics) >= Metric::gc_size;
+    return options.gc || options.debug_info ||
+           std::ranges::any_of(metrics, [](Metric each) { return each >= Metric::gc_size && each != Metric::time; });
   }
+  /// How many of `metric_names` apply.
+  size_t metric_count() const { return metric_names.size() - (has_time ? 0 : 1); }
 };
 
 /// Sums over methods.

@@ -9,11 +9,24 @@
 namespace r2rscope {
 namespace {
 
+void fit_metrics(std::span<const ComparedImage> images, ComparisonRequest& request) {
+  request.has_time =
+      std::ranges::all_of(images, [](const ComparedImage& each) { return each.image->samples() != nullptr; });
+  if (request.has_time && request.prefers_time) {
+    request.metrics = {Metric::time};
+  }
+  const bool are_all = request.metrics.size() == metric_names.size();
+  if (!request.has_time && std::erase(request.metrics, Metric::time) > 0 && !are_all) {
+    fail(Problem::usage, "--metric time compares two captures that `r2rscope profile --save` wrote");
+  }
+}
+
 ComparisonRequest fitted_to(std::span<const ComparedImage> images, ComparisonRequest request) {
   const auto side_has = [&](bool is_new, bool SourceTraits::* trait) {
     return std::ranges::any_of(
         images, [&](const ComparedImage& each) { return each.is_new == is_new && each.image->traits().*trait; });
   };
+  fit_metrics(images, request);
   CompareOptions& options = request.options;
   options.has_captures = side_has(false, &SourceTraits::is_of_process) || side_has(true, &SourceTraits::is_of_process);
   options.mixes_notations = side_has(false, &SourceTraits::stores_names) != side_has(true, &SourceTraits::stores_names);
@@ -31,11 +44,14 @@ std::array<std::string, 2> DiffRequest::compared_paths() const {
 }
 
 std::vector<Metric> DiffResult::known_metrics() const {
-  const size_t count =
-      comparison->request().options.measures_tables ? metric_names.size() : static_cast<size_t>(Metric::gc_size);
+  const auto count =
+      static_cast<size_t>(comparison->request().options.measures_tables ? Metric::time : Metric::gc_size);
   std::vector<Metric> metrics;
   while (metrics.size() < count) {
     metrics.push_back(static_cast<Metric>(metrics.size()));
+  }
+  if (comparison->request().has_time) {
+    metrics.push_back(Metric::time);
   }
   return metrics;
 }

@@ -89,6 +89,9 @@ void digest_body(MethodDigest& digest, const CodeSource& image, const Comparable
   if (digest.has_code) {
     digest.measures.values = {listing.size, code.prolog_size(), contents.instructions};
   }
+  if (const BodySamples* samples = digest.has_code ? listing.samples : nullptr) {
+    digest.measures[Metric::time] = static_cast<uint32_t>(image.samples()->milliseconds_of(samples->total));
+  }
   digest.code = contents.hash;
   digest.lambdas_used = contents.lambdas;
   digest.callees = contents.callees;

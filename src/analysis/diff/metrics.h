@@ -6,8 +6,8 @@
 
 namespace r2rscope {
 
-/// Those from `gc_size` on need tables that comparing code does not.
-enum class Metric : uint8_t { size, prolog_size, instructions, gc_size, debug_size, bounds, variables };
+/// Those from `gc_size` to `variables` need tables that comparing code does not. Only profiles have `time`.
+enum class Metric : uint8_t { size, prolog_size, instructions, gc_size, debug_size, bounds, variables, time };
 
 struct MetricNames {
   /// As `--metric` takes it.
@@ -27,6 +27,7 @@ inline constexpr auto metric_names = std::to_array<MetricNames>({
     {"debug-size", "debug_size", "Debug info size", "bytes"},
     {"bounds", "bounds", "Bounds", "bounds"},
     {"variables", "variables", "Variable ranges", "ranges"},
+    {"time", "time", "Time", "ms"},
 });
 
 inline const MetricNames& names_of(Metric metric) { return metric_names.at(static_cast<size_t>(metric)); }

@@ -85,7 +85,7 @@ private:
 
     const BodySamples* own = samples_.of(method);
     profile_.bodies.push_back({&method, function_named(body->name.view()), std::string(body->texts.view(body->tier)),
-                               own != nullptr ? own->total : 0, !body->inlines.empty()});
+                               own != nullptr ? own->total : 0});
   }
 
   uint32_t call_of(uint32_t caller, const Profile::Frame& frame) {

@@ -68,8 +68,6 @@ struct Profile {
     uint32_t function = 0;
     std::string tier;
     uint64_t self = 0;
-    /// The JIT said what it inlined.
-    bool knows_inlinees = false;
   };
 
   /// A tier, the GC, the JIT, the kernel and so on. Each sample is in one.

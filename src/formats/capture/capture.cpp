@@ -182,17 +182,35 @@ void CaptureWriter::add(const CapturedRuntime& runtime) { write_record(file_, Ki
 
 uint32_t CaptureWriter::add(const CapturedModule& module) {
   write_record(file_, Kind::module, module);
-  return ++modules_;
+  known_modules_.emplace(std::pair(module.name, module.mvid.chars()), ++modules_);
+  return modules_;
 }
 
 uint32_t CaptureWriter::add(const CapturedDocument& document) {
   write_record(file_, Kind::document, document);
-  return ++documents_;
+  known_documents_.emplace(document.name, ++documents_);
+  return documents_;
 }
 
 MethodId CaptureWriter::add(const CapturedMethod& method) {
   write_record(file_, Kind::method, method);
-  return MethodId{++methods_};
+  known_methods_.emplace(std::tuple(method.module, method.token, method.declaration), MethodId{++methods_});
+  return MethodId{methods_};
+}
+
+uint32_t CaptureWriter::find_or_add(const CapturedModule& module) {
+  const auto known = known_modules_.find({module.name, std::string(module.mvid.chars())});
+  return known != known_modules_.end() ? known->second : add(module);
+}
+
+uint32_t CaptureWriter::find_or_add(const CapturedDocument& document) {
+  const auto known = known_documents_.find(document.name);
+  return known != known_documents_.end() ? known->second : add(document);
+}
+
+MethodId CaptureWriter::find_or_add(const CapturedMethod& method) {
+  const auto known = known_methods_.find({method.module, method.token, method.declaration});
+  return known != known_methods_.end() ? known->second : add(method);
 }
 
 void CaptureWriter::add(const CapturedBody& body) { write_record(file_, Kind::body, body); }

@@ -12,6 +12,7 @@
 #include "formats/r2r/codec/exception_info.h"
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -264,6 +265,11 @@ public:
   void add(const CapturedProfile& profile);
   void add(const CapturedMibc& mibc);
 
+  /// Each takes an earlier record for the same thing, if there is one.
+  uint32_t find_or_add(const CapturedModule& module);
+  uint32_t find_or_add(const CapturedDocument& document);
+  MethodId find_or_add(const CapturedMethod& method);
+
   std::vector<uint8_t> finish();
 
 private:
@@ -272,6 +278,10 @@ private:
   uint32_t modules_ = 0;
   uint32_t documents_ = 0;
   uint32_t methods_ = 0;
+  std::map<std::pair<TextId, std::string>, uint32_t> known_modules_;
+  std::map<TextId, uint32_t> known_documents_;
+  /// By module, token and declaration.
+  std::map<std::tuple<uint32_t, uint32_t, TextId>, MethodId> known_methods_;
 };
 
 } // namespace r2rscope

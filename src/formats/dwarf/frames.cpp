@@ -10,6 +10,7 @@ namespace r2rscope::dwarf {
 namespace {
 
 namespace cfa {
+constexpr uint8_t nop = 0x00;
 constexpr uint8_t advance_loc1 = 0x02;
 constexpr uint8_t advance_loc2 = 0x03;
 constexpr uint8_t advance_loc4 = 0x04;
@@ -30,6 +31,7 @@ constexpr uint8_t def_cfa_offset_sf = 0x13;
 constexpr uint8_t val_offset_sf = 0x15;
 constexpr uint8_t val_expression = 0x16;
 constexpr uint8_t aarch64_negate_ra_state = 0x2d;
+constexpr uint8_t gnu_args_size = 0x2e;
 // These hold an operand in their low six bits.
 constexpr uint8_t advance_loc = 0x40;
 constexpr uint8_t offset = 0x80;
@@ -39,18 +41,12 @@ constexpr uint32_t largest_packed = 0x3f;
 
 constexpr uint8_t code_pointer = pointer_encoding::pcrel | pointer_encoding::sdata4;
 
-int64_t read_signed(ByteReader& reader) {
-  const size_t start = reader.position();
-  const uint64_t value = reader.leb128();
-  const size_t unused = 64 - std::min<size_t>(7 * (reader.position() - start), 64);
-  return static_cast<int64_t>(value << unused) >> unused;
-}
-
-FrameRow run_program(const FrameProgram& program, const FrameRow& initial) {
+FrameRow run_program(Bytes program, FrameFactors factors, const FrameRow& initial, uint64_t offset) {
+  constexpr size_t most_remembered = 64;
   FrameRow row = initial;
   std::vector<FrameRow> remembered;
-  ByteReader reader(Bytes(program.encoded().bytes(), "frame rules"));
-  const int64_t factor = program.factors().data;
+  ByteReader reader(program.as("frame rules"));
+  const int64_t factor = factors.data;
   const auto number = [&] { return static_cast<uint32_t>(reader.leb128()); };
   const auto restore = [&](uint32_t reg) {
     row.saved.erase(reg);
@@ -58,15 +54,19 @@ FrameRow run_program(const FrameProgram& program, const FrameRow& initial) {
       row.saved[reg] = initial.saved.at(reg);
     }
   };
-  while (!reader.at_end()) {
+  for (uint64_t steps = 0; !reader.at_end() && steps * factors.code <= offset;) {
     const uint8_t byte = reader.byte();
     const uint32_t packed = byte & cfa::largest_packed;
     switch (byte > cfa::largest_packed ? byte - packed : byte) {
-    case cfa::advance_loc:
+    case cfa::nop:
     case cfa::aarch64_negate_ra_state: break;
-    case cfa::advance_loc1: reader.take(1); break;
-    case cfa::advance_loc2: reader.take(2); break;
-    case cfa::advance_loc4: reader.take(4); break;
+    case cfa::gnu_args_size: number(); break;
+    case cfa::advance_loc: steps += packed; break;
+    case cfa::advance_loc1: steps += reader.byte(); break;
+    case cfa::advance_loc2: steps += reader.read<uint16_t>(); break;
+    case cfa::advance_loc4: steps += reader.read<uint32_t>(); break;
+    case cfa::def_cfa_register: row.cfa_register = number(); break;
+    case cfa::same_value: row.saved.erase(number()); break;
     case cfa::def_cfa: row.cfa_register = number(); [[fallthrough]];
     case cfa::def_cfa_offset: row.cfa_offset = number(); break;
     case cfa::def_cfa_sf: row.cfa_register = number(); [[fallthrough]];
@@ -80,7 +80,12 @@ FrameRow run_program(const FrameProgram& program, const FrameRow& initial) {
     case cfa::undefined: row.saved[number()] = std::nullopt; break;
     case cfa::restore: restore(packed); break;
     case cfa::restore_extended: restore(number()); break;
-    case cfa::remember_state: remembered.push_back(row); break;
+    case cfa::remember_state:
+      if (remembered.size() == most_remembered) {
+        reader.fail("remember too many states");
+      }
+      remembered.push_back(row);
+      break;
     case cfa::restore_state:
       if (remembered.empty()) {
         reader.fail("restore a state that was not remembered");
@@ -96,8 +101,19 @@ FrameRow run_program(const FrameProgram& program, const FrameRow& initial) {
 
 } // namespace
 
+int64_t read_signed(ByteReader& reader) {
+  const size_t start = reader.position();
+  const uint64_t value = reader.leb128();
+  const size_t unused = 64 - std::min<size_t>(7 * (reader.position() - start), 64);
+  return static_cast<int64_t>(value << unused) >> unused;
+}
+
+FrameRow row_at(const StoredRules& rules, uint64_t offset) {
+  return run_program(rules.own, rules.factors, run_program(rules.common, rules.factors, {}, offset), offset);
+}
+
 FrameRow last_row(const FrameProgram& common, const FrameProgram& program) {
-  return run_program(program, run_program(common, {}));
+  return row_at({program.factors(), Bytes(common.encoded().bytes()), Bytes(program.encoded().bytes())}, UINT64_MAX);
 }
 
 void FrameProgram::clear() {

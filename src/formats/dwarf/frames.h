@@ -3,6 +3,7 @@
 // Call-frame information: .debug_frame (DWARF 5 section 6.4), and .eh_frame with its search table (the Linux
 // Standard Base's "Exception Frames").
 
+#include "base/readers.h"
 #include "formats/dwarf/buffer.h"
 #include "formats/dwarf/expression.h"
 #include "formats/dwarf/lists.h"
@@ -73,6 +74,19 @@ struct FrameRow {
   /// By register: where it is from the CFA, or none if it is lost. The others hold their callers' values.
   std::map<uint32_t, std::optional<int64_t>> saved;
 };
+
+/// The instructions of an entry and of its CIE, as a file has them.
+struct StoredRules {
+  FrameFactors factors;
+  Bytes common;
+  Bytes own;
+};
+
+/// A signed LEB128.
+int64_t read_signed(ByteReader& reader);
+
+/// The rules at an offset in the function. Throws as `last_row` does.
+FrameRow row_at(const StoredRules& rules, uint64_t offset);
 
 /// The rules that a program ends with. Throws if it has any that a FrameRow cannot hold.
 FrameRow last_row(const FrameProgram& common, const FrameProgram& program);

@@ -60,6 +60,28 @@ std::vector<ElfFile::Symbol> ElfFile::symbols() const {
   return all;
 }
 
+std::vector<ElfFile::Function> ElfFile::functions() const {
+  constexpr uint8_t function_type = 2;
+  constexpr size_t longest_name = 4096;
+  const bool is_stripped = !has_section(".symtab");
+  const Bytes table = section(is_stripped ? ".dynsym" : ".symtab");
+  const Bytes names = section(is_stripped ? ".dynstr" : ".strtab");
+  std::vector<Function> all;
+  for (size_t at = 0; at < table.size(); at += is_wide_ ? 24 : 16) {
+    const Bytes entry = table.from(at);
+    if ((entry.read<uint8_t>(is_wide_ ? 4 : 12) & 15) == function_type && word(entry, 8, 0x10) > 0) {
+      all.push_back(
+          {word(entry, 4, 8), word(entry, 8, 0x10), names.clip(entry.read<uint32_t>(0), longest_name).c_string()});
+    }
+  }
+  return all;
+}
+
+uint64_t ElfFile::section_address(std::string_view name) const {
+  const std::optional<Bytes> header = section_header(name);
+  return header ? word(*header, 0x0c, 0x10) : 0;
+}
+
 std::optional<uint64_t> ElfFile::find_export(std::string_view name) const {
   const Bytes table = section(".dynsym");
   const Bytes names = section(".dynstr");

@@ -29,6 +29,12 @@ public:
     uint64_t size = 0;
   };
 
+  struct Function {
+    uint64_t address = 0;
+    uint64_t size = 0;
+    std::string_view name;
+  };
+
   /// Little-endian ELF only, as on every target of .NET that precompiles.
   static bool has_signature(Bytes file);
   explicit ElfFile(Bytes file);
@@ -43,13 +49,16 @@ public:
   std::vector<Segment> segments() const;
   /// Those of .symtab that have a size.
   std::vector<Symbol> symbols() const;
+  /// Those of .symtab, or without that of .dynsym.
+  std::vector<Function> functions() const;
+  /// Empty, and 0, if there is no such section.
+  Bytes section(std::string_view name) const;
+  uint64_t section_address(std::string_view name) const;
   /// The address of a dynamic symbol that it defines.
   std::optional<uint64_t> find_export(std::string_view name) const;
 
 private:
   std::optional<Bytes> section_header(std::string_view name) const;
-  /// Empty if there is no such section.
-  Bytes section(std::string_view name) const;
   uint64_t word(Bytes bytes, size_t narrow_offset, size_t wide_offset) const;
   uint16_t header_field(size_t narrow_offset) const;
 

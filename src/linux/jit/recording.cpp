@@ -105,11 +105,7 @@ private:
     if (!recording_.candidates.empty()) {
       fail(Problem::input, "the program was killed");
     }
-    if (!options_.launch.process.empty()) {
-      fail(Problem::wrong_input, "the command started no .NET program that matches --process ",
-           Escaped{options_.launch.process});
-    }
-    fail(Problem::wrong_input, "the command is not a .NET program, and started none but the SDK's own");
+    fail_for_no_program(options_.launch);
   }
 
   const RecordingOptions& options_;

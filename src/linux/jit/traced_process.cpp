@@ -173,6 +173,13 @@ int start_and_supervise(const Launch& launch, const TemporaryFolder& folder, Pro
 
 } // namespace
 
+void fail_for_no_program(const Launch& launch) {
+  if (!launch.process.empty()) {
+    fail(Problem::wrong_input, "the command started no .NET program that matches --process ", Escaped{launch.process});
+  }
+  fail(Problem::wrong_input, "the command is not a .NET program, and started none but the SDK's own");
+}
+
 int run_traced(const Launch& launch, const TemporaryFolder& folder, ProgramObserver& observer) {
   const HeldSignals signals;
   // The end of the tracing thread lets go of whatever lingers, such as build servers, in whatever state it is.

@@ -52,4 +52,7 @@ public:
 /// tracing is not permitted, throws without running it. What the observer throws kills the programs.
 int run_traced(const Launch& launch, const TemporaryFolder& folder, ProgramObserver& observer);
 
+/// For a command that has ended without starting any program to observe.
+[[noreturn]] void fail_for_no_program(const Launch& launch);
+
 } // namespace r2rscope

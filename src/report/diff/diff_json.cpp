@@ -7,7 +7,7 @@
 namespace r2rscope {
 namespace {
 
-void describe_growth(Sink& sink, const auto& measured) {
+void describe_growth(Sink& sink, const Comparison& comparison, const auto& measured) {
   // Made once, since there is a record for each method.
   static const auto ids = [] {
     std::array<std::array<std::string, 2>, metric_names.size()> made;
@@ -16,16 +16,16 @@ void describe_growth(Sink& sink, const auto& measured) {
     }
     return made;
   }();
-  for (size_t index = 0; index < ids.size(); ++index) {
+  for (size_t index = 0; index < comparison.request().metric_count(); ++index) {
     const Growth growth = measured.growth(static_cast<Metric>(index));
     sink.number({ids[index][0]}, growth.before);
     sink.number({ids[index][1]}, growth.after);
   }
 }
 
-void describe_totals(Sink& sink, const Totals& totals) {
-  describe_growth(sink, totals);
-  for (size_t index = 0; index < metric_names.size(); ++index) {
+void describe_totals(Sink& sink, const Comparison& comparison, const Totals& totals) {
+  describe_growth(sink, comparison, totals);
+  for (size_t index = 0; index < comparison.request().metric_count(); ++index) {
     const std::string id = concat("lost_", metric_names[index].key);
     sink.number({id}, totals.lost[static_cast<Metric>(index)]);
   }
@@ -34,7 +34,7 @@ void describe_totals(Sink& sink, const Totals& totals) {
 void describe_pair(Sink& sink, const Comparison& comparison, const MethodPair& pair, PairPrinter& printer) {
   const PairPrinter::Names names = printer.names(pair);
   sink.string(key::name, names.name);
-  describe_growth(sink, pair);
+  describe_growth(sink, comparison, pair);
   if (comparison.has_many_files()) {
     sink.string({"file"}, names.file);
   }
@@ -91,7 +91,7 @@ void describe_files(Sink& sink, const Comparison& comparison) {
     sink.string(key::name, file.name);
     sink.string({"status"}, status_name(file));
     sink.number({"differences"}, static_cast<int64_t>(file.differences));
-    describe_totals(sink, file.totals);
+    describe_totals(sink, comparison, file.totals);
   }
 }
 
@@ -153,7 +153,7 @@ void describe_diff(Sink& sink, const DiffView& view) {
   for (const auto& [key, totals] :
        {std::pair(&totals_key, &comparison.totals()), std::pair(&shared_key, &comparison.shared_totals())}) {
     const Sink::Scope record = sink.record(*key);
-    describe_totals(sink, *totals);
+    describe_totals(sink, comparison, *totals);
   }
   if (view.result.budget) {
     const Growth growth = view.result.judged_growth();

@@ -41,7 +41,7 @@ std::vector<Contender> file_contenders(const Comparison& comparison, Metric metr
 void describe_orders(Sink& sink, const Key& key, const Comparison& comparison,
                      std::vector<Contender> (*contenders_in)(const Comparison&, Metric)) {
   const Sink::Scope orders = sink.record(key);
-  for (size_t metric = 0; metric < metric_names.size(); ++metric) {
+  for (size_t metric = 0; metric < comparison.request().metric_count(); ++metric) {
     const Key metric_key{metric_names.at(metric).key};
     const Sink::Scope of_metric = sink.record(metric_key);
     std::vector<Contender> contenders = contenders_in(comparison, static_cast<Metric>(metric));
