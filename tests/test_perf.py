@@ -196,7 +196,7 @@ def test_composites_and_single_files(perf, app, runtime_logs, request, form):
 
 def test_report_and_annotate_show_source_and_the_store_follows_the_pdb(perf, app):
     perf.record("dotnet", app, "spin", ROUNDS)
-    assert "DOTNET_PerfMapEnabled=1 writes one" in perf.convert()
+    assert "that nothing names" in perf.convert()
     assert " 0 exported" in perf.convert()
     (line,) = [number for number, text in enumerate(SOURCE.read_text().splitlines(), 1) if "* 33" in text]
     report = perf("report", "-i", "named.data", "--stdio", "--dsos", "App.dll", "--sort", "sym,srcline")

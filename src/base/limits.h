@@ -76,6 +76,8 @@ constexpr size_t region_depth = 1000;
 constexpr size_t inlinee_search = 4096;
 /// Bytes that describe the events of a perf recording.
 constexpr size_t perf_attributes = size_t{1} << 26;
+/// Companions for one process's JIT code in a perf recording. Each serves 2 GiB of addresses.
+constexpr size_t jit_companions = 16;
 /// Diagnostics kept for one run; the rest are counted.
 constexpr size_t diagnostics = 1000;
 /// Bytes read from a pipe. PE offsets have 32 bits.

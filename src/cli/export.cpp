@@ -11,13 +11,14 @@ class ExportCommand final : public Command {
   Help help() const override {
     return {"export",
             "Symbols, lines, variables and unwind tables for native tools",
-            {"App.dll -o App.dll.debug", "bin/Release/publish -o symbols", "App.dll --as r2rmap -o App.ni.r2rmap"}};
+            {"App.dll -o App.dll.debug", "bin/Release/publish -o symbols", "app.capture -o app.debug",
+             "App.dll --as r2rmap -o App.ni.r2rmap"}};
   }
 
   std::vector<Option> options() override {
     return {
         {"PATH,-i,--in",
-         "Images, composites, single-file bundles, and folders to search",
+         "Images, composites, single-file bundles, captures, and folders to search",
          &request_.paths,
          "",
          {},

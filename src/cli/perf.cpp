@@ -11,8 +11,9 @@ using perf::Place;
 
 void print_summary(const perf::NamingSummary& summary) {
   const uint64_t total = std::accumulate(summary.samples.begin(), summary.samples.end(), uint64_t{0});
-  const uint64_t in_images = total - summary.count(Place::elsewhere) - summary.count(Place::jit_listed) -
-                             summary.count(Place::jit_not_listed) - summary.count(Place::jit_without_map);
+  const uint64_t in_images = total - summary.count(Place::elsewhere) - summary.count(Place::jit_captured) -
+                             summary.count(Place::jit_listed) - summary.count(Place::jit_not_listed) -
+                             summary.count(Place::jit_without_map);
   print_message(concat("named ", summary.count(Place::named), " of the ", in_images, " samples in ReadyToRun code, of ",
                        total, " in all; images: ", summary.exported, " exported, ", summary.images - summary.exported,
                        " reused"));
@@ -21,10 +22,12 @@ void print_summary(const perf::NamingSummary& summary) {
       {Place::missing_image, "in images that are missing"},
       {Place::changed_image, "in images that have changed"},
       {Place::unreadable_image, "in images that cannot be read"},
+      {Place::jit_captured, "in JIT code, named from a capture or the running process"},
       {Place::jit_listed, "in JIT code and stubs, which the process's perf map or jitdump names"},
       {Place::jit_not_listed,
        "in JIT code and stubs that /tmp/perf-PID.map does not list; it is not whole until the process ends"},
-      {Place::jit_without_map, "in JIT code and stubs, with no /tmp/perf-PID.map; DOTNET_PerfMapEnabled=1 writes one"},
+      {Place::jit_without_map,
+       "in JIT code and stubs that nothing names; --capture names JIT code, and DOTNET_PerfMapEnabled=1 both"},
       {Place::elsewhere, "in other code, which is left to perf"},
   });
   for (const auto& [place, reason] : reasons) {
@@ -39,15 +42,17 @@ void print_summary(const perf::NamingSummary& summary) {
 
 class PerfCommand final : public Command {
   Help help() const override {
-    return {"perf",
-            "A perf recording in which precompiled code has names, lines and unwind tables",
-            {"-o named.data", "-i perf.data -o named.data --root /proc/1234/root"}};
+    return {
+        "perf",
+        "A perf recording in which managed code has names, lines and unwind tables",
+        {"-o named.data", "-o named.data --capture app.capture", "-i perf.data -o named.data --root /proc/1234/root"}};
   }
 
   std::vector<Option> options() override {
     return {
         {"-i,--input", "What `perf record` wrote (default: perf.data); - for standard input", &request_.input, "FILE"},
         {"-o,--output", "The recording to write, whole or not at all", &request_.output, "FILE", {}, true},
+        {"--capture", "Names the JIT code of a process that has ended, with inline frames", &request_.captures, "FILE"},
         {"--root", "Where the recorded process's root folder, or a copy of its files, is now", &request_.root, "DIR"},
         {"--buildid-dir", "perf's build-id cache (default: as perf has it, usually ~/.debug)", &request_.cache, "DIR"},
         {"-j,--jobs", "Threads to use (default: one for each processor)", &request_.jobs, "N"},

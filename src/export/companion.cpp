@@ -77,22 +77,22 @@ void write_units(Output& out, const ExportContext& context, const CompanionOptio
     diagnostics.absorb(slot.problems);
   });
   if (listing) {
+    Text inlinees;
+    IlListing::Printer(*context.listing).print_inlinees(inlinees, diagnostics);
+    listing->append(inlinees.view());
     listing->flush();
   }
   layout.add(last);
-  last.clear();
-  UnitBuilder(context).of_functions(indices_of_false(is_owned), last, diagnostics);
-  layout.add(last);
+  // A capture's functions all have owners, though some are left out.
+  if (context.runs == nullptr) {
+    last.clear();
+    UnitBuilder(context).of_functions(indices_of_false(is_owned), last, diagnostics);
+    layout.add(last);
+  }
   layout.finish();
 }
 
 } // namespace
-
-void require_precompiled(const CodeSource& image) {
-  if (as_image(image) == nullptr) {
-    fail(Problem::wrong_input, "a JIT capture cannot be exported, since no process has its code at those addresses");
-  }
-}
 
 AddressMap::Segment find_code_segment(const CodeSource& image) {
   const Rva first = image.functions().size() > 0
@@ -103,10 +103,10 @@ AddressMap::Segment find_code_segment(const CodeSource& image) {
   return found != segments.end() ? *found : AddressMap::Segment{};
 }
 
-BuildId build_id(const CodeSource& image) {
+BuildId build_id(const CodeSource& image, std::optional<uint64_t> tables) {
   const Bytes file = image.file().bytes();
   XXH128_canonical_t hash{};
-  XXH128_canonicalFromHash(&hash, XXH3_128bits(file.data(), file.size()));
+  XXH128_canonicalFromHash(&hash, XXH3_128bits_withSeed(file.data(), file.size(), tables.value_or(0)));
   // perf's files have room for 20 bytes, and its older versions take every id to be that long.
   ByteWriter bytes;
   bytes.append(hash.digest);
@@ -117,14 +117,24 @@ BuildId build_id(const CodeSource& image) {
 void write_companion(Output& out, const CodeSource& image, const CompanionOptions& options, Diagnostics& diagnostics) {
   const dwarf::Encoding encoding{options.dwarf_version, image.architecture().traits().pointer_size,
                                  static_cast<uint8_t>(options.dwarf64 ? 8 : 4)};
+  std::optional<CodeRuns> runs;
+  if (image.traits().is_of_process) {
+    if (options.relocatable || encoding.address_size != sizeof(uint64_t)) {
+      fail(Problem::wrong_input, "a JIT capture cannot be exported as an object file, or for a 32-bit target");
+    }
+    runs.emplace(image, options.placement);
+  }
   const ExportContext context{image,
                               image.architecture().frames().native_abi(),
                               encoding.checked(),
                               options.listing,
-                              find_code_segment(image),
+                              runs ? AddressMap::Segment{} : find_code_segment(image),
                               options.relocatable,
                               options.listing != nullptr && options.listing_output != nullptr,
-                              options.variables};
+                              options.variables,
+                              options.cells && !runs,
+                              runs ? &*runs : nullptr,
+                              options.placement.tables};
   if (options.relocatable && encoding.offset_size > encoding.address_size) {
     fail(Problem::usage, "a 32-bit target has no relocations for 64-bit DWARF");
   }

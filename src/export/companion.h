@@ -1,24 +1,24 @@
 #pragma once
 
-// The ELF and DWARF file that tells native tools what an image's code is. Its addresses are the image's RVAs.
+// The ELF and DWARF file that tells native tools what a source's code is. Its addresses are an image's RVAs, or
+// those that a capture's code had in its process.
 
 #include "base/diagnostics.h"
 #include "base/output.h"
+#include "export/code_runs.h"
 #include "export/il_listing.h"
 #include "model/code_source.h"
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 namespace r2rscope {
 
 using BuildId = std::array<uint8_t, 20>;
 
-/// Depends on the image's bytes alone.
-BuildId build_id(const CodeSource& image);
-
-/// Throws for a JIT capture.
-void require_precompiled(const CodeSource& image);
+/// Depends on the source's bytes alone, and for a capture on where its unwind tables are mapped.
+BuildId build_id(const CodeSource& image, std::optional<uint64_t> tables = std::nullopt);
 
 /// Compilers put all code in one section of the file. Empty if there is no code.
 AddressMap::Segment find_code_segment(const CodeSource& image);
@@ -36,6 +36,10 @@ struct CompanionOptions {
   unsigned jobs = 0;
   /// Parameters, locals and their types, which only debuggers read.
   bool variables = true;
+  /// A symbol for each of an image's import cells, with which objdump names the targets of calls.
+  bool cells = false;
+  /// For a capture.
+  ProcessPlacement placement;
 };
 
 /// A method that is damaged gets what could be read of it, and a diagnostic. Throws if the target is not one that we

@@ -1,6 +1,8 @@
 // perf turns an address into an offset in the image's file, and looks that offset up in the companion. So the code
 // has the same offset in both files, as well as the same address. perf reads unwind tables through the image's
 // mappings too, so those take the offset and address of the image's data.
+//
+// A capture has no file to be the twin of, and export/code_runs places its code.
 
 #include "export/elf_layout.h"
 
@@ -16,6 +18,7 @@ using dwarf::Section;
 constexpr uint32_t page_size = 0x1000;
 /// The headers, the code, the unwind tables, the note and the search table.
 constexpr size_t most_segments = 5;
+constexpr uint64_t note_room = 64;
 
 } // namespace
 
@@ -42,6 +45,10 @@ ElfLayout::ElfLayout(Output& out, const ExportContext& context)
 /// After all that has a place in the image.
 uint64_t ElfLayout::place_info() const {
   uint64_t end = page_size;
+  if (context_.runs != nullptr) {
+    const std::vector<CodeRun>& runs = context_.runs->all();
+    return runs.empty() ? end : align_up(runs.back().offset + runs.back().size + note_room, page_size);
+  }
   for (const AddressMap::Segment& segment : context_.image.addresses().segments()) {
     if (!segment.bytes.empty() && !context_.relocatable) {
       end = std::max(end, offset_of(segment) + segment.bytes.size());
@@ -56,6 +63,9 @@ void ElfLayout::add(UnitOutput& unit) {
   }
   for (const UnitOutput::Symbol& symbol : unit.symbols) {
     whole_.symbols.push_back({symbol.code, symbol.name + whole_.names.size()});
+  }
+  for (const UnitOutput::Symbol& cell : unit.cells) {
+    whole_.cells.push_back({cell.code, cell.name + whole_.names.size()});
   }
   whole_.names.append(unit.names.chars());
 
@@ -82,7 +92,11 @@ void ElfLayout::finish() {
   }
   code_.size = whole_.symbols.empty() ? 0 : end - code_.rva;
 
-  context_.relocatable ? add_object_sections() : add_loaded_sections();
+  if (context_.runs != nullptr) {
+    add_process_sections();
+  } else {
+    context_.relocatable ? add_object_sections() : add_loaded_sections();
+  }
   for (size_t index = 0; index < dwarf::section_count; ++index) {
     if (const auto section = static_cast<Section>(index); section != Section::eh_frame && size_of(section) > 0) {
       indices_.at(index) = file_.add(joined(section));
@@ -164,15 +178,12 @@ void ElfLayout::add_loaded_sections() {
   // perf's unwinder takes the first segment's address for the image's base.
   file_.add(elf::Segment{.size = headers_end_});
   if (code_.size > 0) {
-    // A zero ends .eh_frame.
-    const uint64_t search_size = dwarf::search_table_size(whole_.frames.size());
-    const uint64_t size = search_size + size_of(Section::eh_frame) + 4;
-    const Placement tables = place_tables(size);
+    const Placement tables = place_tables(size_of_tables());
     const bool code_is_first = tables.address > raw(code_.rva);
 
-    code_is_first ? add_text() : add_unwind_tables(tables, size);
-    code_is_first ? add_unwind_tables(tables, size) : add_text();
-    file_.add(elf::Segment{elf::SegmentType::eh_frame, false, tables.offset, tables.address, search_size});
+    code_is_first ? add_text() : add_unwind_tables(tables);
+    code_is_first ? add_unwind_tables(tables) : add_text();
+    file_.add(search_segment_);
   }
   file_.add(elf::Segment{elf::SegmentType::note, false, note_offset, note_offset, note.size()});
 }
@@ -185,7 +196,43 @@ void ElfLayout::add_text() {
   file_.add(elf::Segment{elf::SegmentType::load, true, *text.offset, text.address, code_.size});
 }
 
-void ElfLayout::add_unwind_tables(const Placement& place, uint64_t size) {
+void ElfLayout::add_process_sections() {
+  const bool has_tables = context_.tables && !whole_.frames.empty();
+  if (has_tables) {
+    // perf finds the tables from the file's lowest mapping, which some of its versions take to have offset 0.
+    const uint64_t base = context_.tables.value_or(0);
+    file_.add(elf::Segment{.address = base, .size = file_.headers_size(0)});
+    add_unwind_tables({align_up(info_offset_ + size_of(Section::info), page_size), base + page_size});
+  }
+  text_index_ = file_.next_index();
+  for (const CodeRun& run : context_.runs->all()) {
+    file_.add({.name = ".text",
+               .flags = elf::section_flag::allocated | elf::section_flag::executable,
+               .address = run.address,
+               .offset = run.offset,
+               .written = run.size});
+    file_.add(elf::Segment{elf::SegmentType::load, true, run.offset, run.address, run.size});
+  }
+  if (has_tables) {
+    file_.add(search_segment_);
+  }
+  context_.runs->write_code(out_);
+
+  // A section that has no offset follows all those before it, and .debug_info's place is taken already.
+  file_.add({.name = ".note.gnu.build-id",
+             .type = elf::SectionType::note,
+             .offset = info_offset_ - note_room,
+             .alignment = 4,
+             .parts = {keep(elf::build_id_note(build_id(context_.image, context_.tables)))}});
+}
+
+/// A zero ends .eh_frame.
+uint64_t ElfLayout::size_of_tables() const {
+  return dwarf::search_table_size(whole_.frames.size()) + size_of(Section::eh_frame) + 4;
+}
+
+void ElfLayout::add_unwind_tables(const Placement& place) {
+  const uint64_t size = size_of_tables();
   const uint64_t search_size = dwarf::search_table_size(whole_.frames.size());
   const uint64_t frames_address = place.address + search_size;
   for (dwarf::SearchEntry& entry : whole_.frames) {
@@ -201,7 +248,7 @@ void ElfLayout::add_unwind_tables(const Placement& place, uint64_t size) {
              0,
              0,
              {keep(dwarf::write_search_table(std::move(whole_.frames), place.address, frames_address))}});
-  whole_.sections[Section::eh_frame].link(frames_address, {});
+  whole_.sections[Section::eh_frame].link(frames_address, std::array{context_.tables.value_or(0)});
   static constexpr std::array<uint8_t, 4> terminator{};
   elf::Section frames = joined(Section::eh_frame);
   frames.address = frames_address;
@@ -209,6 +256,7 @@ void ElfLayout::add_unwind_tables(const Placement& place, uint64_t size) {
   frames.parts.emplace_back(terminator);
   file_.add(frames);
   file_.add(elf::Segment{elf::SegmentType::load, false, place.offset, place.address, size});
+  search_segment_ = {elf::SegmentType::eh_frame, false, place.offset, place.address, search_size};
 }
 
 /// All are local, since two methods can have one name. An object file starts with one for each section, so that a
@@ -217,7 +265,7 @@ uint32_t ElfLayout::add_symbols() {
   using Kind = elf::Symbol::Kind;
   dwarf::Buffer table;
 
-  table.reserve((whole_.symbols.size() + file_.next_index() + 1) * file_.symbol_size());
+  table.reserve((whole_.symbols.size() + whole_.cells.size() + file_.next_index() + 1) * file_.symbol_size());
   table.zeros(file_.symbol_size());
 
   for (uint32_t index = 1; index < file_.next_index() && context_.relocatable; ++index) {
@@ -230,8 +278,13 @@ uint32_t ElfLayout::add_symbols() {
   const elf::Section names{.name = ".strtab", .type = elf::SectionType::strings, .parts = {whole_.names.bytes()}};
   const uint8_t code_bits = context_.image.architecture().traits().code_address_bits;
   for (const auto& [code, name] : whole_.symbols) {
-    file_.encode(table,
-                 {name, context_.address(code.rva).value | code_bits, code.size, text_index_, Kind::local_function});
+    const uint32_t section = text_index_ + (context_.runs != nullptr ? context_.runs->index_of(code.rva) : 0);
+    file_.encode(table, {name, context_.address(code.rva).value | code_bits, code.size, section, Kind::local_function});
+  }
+  // The image's data has no section here. objdump takes a symbol without one, and perf and debuggers pass over it.
+  for (const auto& [cell, name] : whole_.cells) {
+    constexpr uint32_t absolute = 0xfff1;
+    file_.encode(table, {name, raw(cell.rva), 0, absolute, Kind::label});
   }
   const auto count = static_cast<uint32_t>(table.size() / file_.symbol_size());
   const uint32_t names_index = file_.add(names);

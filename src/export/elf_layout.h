@@ -36,7 +36,9 @@ private:
   Placement place_tables(uint64_t size) const;
   void add_loaded_sections();
   void add_text();
-  void add_unwind_tables(const Placement& place, uint64_t size);
+  void add_process_sections();
+  uint64_t size_of_tables() const;
+  void add_unwind_tables(const Placement& place);
   uint32_t add_symbols();
   void add_relocations(dwarf::Section section, uint32_t symbols);
 
@@ -52,8 +54,11 @@ private:
   std::array<uint32_t, dwarf::section_count> indices_{};
   /// From the first byte that has a symbol to the last.
   RvaRange code_;
+  /// The first, where there are several.
   uint32_t text_index_ = 0;
   uint64_t headers_end_ = 0;
+  /// It comes after those that are loaded.
+  elf::Segment search_segment_;
   std::deque<dwarf::Buffer> kept_;
 };
 

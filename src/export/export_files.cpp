@@ -93,9 +93,9 @@ private:
   }
 
   void export_image(const CodeSource& image, const std::filesystem::path& folder, Diagnostics& diagnostics) {
-    require_precompiled(image);
     // A composite can be reached through each of its components too.
-    if (!exported_.insert(resolved_path(image.file().path())).second && require_image(image).header().is_composite()) {
+    if (!exported_.insert(resolved_path(image.file().path())).second && as_image(image) != nullptr &&
+        as_image(image)->header().is_composite()) {
       return;
     }
     const WriteGuard in_folder = is_perf_map() ? spare_all_but_perf_maps : spare_all_but_companions;

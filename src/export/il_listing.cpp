@@ -5,6 +5,7 @@
 #include "base/pieces.h"
 #include "os/path.h"
 #include "os/processors.h"
+#include "sources/capture/captured_code.h"
 
 #include <algorithm>
 #include <bit>
@@ -42,25 +43,41 @@ IlListing::IlListing(const CodeSource& image, std::string recorded_name, Diagnos
 }
 
 void IlListing::choose_methods(Diagnostics& diagnostics) {
-  std::vector<std::vector<uint32_t>> entry_of_row(image_.modules().size());
+  const CapturedCode* capture = as_capture(image_);
+  entry_of_row_.resize(image_.modules().size());
   entries_.reserve(image_.methods().all().size());
   entry_of_method_.reserve(image_.methods().all().size());
   for (const Method& method : image_.methods().all()) {
     entry_of_method_.push_back(0);
-    diagnostics.attempt([&] {
-      if (image_.originals().pdb(method.module) != nullptr || !image_.originals().has_own_il(method)) {
-        return;
-      }
-      std::vector<uint32_t>& rows = entry_of_row[raw(method.module)];
-      rows.resize(std::max<size_t>(rows.size(), row_of(method.token) + 1));
-      uint32_t& entry = rows[row_of(method.token)];
-      if (entry == 0) {
-        entries_.push_back({&method});
-        entry = static_cast<uint32_t>(entries_.size());
-      }
-      entry_of_method_.back() = entry;
-    });
+    if (capture == nullptr || capture->method(method).points.size() == 0) {
+      diagnostics.attempt([&] { entry_of_method_.back() = choose(method); });
+    }
   }
+
+  first_inlinee_ = entries_.size();
+  if (capture != nullptr) {
+    inlinees_.reserve(capture->records().methods.size()); // Entries point into it.
+    for (const CapturedMethod& method : capture->records().methods) {
+      if (method.points.size() == 0) {
+        diagnostics.attempt([&] { choose(inlinees_.emplace_back(definition_of(method, capture->records()))); });
+      }
+    }
+  }
+}
+
+/// Returns the number of its entry; 0 if it needs none.
+uint32_t IlListing::choose(const Method& method) {
+  if (image_.originals().pdb(method.module) != nullptr || !image_.originals().has_own_il(method)) {
+    return 0;
+  }
+  std::vector<uint32_t>& rows = entry_of_row_[raw(method.module)];
+  rows.resize(std::max<size_t>(rows.size(), row_of(method.token) + 1));
+  uint32_t& entry = rows[row_of(method.token)];
+  if (entry == 0) {
+    entries_.push_back({&method});
+    entry = static_cast<uint32_t>(entries_.size());
+  }
+  return entry;
 }
 
 /// Damaged IL keeps the instructions before the damage.
@@ -112,13 +129,20 @@ void IlListing::number_lines(unsigned jobs, Diagnostics& diagnostics) {
   });
 }
 
-const IlListing::Entry* IlListing::entry_of(const Method& method) const {
-  const uint32_t number = entry_of_method_.at(static_cast<size_t>(&method - image_.methods().all().data()));
+const IlListing::Entry* IlListing::numbered(uint32_t number) const {
   return number != 0 && entries_[number - 1].first_line != 0 ? &entries_[number - 1] : nullptr;
 }
 
-IlListing::Part IlListing::find(const Method& method) const {
-  const Entry* entry = entry_of(method);
+const IlListing::Entry* IlListing::entry_of(const Method& method) const {
+  return numbered(entry_of_method_.at(static_cast<size_t>(&method - image_.methods().all().data())));
+}
+
+IlListing::Part IlListing::find_inlinee(const Method& definition) const {
+  const std::vector<uint32_t>& rows = entry_of_row_.at(raw(definition.module));
+  return part_of(numbered(row_of(definition.token) < rows.size() ? rows[row_of(definition.token)] : 0));
+}
+
+IlListing::Part IlListing::part_of(const Entry* entry) const {
   return entry != nullptr
              ? Part{entry->first_line, std::span(strides_).subspan(entry->first_stride, entry->stride_count)}
              : Part{};
@@ -127,12 +151,23 @@ IlListing::Part IlListing::find(const Method& method) const {
 IlListing::Printer::Printer(const IlListing& listing)
     : listing_(listing), names_(listing.image_.modules()), il_(listing.image_.modules()) {}
 
-/// Whatever cannot be named is a number, so that every line stays where it was counted.
 void IlListing::Printer::print(Text& out, const Method& method, Diagnostics& diagnostics) {
-  const Entry* entry = listing_.entry_of(method);
-  if (entry == nullptr || entry->method != &method) {
-    return;
+  if (const Entry* entry = listing_.entry_of(method); entry != nullptr && entry->method == &method) {
+    print(out, *entry, diagnostics);
   }
+}
+
+void IlListing::Printer::print_inlinees(Text& out, Diagnostics& diagnostics) {
+  for (const Entry& entry : std::span(listing_.entries_).subspan(listing_.first_inlinee_)) {
+    if (entry.first_line != 0) {
+      print(out, entry, diagnostics);
+    }
+  }
+}
+
+/// Whatever cannot be named is a number, so that every line stays where it was counted.
+void IlListing::Printer::print(Text& out, const Entry& entry, Diagnostics& diagnostics) {
+  const Method& method = *entry.method;
   const auto print_or_skip = [&](const auto& work) {
     const size_t start = out.size();
     if (!diagnostics.attempt(work)) {
@@ -146,9 +181,9 @@ void IlListing::Printer::print(Text& out, const Method& method, Diagnostics& dia
     il_.start(method.module, method.token);
     names_.method(out, {.module = method.module, .token = method.token}, {}, MethodStyle::declaration);
   });
-  const IlBody body{Bytes({entry->code, entry->code_size})};
+  const IlBody body{Bytes({entry.code, entry.code_size})};
   const size_t limit = out.size() + limits::listing_size;
-  for (uint32_t offset = 0, index = 0; index < entry->instructions; ++index) {
+  for (uint32_t offset = 0, index = 0; index < entry.instructions; ++index) {
     out << '\n' << IlLabel{offset} << ": ";
     if (out.size() > limit || !print_or_skip([&] { offset = il_.instruction(out, body, offset); })) {
       const IlInstruction instruction = body.instruction_at(offset);

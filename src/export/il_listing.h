@@ -1,6 +1,6 @@
 #pragma once
 
-// The IL of the precompiled methods that have no PDB, one instruction to a line. It stands in for their source.
+// The IL of the methods that have no PDB, one instruction to a line. It stands in for their source.
 
 #include "base/diagnostics.h"
 #include "model/code_source.h"
@@ -24,6 +24,8 @@ class IlListing {
     uint32_t before = 0;
   };
 
+  struct Entry;
+
 public:
   /// One method's lines.
   struct Part {
@@ -43,8 +45,12 @@ public:
 
     /// Instances after a method's first print nothing.
     void print(Text& out, const Method& method, Diagnostics& diagnostics);
+    /// The listing's end: the methods that a capture has only as inlinees.
+    void print_inlinees(Text& out, Diagnostics& diagnostics);
 
   private:
+    void print(Text& out, const Entry& entry, Diagnostics& diagnostics);
+
     const IlListing& listing_;
     NamePrinter names_;
     IlPrinter il_;
@@ -57,7 +63,9 @@ public:
   const std::string& recorded_name() const { return recorded_name_; }
   bool empty() const { return line_count_ == 0; }
   /// Empty if the method is not listed.
-  Part find(const Method& method) const;
+  Part find(const Method& method) const { return part_of(entry_of(method)); }
+  /// The same for a method that need not be one of the source's own.
+  Part find_inlinee(const Method& definition) const;
 
 private:
   /// The instances of a generic method share one.
@@ -74,9 +82,12 @@ private:
   };
 
   void choose_methods(Diagnostics& diagnostics);
+  uint32_t choose(const Method& method);
   void find_instructions(Entry& entry, std::vector<Stride>& strides, size_t& code_size) const;
   void number_lines(unsigned jobs, Diagnostics& diagnostics);
+  const Entry* numbered(uint32_t number) const;
   const Entry* entry_of(const Method& method) const;
+  Part part_of(const Entry* entry) const;
 
   const CodeSource& image_;
   std::string recorded_name_;
@@ -85,6 +96,11 @@ private:
   uint32_t line_count_ = 0;
   /// For each of the image's methods: an index into `entries_`, plus one.
   std::vector<uint32_t> entry_of_method_;
+  /// The same, by module and then by row.
+  std::vector<std::vector<uint32_t>> entry_of_row_;
+  /// Those from `first_inlinee_` on in `entries_` are of these.
+  std::vector<Method> inlinees_;
+  size_t first_inlinee_ = 0;
 };
 
 } // namespace r2rscope

@@ -8,8 +8,14 @@ namespace r2rscope {
 
 void SourceExporter::write(const CodeSource& image, const std::filesystem::path& path, WriteGuard guard,
                            Diagnostics& diagnostics) {
-  require_precompiled(image);
+  if (image.traits().is_of_process && options_.kind == ExportOptions::Kind::perf_map) {
+    fail(Problem::wrong_input, "a JIT capture cannot be exported as an image's perf map");
+  }
   OutputFile output(claim(path), guard);
+  // The JIT folds values into code, and those can be secrets.
+  if (image.traits().is_of_process) {
+    output.keep_private();
+  }
   if (options_.kind == ExportOptions::Kind::perf_map) {
     write_perf_map(output, image, diagnostics);
   } else {

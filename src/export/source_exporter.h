@@ -22,7 +22,6 @@ class SourceExporter {
 public:
   explicit SourceExporter(const ExportOptions& options) : options_(options) {}
 
-  /// Throws for a capture.
   void write(const CodeSource& image, const std::filesystem::path& path, WriteGuard guard, Diagnostics& diagnostics);
 
 private:

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "export/own_files.h"
 #include "model/code_positions.h"
+#include "sources/r2r/image.h"
 
 #include <algorithm>
 
@@ -19,7 +20,8 @@ constexpr size_t typical_entries = 2048;
 
 UnitBuilder::UnitBuilder(const ExportContext& context)
     : context_(context), reader_(context.image),
-      frame_(context.abi, context.image.architecture().traits().stack_pointer), variables_(context) {
+      frame_(context.abi, context.image.architecture().traits().stack_pointer), variables_(context), lines_(context),
+      inlined_calls_(context) {
   if (context.prints_listing) {
     listing_.emplace(*context.listing);
   }
@@ -33,7 +35,9 @@ void UnitBuilder::of_methods(std::span<const Method> methods, UnitOutput& output
   std::optional<uint32_t> last_function;
   for (const Method& method : methods) {
     const bool is_new_body = std::exchange(last_function, method.function) != method.function;
-    if (const MethodBody* body = is_new_body ? reader_.read(method, parts, diagnostics) : nullptr) {
+    const bool is_wanted = is_new_body && (context_.runs == nullptr ||
+                                           context_.runs->holds(context_.image.functions()[method.function].code.rva));
+    if (const MethodBody* body = is_wanted ? reader_.read(method, parts, diagnostics) : nullptr) {
       problems.attempt([&] { add_method(method, *body, problems); });
       diagnostics.absorb(problems, body->name.view());
     }
@@ -68,7 +72,21 @@ void UnitBuilder::of_thunks(UnitOutput& output, Diagnostics& diagnostics) {
       add_built_frame(thunk.code);
     });
   }
+  if (context_.names_cells) {
+    add_cells();
+  }
   finish();
+}
+
+/// A cell that is damaged is reported where code uses it.
+void UnitBuilder::add_cells() {
+  const Imports& imports = require_image(context_.image).imports();
+  for (uint32_t section = 0; section < imports.sections().size(); ++section) {
+    for (uint32_t index = 0; index < imports.sections()[section].cell_count; ++index) {
+      output_->cells.push_back({{imports.address({section, index})}, output_->names.size()});
+      output_->names.c_string(imports.name({section, index}, Diagnostics::unreported()));
+    }
+  }
 }
 
 void UnitBuilder::of_functions(std::span<const uint32_t> indices, UnitOutput& output, Diagnostics& diagnostics) {
@@ -89,30 +107,24 @@ void UnitBuilder::of_functions(std::span<const uint32_t> indices, UnitOutput& ou
 }
 
 void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics) {
-  const CodeSource& image = context_.image;
   stretches_.clear();
   add_stretches(method, body, stretches_);
   find_code_positions(body, positions_);
+  const std::unique_ptr<InlineTree> inlines = body.inlines.size() > 1 ? std::make_unique<InlineTree>(body) : nullptr;
   auto function = body.functions.begin();
   bool has_variables = false;
-  for (const Stretch& stretch : stretches_) {
+  for (Stretch& stretch : stretches_) {
+    stretch.positions = positions_;
+    stretch.inlines = inlines.get();
     const dwarf::Die entry = add_stretch(stretch, body.name.head());
     for (; function != body.functions.end() && function->rva < stretch.code.end(); ++function) {
       output_->functions.push_back(function->index);
-      diagnostics.attempt([&] {
-        add_frame({image.addresses(),
-                   image.target(),
-                   {function->rva, function->code},
-                   function->unwind_rva,
-                   body.functions.front().unwind_rva,
-                   function->offset,
-                   function->kind == FunctionKind::funclet});
-      });
+      diagnostics.attempt([&] { add_frame(body, *function); });
       if (function == body.functions.begin() && context_.has_variables) {
         has_variables = diagnostics.attempt([&] { variables_.start_method(method, body, frame_); });
       }
     }
-    add_lines(stretch, entry);
+    add_lines(stretch, body, entry);
     if (has_variables) {
       variables_.describe(stretch, entry);
     }
@@ -120,7 +132,8 @@ void UnitBuilder::add_method(const Method& method, const MethodBody& body, Diagn
 }
 
 dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch, std::string_view entry_name) {
-  if (!context_.text.bytes.contains(stretch.code.rva - context_.text.range.rva, stretch.code.size)) {
+  if (context_.runs == nullptr &&
+      !context_.text.bytes.contains(stretch.code.rva - context_.text.range.rva, stretch.code.size)) {
     fail(Problem::unsupported, "the code at ", stretch.code.rva, " lies outside the section that holds the rest");
   }
   const dwarf::Range range{context_.address(stretch.code.rva), stretch.code.size};
@@ -133,11 +146,14 @@ dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch, std::string_view ent
     // Under any other language, gdb rewrites names that hold a signature.
     unit_->set_number(Unit::root, Attribute::language, dwarf::language_c99);
     variables_.start_unit(*unit_);
+    lines_.start_unit(*unit_);
+    inlined_calls_.start_unit(*unit_);
   }
   output_->symbols.push_back({stretch.code, output_->names.size()});
   output_->names.c_string(stretch.name);
-  // A unit's ranges take in the padding between its methods, which neither a symbol nor a line does.
-  const uint64_t longest_padding = stretch.kind == StretchKind::method ? 64 : 0;
+  // A unit's ranges take in the padding between its methods, which neither a symbol nor a line does. In a process,
+  // another companion's method may lie there.
+  const uint64_t longest_padding = stretch.kind == StretchKind::method && context_.runs == nullptr ? 64 : 0;
   if (!ranges_.empty() && range.start.value - (ranges_.back().start.value + ranges_.back().size) <= longest_padding) {
     ranges_.back().size = range.start.value + range.size - ranges_.back().start.value;
   } else {
@@ -154,6 +170,20 @@ dwarf::Die UnitBuilder::add_stretch(const Stretch& stretch, std::string_view ent
   return entry;
 }
 
+void UnitBuilder::add_frame(const MethodBody& body, const Function& function) {
+  // A capture keeps each record apart from the code, and gives it the address 0.
+  const RvaRange record{{}, static_cast<uint32_t>(function.unwind_bytes.size())};
+  const AddressMap apart =
+      context_.runs != nullptr ? AddressMap(0, {{"unwind", record, function.unwind_bytes}}) : AddressMap();
+  add_frame({context_.runs != nullptr ? apart : context_.image.addresses(),
+             context_.image.target(),
+             {function.rva, function.code},
+             function.unwind_rva,
+             body.functions.front().unwind_rva,
+             function.offset,
+             function.kind == FunctionKind::funclet});
+}
+
 void UnitBuilder::add_frame(const FrameSource& function) {
   const auto size = static_cast<uint32_t>(function.code.bytes.size());
   frame_.start(size);
@@ -163,67 +193,30 @@ void UnitBuilder::add_frame(const FrameSource& function) {
 
 void UnitBuilder::add_built_frame(RvaRange code) {
   if (!frames_) {
-    frames_.emplace(output_->sections, dwarf::Section::eh_frame, context_.encoding);
+    frames_.emplace(output_->sections, context_.frame_section(), context_.encoding);
     frames_->add_common(frame_.common_rules(), context_.abi.traits().return_address);
   }
-  output_->frames.push_back(
-      {raw(code.rva), frames_->add_function({context_.address(code.rva), code.size}, frame_.rules())});
+  const dwarf::Address address = context_.address(code.rva);
+  // Until it is linked, .eh_frame has only 32 bits for an address. So that counts from a symbol at the tables.
+  const dwarf::Address stored = context_.tables ? dwarf::Address{address.value - *context_.tables, 0} : address;
+  output_->frames.push_back({address.value, frames_->add_function({stored, code.size}, frame_.rules())});
 }
 
-/// Leaves the row as it is if the position has none.
-void UnitBuilder::find_line(const CodePosition& position, const IlListing::Part& listed, dwarf::LineRow& row) {
-  if (const Document* document = position.point.document) {
-    if (std::exchange(last_document_, document) != document) {
-      last_file_ = unit_->lines().file(document->path.empty() ? "?" : concat(Escaped{document->path}));
+void UnitBuilder::add_lines(const Stretch& stretch, const MethodBody& body, dwarf::Die function) {
+  lines_.begin(stretch, function);
+  if (stretch.inlines != nullptr) {
+    inlined_calls_.describe(stretch, body, function, lines_);
+  } else {
+    const auto first = static_cast<size_t>(&position_at(stretch.positions, stretch.offset) - stretch.positions.data());
+    for (const CodePosition& position : stretch.positions.subspan(first)) {
+      const uint32_t offset = std::max(position.native, stretch.offset) - stretch.offset;
+      if (offset >= stretch.code.size) {
+        break;
+      }
+      lines_.add(offset, position.il, lines_.place_of(position));
     }
-    row.file = last_file_;
-    row.line = position.point.line;
-    row.column = position.point.column;
-  } else if (!listed.empty() && position.nearest_il >= 0) {
-    listing_file_ = listing_file_ != 0 ? listing_file_ : unit_->lines().file(context_.listing->recorded_name());
-    row.file = listing_file_;
-    row.line = listed.line_of(static_cast<uint32_t>(position.nearest_il));
   }
-}
-
-void UnitBuilder::add_lines(const Stretch& stretch, dwarf::Die function) {
-  const std::span<const CodePosition> positions = positions_;
-  const IlListing::Part listed =
-      context_.listing != nullptr ? context_.listing->find(*stretch.method) : IlListing::Part{};
-  dwarf::LineProgram& lines = unit_->lines();
-  const dwarf::LineRow* previous = nullptr;
-  bool in_prolog = true;
-  const auto first = static_cast<size_t>(&position_at(positions, stretch.offset) - positions.data());
-  for (const CodePosition& position : positions.subspan(first)) {
-    dwarf::LineRow row{.file = 0, .line = 0};
-    find_line(position, listed, row);
-    row.offset = std::max(position.native, stretch.offset) - stretch.offset;
-    if (row.offset >= stretch.code.size) {
-      break;
-    }
-    if (row.file == 0 && previous != nullptr) {
-      row.file = previous->file;
-    } else if (row.file == 0) {
-      continue;
-    }
-    row.is_statement = row.line != 0 && position.il != Bound::epilog;
-    row.begins_epilog = position.il == Bound::epilog;
-    row.ends_prolog = in_prolog && position.il >= 0 && row.line != 0;
-    in_prolog = in_prolog && !row.ends_prolog;
-    if (previous == nullptr) {
-      lines.begin_sequence(context_.address(stretch.code.rva));
-      unit_->set_number(function, Attribute::decl_file, row.file);
-      unit_->set_number(function, Attribute::decl_line, row.line);
-    } else if (std::tie(row.file, row.line, row.column) == std::tie(previous->file, previous->line, previous->column) &&
-               !row.ends_prolog && !row.begins_epilog && (previous->is_statement || !row.is_statement)) {
-      continue;
-    }
-    lines.add(row);
-    previous = &lines.last_row();
-  }
-  if (previous != nullptr) {
-    lines.end_sequence(stretch.code.size);
-  }
+  lines_.end();
 }
 
 void UnitBuilder::finish() {
@@ -238,8 +231,6 @@ void UnitBuilder::finish() {
   unit_.reset();
   frames_.reset();
   ranges_.clear();
-  last_document_ = nullptr;
-  listing_file_ = 0;
 }
 
 } // namespace r2rscope

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "export/context.h"
+#include "export/inlines.h"
+#include "export/lines.h"
 #include "export/variables.h"
 #include "model/code_map.h"
 #include "model/method_reader.h"
@@ -20,6 +22,7 @@ public:
 
   /// `methods` is a run of the image's. Each of these fills an `output` that is empty.
   void of_methods(std::span<const Method> methods, UnitOutput& output, Diagnostics& diagnostics);
+  /// With the names of the import cells, if they are wanted.
   void of_thunks(UnitOutput& output, Diagnostics& diagnostics);
   /// For runtime functions that no method owns.
   void of_functions(std::span<const uint32_t> indices, UnitOutput& output, Diagnostics& diagnostics);
@@ -28,16 +31,19 @@ private:
   void add_method(const Method& method, const MethodBody& body, Diagnostics& diagnostics);
   /// Opens the unit if this is its first stretch. `entry_name` is a method's, without its parameters.
   dwarf::Die add_stretch(const Stretch& stretch, std::string_view entry_name = {});
+  void add_cells();
+  void add_frame(const MethodBody& body, const Function& function);
   void add_frame(const FrameSource& function);
   void add_built_frame(RvaRange code);
-  void add_lines(const Stretch& stretch, dwarf::Die function);
-  void find_line(const CodePosition& position, const IlListing::Part& listed, dwarf::LineRow& row);
+  void add_lines(const Stretch& stretch, const MethodBody& body, dwarf::Die function);
   void finish();
 
   const ExportContext& context_;
   MethodReader reader_;
   FrameBuilder frame_;
   Variables variables_;
+  Lines lines_;
+  InlinedCalls inlined_calls_;
 
   std::optional<IlListing::Printer> listing_;
 
@@ -49,9 +55,6 @@ private:
   std::unique_ptr<dwarf::Unit> unit_;
   std::optional<dwarf::FrameTable> frames_;
   std::vector<dwarf::Range> ranges_;
-  const Document* last_document_ = nullptr;
-  uint32_t last_file_ = 0;
-  uint32_t listing_file_ = 0;
 };
 
 } // namespace r2rscope

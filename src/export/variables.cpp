@@ -44,8 +44,10 @@ void Variables::start_method(const Method& method, const MethodBody& body, const
 }
 
 void Variables::declare_parameters(const Method& method, const Assembly& assembly) {
-  const MemberReference& instance = body_->reference;
-  const TypeStore& instance_types = body_->reference_types;
+  // A name that was stored was not printed from the instance.
+  const bool is_stored = context_.image.traits().stores_names;
+  const MemberReference instance = is_stored ? context_.image.instance_of(method, instance_types_) : body_->reference;
+  const TypeStore& instance_types = is_stored ? instance_types_ : body_->reference_types;
   const TypeNode declarer{Element::class_type, method.module, raw(assembly.owner_of(method.token))};
   const TypeNode& owner = instance.owner.count > 0 ? instance_types[instance.owner].front() : declarer;
   types_.start_method(assembly, method,

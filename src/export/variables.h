@@ -58,6 +58,7 @@ private:
   BodyFrame frame_;
 
   TypeStore own_types_;
+  TypeStore instance_types_;
   Text names_;
   /// The parameters come first.
   std::vector<Declaration> declarations_;

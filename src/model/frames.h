@@ -17,6 +17,8 @@ struct InlinedFrame {
   int32_t il = Bound::no_mapping;
   /// Null without a line.
   const SequencePoint* point = nullptr;
+  /// Only its module and token.
+  Method method;
 };
 
 /// What of a body tells its frames, kept after the body has gone.

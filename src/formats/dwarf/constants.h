@@ -15,6 +15,7 @@ enum class Tag : uint16_t {
   compile_unit = 0x11,
   structure_type = 0x13,
   typedef_name = 0x16,
+  inlined_subroutine = 0x1d,
   subrange_type = 0x21,
   base_type = 0x24,
   subprogram = 0x2e,
@@ -33,7 +34,9 @@ enum class Attribute : uint16_t {
   language = 0x13,
   comp_dir = 0x1b,
   const_value = 0x1c,
+  inlined = 0x20,
   producer = 0x25,
+  abstract_origin = 0x31,
   artificial = 0x34,
   count = 0x37,
   data_member_location = 0x38,
@@ -45,6 +48,9 @@ enum class Attribute : uint16_t {
   frame_base = 0x40,
   type = 0x49,
   ranges = 0x55,
+  call_column = 0x57,
+  call_file = 0x58,
+  call_line = 0x59,
   linkage_name = 0x6e,
   addr_base = 0x73,
   gnu_addr_base = 0x2133,
@@ -76,5 +82,7 @@ constexpr uint8_t utf = 0x10;
 } // namespace base_encoding
 
 constexpr uint8_t language_c99 = 0x0c;
+/// DW_INL_inlined
+constexpr uint8_t was_inlined = 1;
 
 } // namespace r2rscope::dwarf

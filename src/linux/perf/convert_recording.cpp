@@ -1,5 +1,6 @@
 #include "linux/perf/convert_recording.h"
 
+#include "formats/capture/capture.h"
 #include "os/files.h"
 #include "sources/input/write_guards.h"
 
@@ -33,6 +34,18 @@ std::optional<NamingSummary> convert_recording(const NamingRequest& request, Dia
   if (request.output.empty()) {
     fail(Problem::usage, "-o needs a name");
   }
+  NamingSources sources{request.root};
+  for (const std::string& path : request.captures) {
+    try {
+      protect_input(path);
+      sources.captures.push_back(InputFile::open(path));
+      if (!Capture::has_signature(sources.captures.back().bytes())) {
+        fail(Problem::wrong_input, "is not a capture made by `r2rscope jit`");
+      }
+    } catch (const Error& error) {
+      fail(error.problem(), path, ": ", error.what());
+    }
+  }
   OutputFile output(request.output, spare_dotnet_files);
   // Stacks in a recording can hold secrets, so perf lets only its owner read one.
   output.keep_private();
@@ -44,7 +57,7 @@ std::optional<NamingSummary> convert_recording(const NamingRequest& request, Dia
     if (output.is_terminal() || (!recording.is_pipe_form() && !output.can_seek())) {
       fail(Problem::usage, "-o must name a file, unless both it and the recording are pipes");
     }
-    NamingSummary summary = name_recording(recording, output, request.root, store, request.progress, of_input);
+    NamingSummary summary = name_recording(recording, output, sources, store, request.progress, of_input);
     output.commit();
     result = std::move(summary);
   });

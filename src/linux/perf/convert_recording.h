@@ -15,6 +15,8 @@ struct NamingRequest {
   std::string output;
   /// Where the recorded process's root folder, or a copy of its files, is now; or empty.
   std::string root;
+  /// Of the recorded processes' JIT code.
+  std::vector<std::string> captures;
   /// perf's build-id cache; if empty, the one that perf is set to use.
   std::string cache;
   unsigned jobs = 0;

@@ -3,6 +3,7 @@
 // The code that one process made, and what names it. The runtime buffers its perf map, so that lacks the newest bodies
 // until the process ends. Its jitdump has them at once, and then stands in for the map as an ELF file.
 
+#include "linux/perf/address_ranges.h"
 #include "linux/perf/records.h"
 #include "linux/process/store.h"
 
@@ -12,25 +13,13 @@
 
 namespace r2rscope::perf {
 
-/// Ranges of addresses, of which those that touch are joined.
-class AddressRanges {
-public:
-  void add(uint64_t start, uint64_t end);
-  /// The start of the range that holds it.
-  std::optional<uint64_t> find(uint64_t address) const;
-  /// Ends by starts.
-  const std::map<uint64_t, uint64_t>& all() const { return ends_; }
-
-private:
-  std::map<uint64_t, uint64_t> ends_;
-};
-
 class JitCode {
 public:
   enum class Naming : uint8_t { not_jit_code, no_map, not_listed, listed };
 
   /// The runtime maps its code heaps again each time that they grow.
   void add_heap(uint64_t start, uint64_t end) { heaps_.add(start, end); }
+  const AddressRanges& heaps() const { return heaps_; }
   /// The runtime maps the file, so that a recording tells of it.
   void set_jitdump(std::filesystem::path path) { jitdump_ = std::move(path); }
   /// Call it once all heaps are added.

@@ -92,6 +92,8 @@ public:
     }
   }
 
+  const std::set<fs::path>& folders() const { return folders_; }
+
   Verdict examine(const std::string& mapped_path, const FileIdentity& identity, MappedFile& file,
                   Diagnostics& diagnostics) const {
     const bool is_assembly = names_assembly(mapped_path);
@@ -165,6 +167,7 @@ void MappedFiles::resolve(const Recording& recording, const fs::path& root, cons
   for (const auto& [key, file] : files_) {
     examiner.add_folder_of(key.first);
   }
+  folders_ = examiner.folders();
   std::vector<decltype(files_)::pointer> files;
   files.reserve(files_.size());
   for (auto& entry : files_) {

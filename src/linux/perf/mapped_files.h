@@ -60,9 +60,12 @@ public:
   /// Null if it is never mapped for execution.
   const MappedFile* find(const Mapping& mapping) const;
   std::vector<const NamedImage*> images() const;
+  /// Of the assemblies, once they are resolved.
+  std::vector<std::filesystem::path> folders() const { return {folders_.begin(), folders_.end()}; }
 
 private:
   std::map<std::pair<std::string, FileIdentity>, MappedFile> files_;
+  std::set<std::filesystem::path> folders_;
   uint64_t first_time_ = 0;
 };
 

@@ -3,6 +3,8 @@
 
 #include "linux/perf/naming.h"
 #include "linux/perf/jit_code.h"
+#include "linux/perf/jit_companions.h"
+#include "sources/capture/captured_code.h"
 
 #include <algorithm>
 
@@ -28,6 +30,11 @@ public:
   JitCode& jit() { return jit_; }
   const JitCode& jit() const { return jit_; }
 
+  /// All that the process ever used, as far as the recording tells.
+  AddressRanges occupied;
+  /// Of its JIT code. They cover what `jit` would name.
+  std::vector<NamedImage> companions;
+
   Place place_of(uint64_t address) const {
     if (const auto next = images_.upper_bound(address);
         next != images_.begin() && address < std::prev(next)->second.end) {
@@ -37,6 +44,10 @@ public:
         return region.place;
       }
       return image->has_symbol_at(address - start + image->mapping_address) ? Place::named : Place::between_methods;
+    }
+    if (jit_.heaps().find(address) &&
+        std::ranges::any_of(companions, [&](const NamedImage& each) { return each.has_symbol_at(address); })) {
+      return Place::jit_captured;
     }
     // Other runtimes make code too.
     switch (images_.empty() ? JitCode::Naming::not_jit_code : jit_.naming_of(address)) {
@@ -55,14 +66,19 @@ private:
 
 class Namer {
 public:
-  Namer(Recording& recording, const fs::path& root, const Progress& progress, Diagnostics& diagnostics)
-      : recording_(recording), root_(root.empty() ? root : fs::absolute(root)), progress_(progress),
-        diagnostics_(diagnostics) {}
+  Namer(Recording& recording, const NamingSources& sources, const Progress& progress, Diagnostics& diagnostics)
+      : recording_(recording), root_(sources.root.empty() ? sources.root : fs::absolute(sources.root)),
+        captures_(sources.captures), progress_(progress), diagnostics_(diagnostics) {}
 
   NamingSummary run(OutputFile& out, const CompanionStore& store) {
     walk("reading", [&](const Recording::Record& record) { collect(record); });
     files_.resolve(recording_, root_, store, progress_, diagnostics_);
     place_images();
+    for (const InputFile& file : captures_) {
+      Diagnostics problems;
+      problems.attempt([&] { add_capture(file, store, problems); });
+      diagnostics_.absorb(problems, file.path().native());
+    }
     for (auto& [pid, process] : processes_) {
       process.jit().find_names(pid, store, diagnostics_);
     }
@@ -81,6 +97,9 @@ public:
     for (const auto& [pid, process] : processes_) {
       if (const std::optional<JitCode::StandIn>& file = process.jit().stand_in()) {
         ids.push_back(BuildIdEntry::of_user_file(file->path, file->id));
+      }
+      for (const NamedImage& each : process.companions) {
+        ids.push_back(BuildIdEntry::of_user_file(each.path, each.companion.id));
       }
     }
     writer.finish([&](BuildIdEntry entry, ByteWriter& table) { write_rooted(entry, table); }, ids, diagnostics_);
@@ -125,12 +144,14 @@ private:
       return;
     }
     const Mapping mapping = Mapping::read(record.bytes);
+    if (mapping.protection != 0) {
+      processes_[mapping.pid].occupied.add(mapping.start, mapping.end());
+    }
     if (!mapping.is_executable()) {
       return;
     }
     if (is_code_heap(mapping)) {
-      processes_[mapping.pid].jit().add_heap(mapping.start,
-                                             mapping.start + std::min(mapping.pages.size, ~mapping.start));
+      processes_[mapping.pid].jit().add_heap(mapping.start, mapping.end());
       return;
     }
     if (const fs::path name = fs::path(mapping.path).filename();
@@ -164,9 +185,33 @@ private:
     }
   }
 
+  /// A capture does not say which process it is of, but addresses are drawn at random for each.
+  void add_capture(const InputFile& file, const CompanionStore& store, Diagnostics& diagnostics) {
+    const std::unique_ptr<const CodeSource> capture = CapturedCode::open(file, {files_.folders()}, diagnostics);
+    ProcessCode* owner = nullptr;
+    size_t most = 0;
+    for (auto& [pid, process] : processes_) {
+      const AddressRanges& heaps = process.jit().heaps();
+      if (const size_t count = heaps.all().empty() ? 0 : count_bodies_in(*capture, heaps); count > most) {
+        most = count;
+        owner = &process;
+      }
+    }
+    if (owner == nullptr) {
+      fail(Problem::reference, "is not of a process in this recording: none had JIT code at its addresses");
+    }
+    if (!owner->companions.empty()) {
+      fail(Problem::usage, "is of the same process as a capture before it");
+    }
+    owner->companions = export_jit_code(*capture, fs::absolute(file.path()).native() + " (code)", owner->jit().heaps(),
+                                        owner->occupied, store, diagnostics);
+  }
+
   void rewrite(const Recording::Record& record, RecordingWriter& writer) {
     if (is_user_mapping(record)) {
-      rewrite(Mapping::read(record.bytes), writer.records());
+      const Mapping mapping = Mapping::read(record.bytes);
+      rewrite(mapping, writer.records());
+      cover(mapping, writer.records());
     } else if (record.header.type == RecordType::build_id) {
       write_rooted(BuildIdEntry::read(record.bytes), writer.records());
     } else {
@@ -215,6 +260,30 @@ private:
     mapping.write(out);
   }
 
+  /// A later mapping replaces an earlier one, so the companions of JIT code follow each that lies where they do.
+  void cover(const Mapping& below, ByteWriter& out) const {
+    const auto process = processes_.find(below.pid);
+    if (process == processes_.end()) {
+      return;
+    }
+    for (const NamedImage& companion : process->second.companions) {
+      for (const NamedImage::Part& part : companion.parts) {
+        const bool is_code = (part.protection & Mapping::executable) != 0;
+        Mapping mapping = below;
+        mapping.start = is_code ? std::max(part.address, below.start) : part.address;
+        const uint64_t end = std::min(part.address + part.pages.size, is_code ? below.end() : UINT64_MAX);
+        const bool overlaps = mapping.start < below.end() && below.start < end;
+        if (is_code ? overlaps && is_code_heap(below) : overlaps || is_code_heap(below)) {
+          mapping.path = companion.path;
+          mapping.build_id = companion.companion.id;
+          mapping.pages = {part.pages.offset + (mapping.start - part.address), end - mapping.start};
+          mapping.protection = part.protection;
+          mapping.write(out);
+        }
+      }
+    }
+  }
+
   static void write_parts(Mapping mapping, const NamedImage& image, ByteWriter& out) {
     const uint64_t base = mapping.start - image.mapping_address;
     mapping.path = image.path;
@@ -241,6 +310,7 @@ private:
 
   Recording& recording_;
   fs::path root_;
+  std::span<const InputFile> captures_;
   const Progress& progress_;
   Diagnostics& diagnostics_;
   MappedFiles files_;
@@ -251,9 +321,9 @@ private:
 
 } // namespace
 
-NamingSummary name_recording(Recording& recording, OutputFile& out, const fs::path& root, const CompanionStore& store,
-                             const Progress& progress, Diagnostics& diagnostics) {
-  return Namer(recording, root, progress, diagnostics).run(out, store);
+NamingSummary name_recording(Recording& recording, OutputFile& out, const NamingSources& sources,
+                             const CompanionStore& store, const Progress& progress, Diagnostics& diagnostics) {
+  return Namer(recording, sources, progress, diagnostics).run(out, store);
 }
 
 } // namespace r2rscope::perf

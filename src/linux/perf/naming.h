@@ -1,6 +1,6 @@
 #pragma once
 
-// Rewrites a recording so that perf takes each ReadyToRun image for its companion.
+// Rewrites a recording so that perf takes each ReadyToRun image for its companion, and JIT code for a capture's.
 
 #include "linux/perf/mapped_files.h"
 
@@ -20,7 +20,9 @@ enum class Place : uint8_t {
   missing_image,
   changed_image,
   unreadable_image,
-  /// In code that the runtime made: listed in its perf map or jitdump, not listed there, or in a process that has
+  /// In JIT code that a capture has, or the running process.
+  jit_captured,
+  /// In other code that the runtime made: listed in its perf map or jitdump, not listed there, or in a process that has
   /// neither.
   jit_listed,
   jit_not_listed,
@@ -39,8 +41,15 @@ struct NamingSummary {
   uint64_t count(Place place) const { return samples.at(static_cast<size_t>(place)); }
 };
 
-/// `root` is where the recorded process's root folder is now, or empty.
-NamingSummary name_recording(Recording& recording, OutputFile& out, const std::filesystem::path& root,
+/// What there is to go by besides the recording.
+struct NamingSources {
+  /// Where the recorded process's root folder is now, or empty.
+  std::filesystem::path root;
+  /// Each is of one of the recording's processes.
+  std::vector<InputFile> captures;
+};
+
+NamingSummary name_recording(Recording& recording, OutputFile& out, const NamingSources& sources,
                              const CompanionStore& store, const Progress& progress, Diagnostics& diagnostics);
 
 } // namespace r2rscope::perf

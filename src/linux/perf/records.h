@@ -67,6 +67,7 @@ struct Mapping {
   static Mapping read(Bytes record);
   void write(ByteWriter& out) const;
 
+  uint64_t end() const { return start + std::min(pages.size, ~start); }
   bool is_executable() const { return (protection & executable) != 0; }
   bool is_shared() const { return (flags & 1U) != 0; }
 };

@@ -74,8 +74,9 @@ fs::path CompanionStore::default_folder() {
 CompanionStore::CompanionStore(const fs::path& folder, Reader reader, unsigned jobs)
     : folder_(fs::absolute(folder).lexically_normal()), reader_(reader), jobs_(jobs) {}
 
-StoredCompanion CompanionStore::get(const CodeSource& image, Diagnostics& diagnostics) const {
-  const BuildId id = build_id(image);
+StoredCompanion CompanionStore::get(const CodeSource& image, Diagnostics& diagnostics,
+                                    const ProcessPlacement& placement) const {
+  const BuildId id = build_id(image, placement.tables);
   const fs::path relative = fs::path(our_folder) / plain_name(image) / concat(HexBytes{id});
   const fs::path folder = folder_ / relative;
   const std::string full_stamp = made_from(image, folder);
@@ -87,10 +88,11 @@ StoredCompanion CompanionStore::get(const CodeSource& image, Diagnostics& diagno
     make_folder(folder);
     fs::remove(folder / "made-from", missing);
     Diagnostics problems;
-    export_to(folder, image, problems);
+    export_to(folder, image, placement, problems);
     image.modules().report_missing(problems);
-    // One that lacks something is made again next time, when that may have been put right.
-    if (problems.empty()) {
+    // One that lacks something is made again next time, when that may have been put right. Nothing tells what
+    // that of a capture lacks.
+    if (problems.empty() && !image.traits().is_of_process) {
       write_whole(folder / "made-from", stamp);
     }
     diagnostics.absorb(problems);
@@ -116,11 +118,20 @@ void CompanionStore::link_id(const BuildId& id, const fs::path& relative) const 
   link_to("../.." / relative, folder_ / ".build-id" / digits.substr(0, 2) / digits.substr(2));
 }
 
-void CompanionStore::export_to(const fs::path& folder, const CodeSource& image, Diagnostics& diagnostics) const {
+void CompanionStore::export_to(const fs::path& folder, const CodeSource& image, const ProcessPlacement& placement,
+                               Diagnostics& diagnostics) const {
   const IlListing listing(image, folder / (plain_name(image) + ".il"), diagnostics, jobs_);
   OutputFile companion(folder / "elf", spare_dotnet_files);
+  if (image.traits().is_of_process) {
+    companion.keep_private();
+  }
   write_companion(companion, listing.recorded_name(), image,
-                  {.listing = &listing, .jobs = jobs_, .variables = reader_ == Reader::debugger}, diagnostics);
+                  {.listing = &listing,
+                   .jobs = jobs_,
+                   .variables = reader_ == Reader::debugger,
+                   .cells = true,
+                   .placement = placement},
+                  diagnostics);
   companion.commit();
 }
 

@@ -32,8 +32,9 @@ public:
   /// `jobs` of 0 means one for each processor.
   CompanionStore(const std::filesystem::path& folder, Reader reader, unsigned jobs);
 
-  /// Exports it unless it is there and current. Several threads and processes may share a store.
-  StoredCompanion get(const CodeSource& image, Diagnostics& diagnostics) const;
+  /// Exports it unless it is there and current. That of a capture is always made again, and only its owner may read it.
+  /// Several threads and processes may share a store.
+  StoredCompanion get(const CodeSource& image, Diagnostics& diagnostics, const ProcessPlacement& placement = {}) const;
   /// Keeps an ELF file that only its owner may read, for perf to find by its id.
   void put_private(std::string_view name, const BuildId& id, const std::function<void(Output&)>& write) const;
   /// Keeps some other file, and returns its path.
@@ -42,7 +43,8 @@ public:
 
 private:
   void link_id(const BuildId& id, const std::filesystem::path& relative) const;
-  void export_to(const std::filesystem::path& folder, const CodeSource& image, Diagnostics& diagnostics) const;
+  void export_to(const std::filesystem::path& folder, const CodeSource& image, const ProcessPlacement& placement,
+                 Diagnostics& diagnostics) const;
 
   std::filesystem::path folder_;
   Reader reader_;
