@@ -68,7 +68,9 @@ void signature(Bytes input) {
   Text text;
   attempt([&] {
     const Fixup fixup = decode_fixup(blob, target.features, target.architecture->traits().pointer_size);
-    print_fixup(text, fixup, demo_assembly(), target.features);
+    Name name;
+    print_fixup(name, fixup, demo_assembly(), target.features, NameDetail::whole);
+    name.without_ordinals();
   });
   TypeStore types;
   const Types result = read_method_signature(blob, {}, types).result;

@@ -120,6 +120,11 @@ def test_info_survives_link_loops_odd_names_and_bad_files(tmp_path):
     ("analysis/verify/a.h", '#include "sources/r2r/image.h"', 0),
     ("analysis/diff/a.h", '#include "sources/r2r/image.h"', 1),
     ("analysis/diff/a.cpp", "if (as_capture(source)) {}", 1),
+    ("analysis/diff/a.cpp", "parse_name(line, name);", 1),
+    ("analysis/diff/a.cpp", "name.ordinals.find_in(line, 0);", 1),
+    ("sources/capture/a.cpp", "parse_name(stored, name);", 0),
+    ("analysis/diff/a.cpp", 'if (line.starts_with("thunk to ")) {}', 1),
+    ("analysis/diff/a.cpp", "line.find(':');", 1),
     ("cli/a.cpp", "print_message(text);", 0),
     ("model/a.cpp", "std::cerr << text;", 1),
 ])

@@ -34,7 +34,7 @@ public:
   virtual bool read_argument_names(MethodBody& body) const = 0;
 
   virtual void read_fixups(MethodBody& /*body*/) const {}
-  virtual void read_target_names(MethodBody& /*body*/) const {}
+  virtual void read_target_names(MethodBody& /*body*/) {}
   virtual void read_inlines(MethodBody& /*body*/) const {}
 };
 

@@ -10,6 +10,7 @@
 #include "model/function_table.h"
 #include "model/method_table.h"
 #include "model/modules.h"
+#include "model/name.h"
 #include "model/originals.h"
 #include "model/tier_choice.h"
 #include "os/input_file.h"
@@ -103,9 +104,9 @@ public:
   /// By address. No two overlap, and none overlaps a function.
   virtual std::vector<ImportThunk> thunks(Diagnostics& /*diagnostics*/) const { return {}; }
   virtual std::vector<ProfileCount> profile_of(const Method& /*method*/) const { return {}; }
-  /// Gives the escaped name of each inlinee that is known without its place. A body has those whose places are known.
+  /// Gives the numbered name of each inlinee that is known without its place. A body has those whose places are known.
   virtual void visit_unplaced_inlinees(const Method& /*method*/, Diagnostics& /*diagnostics*/,
-                                       const std::function<void(std::string_view)>& /*visit*/) const {}
+                                       const std::function<void(const Name&)>& /*visit*/) const {}
 
 protected:
   /// The target must have an architecture. A source's constructor goes on to call the two below, in order.

@@ -47,43 +47,47 @@ void IlPrinter::instruction(Text& out, const IlInstruction& instruction) {
   }
 }
 
-void IlPrinter::token(Text& out, Token token) {
+const Name* IlPrinter::token(Text& out, Token token) {
   constexpr uint32_t slots = 1U << 14;
   constexpr size_t most_text = size_t{1} << 20;
   if (known_.empty() || known_names_.size() > most_text) {
-    known_.assign(slots, {});
+    known_.clear();
+    known_.resize(slots);
     known_names_.clear();
   }
   // Neighbouring rows, which are used together, stay neighbours.
   KnownToken& known = known_[(row_of(token) + (static_cast<uint32_t>(table_of(token)) * 0x9e5)) % slots];
-  if (known.token == token && known.module == module_ && known.name.size > 0 && names_.is_in_scope(known.scope)) {
-    out.append(known_names_, known.name);
-    return;
+  if (known.token != token || known.module != module_ || known.name.size == 0 || !names_.is_in_scope(known.scope)) {
+    names_.take_used_scope();
+    scratch_.clear();
+    name_token(scratch_, token);
+    const size_t start = known_names_.size();
+    known = {token, module_, names_.take_used_scope(), (known_names_ << scratch_.view()).since(start)};
+    if (!scratch_.ordinals.empty()) {
+      known.numbered = std::make_unique<const Name>(std::exchange(scratch_, {}));
+    }
   }
-  const size_t start = known_names_.size();
-  names_.take_used_scope();
-  name_token(known_names_, token);
-  known = {token, module_, names_.take_used_scope(), known_names_.since(start)};
   out.append(known_names_, known.name);
+  return known.numbered.get();
 }
 
-void IlPrinter::name_token(Text& out, Token token) {
+void IlPrinter::name_token(Name& name, Token token) {
   switch (table_of(token)) {
   case Table::type_def:
   case Table::type_ref:
-  case Table::type_spec: names_.type(out, module_, token); break;
-  case Table::stand_alone_sig: call_site(out, token); break;
+  case Table::type_spec: names_.type(name, module_, token, {}, detail_); break;
+  case Table::stand_alone_sig: call_site(name, token); break;
   case Table::user_string: {
     const Bytes text = assembly_->metadata().user_string(row_of(token));
     const Bytes shown = text.clip(0, limits::literal_length * 2);
-    out << StringLiteral{shown.span()} << (shown.size() < text.size() ? "..." : "");
+    name.text << StringLiteral{shown.span()} << (shown.size() < text.size() ? "..." : "");
     break;
   }
-  default: member(out, token);
+  default: member(name, token);
   }
 }
 
-void IlPrinter::member(Text& out, Token token) {
+void IlPrinter::member(Name& name, Token token) {
   constexpr uint8_t field_signature_mark = 0x06;
   MemberReference reference{.module = module_, .token = token};
   types_.clear();
@@ -95,22 +99,25 @@ void IlPrinter::member(Text& out, Token token) {
     reference.arguments = types_.read(reader, module_, module_, count);
   }
   if (assembly_->member_signature(reference.token).read<uint8_t>(0) == field_signature_mark) {
-    names_.field(out, reference, types_);
+    names_.field(name, reference, types_, detail_);
   } else {
-    names_.method(out, reference, types_, MethodStyle::reference);
+    names_.method(name, reference, types_, MethodStyle::reference, detail_);
   }
 }
 
-void IlPrinter::call_site(Text& out, Token token) {
+void IlPrinter::call_site(Name& name, Token token) {
+  Text& out = name.text;
   types_.clear();
   const MethodSignature signature =
       read_method_signature(assembly_->metadata().blob(column::stand_alone_signature, row_of(token)), module_, types_);
   const size_t start = out.size();
-  type(out << (signature.has_this ? "instance " : ""), types_[signature.result].front());
+  out << (signature.has_this ? "instance " : "");
+  type(name, types_[signature.result].front());
   Separator comma;
   out << '(';
   for (TypeList each = types_[signature.parameters]; !each.empty(); each = each.rest()) {
-    type(out << comma, each.front());
+    out << comma;
+    type(name, each.front());
     if (out.size() - start > limits::name_length) {
       fail(Problem::limit, "signature ", token, " is longer than the limit of ", limits::name_length, " bytes");
     }

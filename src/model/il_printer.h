@@ -3,6 +3,7 @@
 #include "formats/metadata/il_body.h"
 #include "model/name_printer.h"
 
+#include <memory>
 #include <vector>
 
 namespace r2rscope {
@@ -10,7 +11,8 @@ namespace r2rscope {
 /// Prints IL, naming what its tokens stand for as the listing does. Not shared between threads.
 class IlPrinter {
 public:
-  explicit IlPrinter(const AssemblySet& assemblies) : assemblies_(&assemblies), names_(assemblies) {}
+  explicit IlPrinter(const AssemblySet& assemblies, NameDetail detail = NameDetail::none)
+      : assemblies_(&assemblies), detail_(detail), names_(assemblies) {}
 
   /// Names the MethodDef whose IL follows. Throws if its assembly is missing.
   void start(ModuleIndex module, Token method);
@@ -29,10 +31,12 @@ public:
     instruction(out, whole);
     return whole.end();
   }
-  /// A type, method, field, string or call-site signature.
-  void token(Text& out, Token token);
+  /// A type, method, field, string or call-site signature. If the printer's detail found ordinals in it, returns its
+  /// name, which lasts until the next call; otherwise null.
+  const Name* token(Text& out, Token token);
   /// Such as a local's. Generic parameters have the names that the method gives them.
   void type(Text& out, const TypeNode& type) { names_.type(out, type); }
+  void type(Name& name, const TypeNode& type) { names_.type(name, type, detail_); }
 
 private:
   /// Naming a token costs far more than the rest of an instruction, and most are named many times.
@@ -41,17 +45,20 @@ private:
     ModuleIndex module{};
     Token scope{};
     TextSpan name;
+    std::unique_ptr<const Name> numbered;
   };
 
-  void name_token(Text& out, Token token);
-  void member(Text& out, Token token);
-  void call_site(Text& out, Token token);
+  void name_token(Name& name, Token token);
+  void member(Name& name, Token token);
+  void call_site(Name& name, Token token);
 
   const AssemblySet* assemblies_;
+  NameDetail detail_;
   const Assembly* assembly_ = nullptr;
   ModuleIndex module_{};
   NamePrinter names_;
   TypeStore types_;
+  Name scratch_;
   /// A newer token takes the place of an older one that hashes alike.
   std::vector<KnownToken> known_;
   Text known_names_;

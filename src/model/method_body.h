@@ -13,6 +13,7 @@
 #include "formats/r2r/codec/gc_info.h"
 #include "model/method.h"
 #include "model/name.h"
+#include "model/reference_kind.h"
 
 #include <cstdint>
 #include <optional>
@@ -66,8 +67,9 @@ struct InlineBound {
 /// What the instruction at a native offset calls or refers to.
 struct TargetName {
   uint32_t native = 0;
-  /// In the body's `texts`.
-  TextSpan name;
+  /// Whole. It lasts until the reader's next body.
+  const Name* name = nullptr;
+  ReferenceKind kind = ReferenceKind::other;
 };
 
 struct MethodBody {
@@ -116,9 +118,12 @@ struct MethodBody {
   std::vector<TargetName> target_names;
 
   Text texts;
+  /// Of the names that `keep_name` put in `texts`.
+  Ordinals ordinals;
 
-  void check_texts() const {
-    if (texts.size() > limits::method_texts) {
+  /// `elsewhere` counts the bytes of names that it only points to.
+  void check_texts(size_t elsewhere = 0) const {
+    if (texts.size() + elsewhere > limits::method_texts) {
       fail(Problem::limit, "its names are longer than the limit of ", limits::method_texts >> 20, " MiB");
     }
   }
@@ -129,6 +134,11 @@ struct MethodBody {
     const size_t start = texts.size();
     (texts << ... << parts);
     return texts.since(start);
+  }
+
+  TextSpan keep_name(const Name& kept) {
+    ordinals.copy(kept.ordinals, kept.text.since(0), texts.size());
+    return keep(kept.view());
   }
 
   /// Null without a PDB or an IL offset.

@@ -54,6 +54,7 @@ const MethodBody* MethodReader::read(const Method& method, MethodParts parts, Di
   body_.module = method.module;
   body_.token = method.token;
   body_.texts.clear();
+  body_.ordinals.clear();
   decoder_->start(body_);
   read_part(
       true,
@@ -133,7 +134,11 @@ uint64_t MethodReader::size_of_body() const {
   // An entry of a table costs several times what a byte of code does.
   constexpr uint64_t entry = 4;
   const GcInfo& gc = body_.gc;
-  return body_.name.text.size() + body_.size + body_.texts.size() + body_.debug_bytes.size() + body_.gc_bytes.size() +
+  uint64_t names = body_.name.text.size();
+  for (const TargetName& target : body_.target_names) {
+    names += target.name->text.size();
+  }
+  return names + body_.size + body_.texts.size() + body_.debug_bytes.size() + body_.gc_bytes.size() +
          gc.live_slots.size() +
          (entry * (body_.functions.size() + body_.clauses.size() + body_.debug.bounds.size() +
                    body_.debug.variables.size() + body_.source.points.size() + body_.source.locals.size() +

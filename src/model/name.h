@@ -9,6 +9,7 @@
 // A result, a path and a type hold steps: `Demo`, `Pair`, `Find`. A step holds its generic arguments, as types.
 
 #include "base/text.h"
+#include "model/ordinals.h"
 
 #include <cstdint>
 #include <string>
@@ -86,6 +87,8 @@ enum class NameDetail : uint8_t {
   none,
   /// No steps, and nothing in a type but its label.
   outline,
+  /// An outline, and the ordinals.
+  numbered,
   whole,
 };
 
@@ -99,6 +102,7 @@ struct Name {
   TextSpan owner;
   /// Without its generic arguments. That of an explicit implementation has several steps.
   TextSpan member;
+  Ordinals ordinals;
 
   void clear();
   std::string str() const { return text.str(); }
@@ -128,6 +132,9 @@ struct Name {
     parts[part].span.size = static_cast<uint32_t>(end) - parts[part].span.offset;
   }
   void append_variant(std::string_view variant);
+  void print_without_ordinals(Text& out) const { ordinals.print_without(out, text, text.since(0)); }
+  /// With its parts, as if the ordinals had never been there.
+  Name without_ordinals() const;
 };
 
 constexpr size_t end_of(TextSpan span) { return size_t{span.offset} + span.size; }

@@ -93,6 +93,7 @@ public:
   Walk(NamePrinter& printer, Text& out) : printer_(printer), out_(out), start_(out.size()) {}
   Walk(NamePrinter& printer, Name& name, NameDetail detail) : Walk(printer, name.text) {
     outline_ = detail != NameDetail::none ? &name : nullptr;
+    ordinals_ = detail >= NameDetail::numbered ? &name.ordinals : nullptr;
     whole_ = detail == NameDetail::whole ? &name : nullptr;
   }
 
@@ -140,6 +141,12 @@ public:
       named(module, token, {{}, assembly, token}, {});
       check_length();
     }
+  }
+
+  void type_used_by(ModuleIndex module, Token token, Token user) {
+    const Assembly* assembly = table_of(user) == Table::method_def ? find(module) : nullptr;
+    const Token user_type = assembly != nullptr ? assembly->owner_of(user) : Token{};
+    type_token(module, token, {{{}, assembly, user_type}, {{}, assembly, user}});
   }
 
   void method(const MemberReference& given, const TypeStore& types, MethodStyle style) {
@@ -203,6 +210,9 @@ private:
 
   /// A step for each word. `text` may start with the dot that follows generic arguments.
   void dotted(std::string_view text) {
+    if (ordinals_ != nullptr) {
+      ordinals_->find_in(text, out_.size());
+    }
     if (whole_ == nullptr) {
       out_ << text;
     } else {
@@ -469,6 +479,9 @@ private:
       outline_->owner = owner_span;
       outline_->member = out_.since(start);
     }
+    if (ordinals_ != nullptr) {
+      ordinals_->find_in(out_.view(out_.since(start)), start);
+    }
     if (whole_ != nullptr && !member.slot && assembly != nullptr) {
       last_step_ = read_member_steps(*whole_);
     }
@@ -521,6 +534,7 @@ private:
   /// The name that `out_` is the text of, if so much of it is to be marked.
   Name* outline_ = nullptr;
   Name* whole_ = nullptr;
+  Ordinals* ordinals_ = nullptr;
   size_t last_step_ = 0;
   size_t owner_start_ = SIZE_MAX;
   size_t counted_ = 0;
@@ -535,10 +549,16 @@ void NamePrinter::set_scope(const Assembly& assembly, Token method) {
 
 void NamePrinter::type(Text& out, const TypeNode& type) { Walk(*this, out).type(type, {}); }
 
+void NamePrinter::type(Name& name, const TypeNode& type, NameDetail detail) {
+  Walk(*this, name, detail).type(type, {});
+}
+
 void NamePrinter::type(Text& out, ModuleIndex module, Token type, Token user) {
-  const Assembly* assembly = table_of(user) == Table::method_def ? assemblies_->find(module) : nullptr;
-  const Token user_type = assembly != nullptr ? assembly->owner_of(user) : Token{};
-  Walk(*this, out).type_token(module, type, {{{}, assembly, user_type}, {{}, assembly, user}});
+  Walk(*this, out).type_used_by(module, type, user);
+}
+
+void NamePrinter::type(Name& name, ModuleIndex module, Token type, Token user, NameDetail detail) {
+  Walk(*this, name, detail).type_used_by(module, type, user);
 }
 
 void NamePrinter::method(Text& out, const MemberReference& method, const TypeStore& types, MethodStyle style) {
@@ -552,6 +572,10 @@ void NamePrinter::method(Name& name, const MemberReference& method, const TypeSt
 
 void NamePrinter::field(Text& out, const MemberReference& field, const TypeStore& types) {
   Walk(*this, out).field(field, types);
+}
+
+void NamePrinter::field(Name& name, const MemberReference& field, const TypeStore& types, NameDetail detail) {
+  Walk(*this, name, detail).field(field, types);
 }
 
 } // namespace r2rscope

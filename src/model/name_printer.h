@@ -35,9 +35,13 @@ public:
   /// same module, gives them.
   void type(Text& out, ModuleIndex module, Token type, Token user = {});
   void method(Text& out, const MemberReference& method, const TypeStore& types, MethodStyle style);
-  /// The same, appended to a name with its parts.
-  void method(Name& name, const MemberReference& method, const TypeStore& types, MethodStyle style, NameDetail detail);
   void field(Text& out, const MemberReference& field, const TypeStore& types);
+
+  /// The same four, appended to a name with its parts.
+  void type(Name& name, const TypeNode& type, NameDetail detail);
+  void type(Name& name, ModuleIndex module, Token type, Token user, NameDetail detail);
+  void method(Name& name, const MemberReference& method, const TypeStore& types, MethodStyle style, NameDetail detail);
+  void field(Name& name, const MemberReference& field, const TypeStore& types, NameDetail detail);
 
   /// From now on, generic parameters that nothing else names take the names that this MethodDef gives them.
   void set_scope(const Assembly& assembly, Token method);

@@ -315,6 +315,11 @@ void parse_name(std::string_view text, Name& name) {
   name.text << Escaped{text};
   NameReader reader(name, 0);
   reader.signature();
+  for (const NamePart& part : name.parts) {
+    if (part.role == NameRole::step) {
+      name.ordinals.find_in(name.view(part.span), part.span.offset);
+    }
+  }
   const std::vector<const NamePart*> steps = name.steps();
   if (steps.empty()) {
     return;

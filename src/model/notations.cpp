@@ -1,6 +1,7 @@
 #include "model/notations.h"
 
 #include "model/name_printer.h"
+#include "model/name_reader.h"
 
 #include <algorithm>
 #include <array>
@@ -37,44 +38,68 @@ constexpr auto other_keywords = std::to_array<std::pair<std::string_view, std::s
 
 class Respeller {
 public:
-  Respeller(Text& out, const Name& name) : out_(out), name_(name) {}
+  Respeller(Name& ours, const Name& name) : ours_(ours), out_(ours.text), name_(name) {}
 
   void method() {
-    const std::string_view member = name_.view(name_.member);
-    if (const NamePart* result = name_.find(NameRole::result); result != nullptr && is_conversion(member)) {
-      type(*result);
+    if (const NamePart* result = name_.find(NameRole::result);
+        result != nullptr && is_conversion(name_.view(name_.member))) {
+      part(NameRole::result, [&] { type(*result); });
       out_ << ' ';
     }
-    const std::vector<const NamePart*> steps = name_.steps();
-    const auto first_of_member =
-        std::ranges::find(steps, name_.member.offset, [](const NamePart* step) { return step->span.offset; });
-    dotted({steps.begin(), first_of_member});
-    out_ << '.' << member;
-    arguments(NameParts::in(steps.back()).all(NameRole::type));
+    part(NameRole::path, [&] { path(); });
     if (const NamePart* parameters = name_.find(NameRole::parameters)) {
-      out_ << '(';
-      list(NameParts::in(parameters).all(NameRole::type));
-      out_ << ')';
+      part(NameRole::parameters, [&] {
+        out_ << '(';
+        list(NameParts::in(parameters).all(NameRole::type));
+        out_ << ')';
+      });
     }
   }
 
 private:
   using Parts = std::span<const NamePart* const>;
 
+  template <class Print> void part(NameRole role, const Print& print) {
+    const size_t index = ours_.add(role, out_.since(out_.size()));
+    print();
+    ours_.close(index, out_.size());
+  }
+
+  /// Returns the index of the part.
+  size_t word(NameRole role, std::string_view text) {
+    const size_t start = out_.size();
+    ours_.ordinals.find_in(text, start);
+    return ours_.add(role, (out_ << text).since(start));
+  }
+
+  void path() {
+    const std::vector<const NamePart*> steps = name_.steps();
+    const auto first_of_member =
+        std::ranges::find(steps, name_.member.offset, [](const NamePart* step) { return step->span.offset; });
+    const size_t start = out_.size();
+    dotted({steps.begin(), first_of_member});
+    ours_.owner = out_.since(start);
+    const size_t member = (out_ << '.').size();
+    ours_.ordinals.find_in(name_.view(name_.member), member);
+    ours_.member = (out_ << name_.view(name_.member)).since(member);
+    arguments(read_member_steps(ours_), NameParts::in(steps.back()).all(NameRole::type));
+  }
+
   void list(Parts types) {
     Separator comma;
     for (const NamePart* each : types) {
       out_ << comma;
-      type(*each);
+      part(NameRole::type, [&] { type(*each); });
     }
   }
 
-  void arguments(Parts types) {
+  void arguments(size_t step, Parts types) {
     if (!types.empty()) {
       out_ << '<';
       list(types);
       out_ << '>';
     }
+    ours_.nest_under(step);
   }
 
   /// The JIT gives all the arguments after the last step, and we give each step its share.
@@ -85,9 +110,26 @@ private:
     for (const NamePart* step : steps) {
       const std::string_view arity = name_.view(NameParts::in(step).find(NameRole::arity));
       const size_t share = step == steps.back() ? rest.size() : std::min(number_after_marks(arity), rest.size());
-      out_ << dot << name_.view(step) << (share == 0 ? arity : "");
-      arguments(rest.first(share));
+      out_ << dot;
+      const size_t index = word(NameRole::step, name_.view(step));
+      if (share == 0 && !arity.empty()) {
+        word(NameRole::arity, arity);
+      }
+      arguments(index, rest.first(share));
       rest = rest.subspan(share);
+    }
+  }
+
+  /// As `unknown_reference` and `unknown_pointer` have it.
+  void unknown_referent(bool is_reference) {
+    if (is_reference) {
+      word(NameRole::passing, "ref");
+      out_ << ' ';
+    }
+    word(NameRole::step, "");
+    word(NameRole::suffix, "?");
+    if (!is_reference) {
+      word(NameRole::suffix, "*");
     }
   }
 
@@ -96,13 +138,13 @@ private:
     const std::string_view last = name_.view(steps.back());
     const NamePart* argument = NameParts::in(steps.back()).find(NameRole::type);
     if (const std::string_view keyword = keyword_of(name_, steps); !keyword.empty()) {
-      out_ << keyword;
+      word(NameRole::step, keyword);
     } else if (steps.size() == 1 && (last == "byref" || last == "ptr")) {
-      out_ << (last == "byref" ? unknown_reference : unknown_pointer);
+      unknown_referent(last == "byref");
     } else if (steps.size() == 2 && name_.view(steps.front()) == "System" && last == "Nullable" &&
                argument != nullptr) {
       this->type(*argument);
-      out_ << '?';
+      word(NameRole::suffix, "?");
     } else {
       dotted(steps);
     }
@@ -111,10 +153,11 @@ private:
     std::reverse(std::ranges::find_if(suffixes, [&](const NamePart* each) { return name_.view(each) != "*"; }),
                  suffixes.end());
     for (const NamePart* suffix : suffixes) {
-      out_ << name_.view(suffix);
+      word(NameRole::suffix, name_.view(suffix));
     }
   }
 
+  Name& ours_;
   Text& out_;
   const Name& name_;
 };
@@ -144,7 +187,14 @@ size_t number_after_marks(std::string_view text) {
   return number;
 }
 
-void print_respelled(Text& out, const Name& name) { Respeller(out, name).method(); }
+Name respelled(Name name) {
+  if (!is_in_jit_notation(name)) {
+    return name;
+  }
+  Name ours;
+  Respeller(ours, name).method();
+  return ours;
+}
 
 std::string without_referents(const Name& whole) {
   const NamePart* result = whole.find(NameRole::result);

@@ -23,10 +23,11 @@ std::string_view keyword_of(const Name& name, const std::vector<const NamePart*>
 /// The number in `` `2 ``, `!2` or `!!2`; 0 if there is none.
 size_t number_after_marks(std::string_view text);
 
-/// Prints a name of the JIT's as NamePrinter prints a reference. The JIT has given any enum as its integer.
-void print_respelled(Text& out, const Name& name);
+/// A name of the JIT's as NamePrinter gives a reference, and any other as it is. The JIT has given any enum as its
+/// integer.
+Name respelled(Name name);
 
-/// One of ours, without the variant and with the references and pointers that `print_respelled` would give it.
+/// One of ours, without the variant and with the references and pointers that `respelled` would give it.
 std::string without_referents(const Name& whole);
 
 } // namespace r2rscope

@@ -12,30 +12,19 @@
 
 namespace r2rscope {
 
-enum class ReferenceKind : uint8_t {
-  other,
-  /// A literal whose characters are at hand.
-  string,
-  /// The initial bytes of a static field.
-  field_data,
-  /// The static fields in which C# keeps the delegates of a type's lambdas.
-  delegate_cache,
-  /// The helper that loads a string, given its token.
-  string_helper,
-  /// The helper that ends the process when a stack buffer was overrun.
-  overrun_helper,
-};
-
 struct Reference {
   ReferenceKind kind = ReferenceKind::other;
+  /// What `References::name` gives, numbered or whole. Null if it has no name. If it mentions a method or a field, the
+  /// owner and the member are that one's.
+  const Name* name = nullptr;
   /// A string's UTF-16, or a field's data.
   Bytes contents;
 };
 
 /// Something that the runtime checks before it uses code.
 struct Premise {
-  /// Escaped.
-  std::string_view name;
+  /// Numbered.
+  const Name* name = nullptr;
   /// The IL that must still be the same, if that is the check.
   Bytes il;
 };
@@ -50,8 +39,8 @@ public:
   /// Escaped, and empty if the address has none. Nothing marks a thunk, so an address is taken for one only if it
   /// `may_be_code`. Lasts as long as this object.
   virtual std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
-  /// Of an address that has a name, from `name` or from the body that refers to it.
-  virtual Reference describe(Rva rva, std::string_view name) = 0;
+  /// The same, with what else is known of it. Lasts until the next call. `detail` is `numbered` at least.
+  virtual Reference describe(Rva rva, bool may_be_code, NameDetail detail, Diagnostics& diagnostics);
   /// Whether the runtime fills this place in, so that its stored bytes mean nothing.
   virtual bool is_cell(Rva /*rva*/) const { return false; }
   virtual size_t cell_count() const { return 0; }
@@ -70,11 +59,13 @@ private:
   /// Whether this leads to a helper whose calls are not safepoints.
   virtual bool never_collects(Rva /*rva*/) { return false; }
   /// For an address that is in no function.
-  virtual std::string data_name(Rva /*rva*/) const { return {}; }
-  std::string method_name(uint32_t function, Rva rva);
+  virtual Reference describe_data(Rva /*rva*/, NameDetail /*detail*/) { return {}; }
+  Reference describe_place(Rva rva, NameDetail detail, Diagnostics& diagnostics);
+  Reference describe_code(uint32_t function, Rva rva, NameDetail detail);
 
   const CodeSource& source_;
   MethodReader methods_;
+  Name within_method_;
   std::unordered_map<Rva, std::string> names_;
 };
 

@@ -62,7 +62,7 @@ private:
       }
       const Line& line = listing_.lines[index];
       if (line.has_bytes()) {
-        write_instruction(line);
+        write_instruction(line, method_.callees[index]);
       } else if (line.kind != LineKind::il && line.kind != LineKind::source) {
         const Sink::Scope note = row();
         put(line_kind_name(line.kind));
@@ -71,7 +71,7 @@ private:
     }
   }
 
-  void write_instruction(const Line& line) {
+  void write_instruction(const Line& line, std::string_view callee) {
     const Sink::Scope instruction = row();
     put(line.rva - listing_.rva);
     sink_.bytes(Sink::no_key, has_bytes_ ? Bytes({line.bytes, line.size}) : Bytes());
@@ -83,7 +83,7 @@ private:
       const bool is_in_comment = line.comment.size > 0 && line.name.offset >= line.comment.offset;
       put(line.name.offset - (is_in_comment ? line.comment.offset - line.text.size : line.text.offset));
       put(line.name.size);
-      put_if_any(callees_.find(image_, listing_.text.view(line.name)));
+      put_if_any(callees_.find(image_, callee));
     }
   }
 

@@ -1,31 +1,17 @@
 #include "analysis/diff/callee.h"
 
-#include "analysis/diff/stable_names.h"
 #include "model/name_match.h"
-#include "model/name_reader.h"
-
-#include <string>
 
 namespace r2rscope {
 
-Callee Callee::named(std::string_view name, Text& scratch) {
-  scratch.clear();
-  print_without_ordinals(scratch, name);
-  return {scratch.str()};
-}
-
 Likeness compare_callees(const Callee& before, const Callee& after) {
   // Whether a call without a name is checked depends on its operand, and so its line says.
-  if (before.name == after.name || before.name.empty() || after.name.empty()) {
+  if (before == nullptr || after == nullptr || before->view() == after->view()) {
     return Likeness::same;
   }
-  Name first;
-  Name second;
-  parse_name(before.name, first);
-  parse_name(after.name, second);
   // They may also be two overloads.
-  return may_be_jit_name_for(first, second) || may_be_jit_name_for(second, first) ? Likeness::unchecked
-                                                                                  : Likeness::different;
+  return may_be_jit_name_for(*before, *after) || may_be_jit_name_for(*after, *before) ? Likeness::unchecked
+                                                                                      : Likeness::different;
 }
 
 } // namespace r2rscope

@@ -3,10 +3,10 @@
 // A capture has a callee's name from the JIT, which leaves out some of what its parameters are. Where threads garbled
 // the JIT's listing it has our whole name, or none, and which calls those are differs from run to run.
 
-#include "base/text.h"
+#include "model/name.h"
 
 #include <cstdint>
-#include <string>
+#include <memory>
 #include <string_view>
 
 namespace r2rscope {
@@ -19,12 +19,8 @@ enum class Likeness : uint8_t {
   different,
 };
 
-struct Callee {
-  /// Without ordinals. Empty if there is no name.
-  std::string name;
-
-  static Callee named(std::string_view name, Text& scratch);
-};
+/// Whole, and without ordinals. Null if there is no name.
+using Callee = std::shared_ptr<const Name>;
 
 Likeness compare_callees(const Callee& before, const Callee& after);
 

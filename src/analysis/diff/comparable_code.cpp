@@ -2,7 +2,6 @@
 
 #include "analysis/diff/delegate_cache.h"
 #include "analysis/diff/hash.h"
-#include "analysis/diff/stable_names.h"
 #include "arch/process_address.h"
 
 #include <algorithm>
@@ -19,7 +18,7 @@ ListingOptions listing_options_for(const CompareOptions& options) {
           .gc = options.gc,
           .variables = options.debug_info,
           .lines = false,
-          .name_detail = NameDetail::outline};
+          .name_detail = NameDetail::numbered};
 }
 
 ComparableLine::Variable variable_for(Mention mention) {
@@ -132,9 +131,20 @@ void ComparableCode::add_instruction(const Line& line, const InstructionForm& fo
   }
 }
 
+Callee ComparableCode::callee_of(const Line& line) {
+  if (line.name.size == 0) {
+    return nullptr;
+  }
+  Callee& known = known_callees_[hash_text(listing_->text.view(line.name))];
+  if (known == nullptr) {
+    known = std::make_shared<const Name>(lister_.describe_target(line, NameDetail::whole).name->without_ordinals());
+  }
+  return known;
+}
+
 /// Words the line alike whether or not the capture has a name for its target.
 void ComparableCode::set_callee_apart(const Line& line, ComparableLine& added) {
-  added.callee = callees_.emplace_back(Callee::named(listing_->text.view(line.name), scratch_));
+  added.callee = callees_.emplace_back(callee_of(line));
   std::string_view comment = listing_->text.view(line.comment);
   if (added.span.size > 0 && added.span.offset == line.comment.offset) {
     comment.remove_prefix(std::min(added.span.size + std::string_view(", ").size(), comment.size()));
@@ -144,7 +154,8 @@ void ComparableCode::set_callee_apart(const Line& line, ComparableLine& added) {
 
 void ComparableCode::read_target(const Line& line, const InstructionForm& form, ComparableLine& added) {
   if (line.name.size > 0) {
-    const ComparableName& name = names_.of(line.target, [&] { return listing_->text.view(line.name); });
+    const ComparableName& name =
+        names_.of(line.target, [&](NameDetail detail) { return lister_.describe_target(line, detail); });
     added.variable = ComparableLine::Variable::name;
     added.span = line.name;
     added.wording = name.wording;
@@ -208,7 +219,7 @@ void ComparableCode::add_note(const Line& line, ComparableLine& added) {
     added.span = {static_cast<uint32_t>(line.text.offset + kept), static_cast<uint32_t>(text.size() - kept)};
   }
   scratch_.clear();
-  print_without_ordinals(scratch_, text.substr(0, kept));
+  listing_->ordinals.print_without(scratch_, listing_->text, {line.text.offset, static_cast<uint32_t>(kept)});
   added.wording = hash_text(scratch_.view());
 }
 

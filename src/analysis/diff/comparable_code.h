@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 namespace r2rscope {
@@ -51,6 +52,7 @@ private:
   bool read_lines(bool words_instructions);
   void add_instruction(const Line& line, const InstructionForm& form, bool is_worded, ComparableLine& added);
   void read_target(const Line& line, const InstructionForm& form, ComparableLine& added);
+  Callee callee_of(const Line& line);
   void set_callee_apart(const Line& line, ComparableLine& added);
   void add_data(const Line& line, ComparableLine& added);
   void add_note(const Line& line, ComparableLine& added);
@@ -70,6 +72,8 @@ private:
   /// None where the comparison takes in more than it reads.
   std::optional<PlainCodeDigester> plain_;
   Text scratch_;
+  /// By the hash of the exact name.
+  std::unordered_map<uint64_t, Callee> known_callees_;
 
   // Of the method in hand.
   const Listing* listing_ = nullptr;

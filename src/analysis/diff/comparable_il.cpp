@@ -1,6 +1,8 @@
 #include "analysis/diff/comparable_il.h"
 
 #include "analysis/diff/comparable_names.h"
+#include "analysis/diff/hash.h"
+#include "analysis/diff/stable_names.h"
 
 #include <algorithm>
 
@@ -17,8 +19,7 @@ const Listing* ComparableIl::read(const Method& method, std::vector<ComparableLi
   lines_ = &lines;
   name_.clear();
   instructions_.clear();
-  listing_.lines.clear();
-  listing_.text.clear();
+  listing_.clear();
   Diagnostics problems;
   const bool is_sound = problems.attempt([&] { read_method(method); });
   work_ += name_.size() + instructions_.size() + (listing_.text.size() / 8);
@@ -32,7 +33,7 @@ const Listing* ComparableIl::read(const Method& method, std::vector<ComparableLi
 void ComparableIl::read_method(const Method& method) {
   printer_.start(method.module, method.token);
   metadata_ = &image_.modules().find(method.module)->metadata();
-  listing_.declaration = &names_.name(method, MethodStyle::declaration);
+  listing_.declaration = &names_.name(method, MethodStyle::declaration, NameDetail::numbered);
   name_ << listing_.declaration->view();
   listing_.name = name_.view();
   listing_.token = method.token;
@@ -70,7 +71,10 @@ void ComparableIl::add_locals(const IlBody& body, ModuleIndex module) {
   const Types locals = body.local_types(*metadata_, module, types_);
   for (TypeList each = types_[locals]; !each.empty(); each = each.rest()) {
     const size_t start = listing_.text.size();
-    printer_.type(listing_.text << "local ", each.front());
+    local_type_.clear();
+    printer_.type(local_type_, each.front());
+    listing_.text << "local ";
+    listing_.append_name(local_type_);
     end_line(LineKind::origin, start);
   }
   // That goes for what `localloc` gives too.
@@ -112,7 +116,8 @@ void ComparableIl::add_clause(const ExceptionClause& clause) {
   const size_t start = listing_.text.size();
   listing_.text << clause.kind();
   if (clause.is_typed_catch()) {
-    printer_.token(listing_.text << ' ', Token{clause.type_or_filter});
+    listing_.text << ' ';
+    add_token(Token{clause.type_or_filter});
   }
   end_line(LineKind::region, start);
   add_bound("  from ", clause.handler_start);
@@ -136,24 +141,40 @@ void ComparableIl::add_instruction(const IlInstruction& instruction) {
     return;
   }
   const size_t start = listing_.text.size();
-  printer_.instruction(listing_.text, instruction);
+  const Name* numbered = nullptr;
+  if (opcode.operand >= IlOperand::method) {
+    listing_.text << opcode.name << ' ';
+    numbered = add_token(instruction.token());
+  } else {
+    printer_.instruction(listing_.text, instruction);
+  }
   ComparableLine& line = end_line(LineKind::instruction, start);
+  line.lambda = numbered != nullptr ? hash_of_lambda(*numbered) : 0;
   set_mnemonic();
   if (opcode.operand == IlOperand::string) {
     const ComparableName whole = ComparableName::of_string(metadata_->user_string(row_of(instruction.token())));
     line.wording = whole.wording;
-    line.lambda = 0;
     line.contents = whole.contents;
   }
+}
+
+const Name* ComparableIl::add_token(Token token) {
+  const size_t start = listing_.text.size();
+  const Name* numbered = printer_.token(listing_.text, token);
+  if (numbered != nullptr) {
+    listing_.ordinals.copy(numbered->ordinals, numbered->text.since(0), start);
+  }
+  return numbered;
 }
 
 ComparableLine& ComparableIl::end_line(LineKind kind, size_t start) {
   listing_.check_size();
   listing_.add_note(kind, start);
-  const ComparableName name = ComparableName::of_symbol(listing_.text.view(listing_.lines.back().text), scratch_);
+  scratch_.clear();
+  listing_.ordinals.print_without(scratch_, listing_.text, listing_.lines.back().text);
   // Inverted, so that IL's `ret` is not aligned with native code's.
-  return lines_->emplace_back(ComparableLine{
-      .index = static_cast<uint32_t>(listing_.lines.size() - 1), .wording = ~name.wording, .lambda = name.lambda});
+  return lines_->emplace_back(ComparableLine{.index = static_cast<uint32_t>(listing_.lines.size() - 1),
+                                             .wording = ~hash_text(scratch_.view())});
 }
 
 void ComparableIl::end_with_label(LineKind kind, size_t start, uint32_t offset) {

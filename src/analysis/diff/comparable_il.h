@@ -14,7 +14,8 @@ namespace r2rscope {
 /// Not shared between threads.
 class ComparableIl {
 public:
-  explicit ComparableIl(const CodeSource& image) : image_(image), names_(image), printer_(image.modules()) {}
+  explicit ComparableIl(const CodeSource& image)
+      : image_(image), names_(image), printer_(image.modules(), NameDetail::numbered) {}
 
   /// Fills `lines`. The listing lasts until the next call. Null, with a diagnostic, if the method cannot be read.
   const Listing* read(const Method& method, std::vector<ComparableLine>& lines, Diagnostics& diagnostics);
@@ -25,6 +26,8 @@ private:
   void find_labels(const IlBody& body);
   void add_clause(const ExceptionClause& clause);
   void add_instruction(const IlInstruction& instruction);
+  /// Returns its name if that has ordinals.
+  const Name* add_token(Token token);
   /// These end a line whose text began at `start`.
   ComparableLine& end_line(LineKind kind, size_t start);
   void end_with_label(LineKind kind, size_t start, uint32_t offset);
@@ -33,6 +36,7 @@ private:
   MethodReader names_;
   IlPrinter printer_;
   TypeStore types_;
+  Name local_type_;
   Text scratch_;
   /// Any number of methods can share one body.
   uint64_t work_ = 0;

@@ -22,10 +22,11 @@ struct ComparableName {
   ReferenceKind kind = ReferenceKind::other;
 
   /// Code that refers to it also holds a number that moves without the code changing.
-  bool has_moving_number() const { return kind >= ReferenceKind::delegate_cache; }
+  bool has_moving_number() const {
+    return kind == ReferenceKind::delegate_cache || kind == ReferenceKind::string_helper ||
+           kind == ReferenceKind::overrun_helper;
+  }
 
-  /// Of a type, a member or a cell that is not a string.
-  static ComparableName of_symbol(std::string_view name, Text& scratch);
   /// Of a string literal, however long.
   static ComparableName of_string(Bytes utf16);
 };
@@ -33,22 +34,22 @@ struct ComparableName {
 /// Remembers names by their targets. Not shared between threads.
 class ComparableNames {
 public:
-  ComparableNames(const CodeSource& image, References& references, bool mixes_notations);
+  ComparableNames(const CodeSource& image, const References& references, bool mixes_notations);
 
-  /// `make_name` is called only for a target that is not remembered. Lasts until the next call.
-  template <class MakeName> const ComparableName& of(Rva target, const MakeName& make_name) {
+  /// `describe(detail)` gives its Reference, and is called only for a target that is not remembered. Lasts until the
+  /// next call.
+  template <class Describe> const ComparableName& of(Rva target, const Describe& describe) {
     ComparableName& known = known_[(raw(target) >> cell_bits_) & (known_.size() - 1)];
     if (known.target != target || known.wording == 0 || traits_.stores_names) {
-      known = read(target, make_name());
+      known = read(describe(mixes_notations_ ? NameDetail::whole : NameDetail::numbered));
       known.target = target;
     }
     return known;
   }
 
 private:
-  ComparableName read(Rva target, std::string_view name);
+  ComparableName read(const Reference& reference);
 
-  References& references_;
   SourceTraits traits_;
   bool mixes_notations_;
   int cell_bits_;

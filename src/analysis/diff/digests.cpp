@@ -56,7 +56,7 @@ void for_each_run(std::span<MethodDigest> digests, std::span<const ComparedImage
 /// `fallback` stands in for a name that cannot be read.
 const Name& declaration_of(const Method& method, MethodReader& reader, Name& fallback, Diagnostics& diagnostics) {
   const Name* name = &fallback;
-  if (!diagnostics.attempt([&] { name = &reader.name(method, MethodStyle::declaration); })) {
+  if (!diagnostics.attempt([&] { name = &reader.name(method, MethodStyle::declaration, NameDetail::numbered); })) {
     fallback.clear();
     fallback.text << "method " << method.token;
   }
@@ -68,8 +68,7 @@ void digest_name(MethodDigest& digest, const ComparedImage& image, const Name& n
   print_signature_key(scratch, name);
   digest.key = hash_text(scratch.view(), digest.has_code ? image.scope : ~image.scope);
   digest.name = hash_text(name.view());
-  const std::string_view lambda = lambda_in(name);
-  digest.lambda = lambda.empty() ? 0 : hash_text(lambda);
+  digest.lambda = hash_of_lambda(name);
 }
 
 /// An image's code stands against the body that the process ended up with.
@@ -198,7 +197,7 @@ Definition Definition::of(const Method& method, const CodeSource& image, MethodR
   if (!image.traits().stores_names) {
     const Method definition{
         .module = method.module, .token = method.token, .is_async_variant = method.is_async_variant};
-    succeeds([&] { name = &reader.name(definition, MethodStyle::declaration); });
+    succeeds([&] { name = &reader.name(definition, MethodStyle::declaration, NameDetail::numbered); });
   }
   return definition_named(*name, method, image);
 }

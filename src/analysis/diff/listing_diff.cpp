@@ -171,10 +171,8 @@ const ListingDiff& ListingDiffer::diff(const MethodPair& pair) {
   using enum ListingDiff::Change;
   read(before_, pair.before);
   read(after_, pair.after);
-  for (Listing* listing : {&diff_.before, &diff_.after}) {
-    listing->lines.clear();
-    listing->text.clear();
-  }
+  diff_.before.clear();
+  diff_.after.clear();
   diff_.changes.clear();
   add_premises();
   std::vector<AlignedPair> pairs = align(wordings_of(before_.lines), wordings_of(after_.lines));

@@ -1,7 +1,6 @@
 #include "analysis/diff/plain_code.h"
 
 #include "analysis/diff/hash.h"
-#include "analysis/diff/stable_names.h"
 
 #include <algorithm>
 
@@ -18,7 +17,7 @@ bool PlainCodeDigester::add_regions(const MethodBody& body) {
     const ExceptionClause& clause = body.clauses[index];
     offsets_.insert(offsets_.end(), {clause.try_start, clause.try_end, clause.handler_start, clause.handler_end,
                                      clause.has(ExceptionClause::filter) ? clause.type_or_filter : 0});
-    print_without_ordinals(contents_ << clause.kind(), body.texts.view(body.caught_types[index]));
+    body.ordinals.print_without(contents_ << clause.kind(), body.texts, body.caught_types[index]);
   }
   return true;
 }
@@ -32,8 +31,8 @@ inline bool PlainCodeDigester::add_target(Lister& lister, ComparableNames& names
     digest.hash = hash_next(digest.hash, 0);
     return true;
   }
-  const ComparableName& name = names.of(instruction.target, [&] {
-    return lister.references().name(instruction.target, instruction.use != TargetUse::memory, diagnostics);
+  const ComparableName& name = names.of(instruction.target, [&](NameDetail detail) {
+    return lister.references().describe(instruction.target, instruction.use != TargetUse::memory, detail, diagnostics);
   });
   if (name.wording == 0) {
     const Bytes constant = addresses_.find(instruction.target).clip(0, form.data_size);

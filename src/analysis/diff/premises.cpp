@@ -1,7 +1,6 @@
 #include "analysis/diff/premises.h"
 
 #include "analysis/diff/hash.h"
-#include "analysis/diff/stable_names.h"
 #include "base/escape.h"
 
 #include <algorithm>
@@ -12,7 +11,7 @@ namespace {
 
 std::string wording_of(const Premise& premise) {
   Text text;
-  print_without_ordinals(text, premise.name);
+  premise.name->print_without_ordinals(text);
   if (!premise.il.empty()) {
     text << ", contents " << HexDigits{hash_text(premise.il.chars()), 16};
   }

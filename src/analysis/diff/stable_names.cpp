@@ -1,120 +1,25 @@
 #include "analysis/diff/stable_names.h"
 
-#include "base/ascii.h"
+#include "analysis/diff/hash.h"
 #include "model/generated_names.h"
 
-#include <algorithm>
-#include <array>
-
 namespace r2rscope {
-namespace {
-
-bool is_decimal(char character) { return character >= '0' && character <= '9'; }
-bool is_letter(char character) { return to_lower(character) >= 'a' && to_lower(character) <= 'z'; }
-bool is_word_part(char character) { return is_decimal(character) || is_letter(character); }
-
-template <class Test> size_t skip_while(std::string_view text, size_t at, const Test& test) {
-  while (at < text.size() && test(text[at])) {
-    ++at;
-  }
-  return at;
-}
-
-/// Part of a name, by offsets.
-struct Ordinal {
-  size_t start = 0;
-  size_t end = 0;
-};
-
-/// `3`, `3_0` or `3-0`; empty if there is no digit at `start`.
-Ordinal number_at(std::string_view name, size_t start) {
-  size_t end = skip_while(name, start, is_decimal);
-  while (end > start && end + 1 < name.size() && (name[end] == '_' || name[end] == '-') && is_decimal(name[end + 1])) {
-    end = skip_while(name, end + 1, is_decimal);
-  }
-  return {start, end};
-}
-
-/// C# writes `<origin>`, a character for the kind, two underscores and the rest. `at` is after the `>`.
-Ordinal csharp_ordinal(std::string_view name, size_t at) {
-  constexpr size_t path_checksum_size = 64;
-  const std::string_view rest = name.substr(at);
-  if (rest.starts_with('F')) {
-    const size_t end = skip_while(name, at + 1, is_word_part);
-    return end - (at + 1) == path_checksum_size ? Ordinal{at + 1, end} : Ordinal{};
-  }
-  if (rest.size() < 4 || rest[1] != '_' || rest[2] != '_' || !is_word_part(rest[0])) {
-    return {};
-  }
-  // The digits of other kinds mean something, as in `<>y__InlineArray3`, or are part of the programmer's own name.
-  return number_at(name, rest[0] == 'c' || rest[0] == 'f' ? skip_while(name, at + 3, is_letter) : at + 3);
-}
-
-/// `at` is after a `$`.
-Ordinal basic_ordinal(std::string_view name, size_t at) {
-  for (const std::string_view stem : {"__", "I", "StateMachine_", "AnonymousType_", "AnonymousDelegate_"}) {
-    if (name.substr(at).starts_with(stem)) {
-      return number_at(name, at + stem.size());
-    }
-  }
-  return {};
-}
-
-/// The number that the character at `at` announces; empty if there is none.
-Ordinal ordinal_after(std::string_view name, size_t at) {
-  switch (name[at]) {
-  case '>': return csharp_ordinal(name, at + 1);
-  case '$': return basic_ordinal(name, at + 1);
-  case '<': { // The field `<0>__Parse` caches a delegate.
-    const Ordinal number = number_at(name, at + 1);
-    return name.substr(number.end).starts_with(">__") ? number : Ordinal{};
-  }
-  default: return number_at(name, at + 1); // After a local function's `|`, or the `@` before a line number in F#.
-  }
-}
-
-constexpr std::array<bool, 256> set_of_characters(std::string_view members) {
-  std::array<bool, 256> table{};
-  for (const char member : members) {
-    table[static_cast<uint8_t>(member)] = true;
-  }
-  return table;
-}
-
-constexpr auto announces_ordinal = set_of_characters("<>$|@");
-
-} // namespace
-
-void print_without_ordinals(Text& out, std::string_view name) {
-  size_t printed = 0;
-  for (size_t at = 0; at < name.size(); ++at) {
-    if (!announces_ordinal[static_cast<uint8_t>(name[at])]) [[likely]] {
-      continue;
-    }
-    if (const Ordinal ordinal = ordinal_after(name, at); ordinal.end > ordinal.start) {
-      out << name.substr(printed, ordinal.start - printed);
-      printed = ordinal.end;
-      at = ordinal.end - 1;
-    }
-  }
-  out << name.substr(printed);
-}
 
 void print_signature_key(Text& out, const Name& declaration) {
   size_t printed = 0;
   for (const NamePart& part : declaration.parts) {
     if (part.role == NameRole::label) {
-      print_without_ordinals(out, declaration.view(span_between(printed, part.span.offset)));
+      declaration.ordinals.print_without(out, declaration.text, span_between(printed, part.span.offset));
       printed = end_of(part.span);
     }
   }
-  print_without_ordinals(out, declaration.view().substr(printed));
+  declaration.ordinals.print_without(out, declaration.text, declaration.text.since(printed));
 }
 
-std::string_view lambda_in(const Name& method) {
-  return GeneratedName::of(method.view(method.member)).is_function()
-             ? method.view(span_between(method.owner.offset, end_of(method.member)))
-             : "";
+uint64_t hash_of_lambda(const Name& name) {
+  return GeneratedName::of(name.view(name.member)).is_function()
+             ? hash_text(name.view(span_between(name.owner.offset, end_of(name.member))))
+             : 0;
 }
 
 } // namespace r2rscope

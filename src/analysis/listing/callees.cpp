@@ -7,6 +7,18 @@
 
 namespace r2rscope {
 
+std::string_view callee_of(const Reference& target) {
+  if (target.kind != ReferenceKind::method) {
+    return {};
+  }
+  for (const NamePart& part : target.name->top()) {
+    if (const std::string_view word = target.name->view(&part); word != "[unbox]" && word != "[inst]") {
+      return target.name->view().substr(part.span.offset);
+    }
+  }
+  return {};
+}
+
 void Callees::add(const CodeSource& image, std::span<const Method> methods) {
   MethodReader reader(image);
   for (const Method& method : methods) {
@@ -38,9 +50,6 @@ void Callees::add(const std::string& name, const Candidate& candidate) {
 }
 
 std::optional<uint32_t> Callees::find(const CodeSource& caller, std::string_view name) const {
-  for (const std::string_view way : {"thunk to ", "virtual ", "[unbox] ", "[inst] "}) {
-    name.remove_prefix(name.starts_with(way) ? way.size() : 0);
-  }
   const auto found = by_name_.find(std::string(name));
   if (found == by_name_.end()) {
     return std::nullopt;

@@ -4,6 +4,7 @@
 // is, and a capture keeps only a name for it, so names are what the two sides share.
 
 #include "model/code_source.h"
+#include "model/references.h"
 
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,9 @@
 #include <vector>
 
 namespace r2rscope {
+
+/// The name that `Callees` knows the method by, whichever stubs lead to it. Empty if the target is no method.
+std::string_view callee_of(const Reference& target);
 
 /// Safe to share between threads once it is filled.
 class Callees {

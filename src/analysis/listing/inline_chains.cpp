@@ -56,7 +56,9 @@ void note_inline_tree(Listing& listing, const MethodBody& body, bool with_lines)
     listing.check_size();
     const size_t start = text.size();
     text.spaces(size_t{body.inlines[context].depth - 1} * 2);
-    text << InlineLabel{context} << ' ' << body.texts.view(body.inlines[context].name) << " <- ";
+    text << InlineLabel{context} << ' ';
+    listing.append_name(body.texts, body.ordinals, body.inlines[context].name);
+    text << " <- ";
     if (const std::optional<InlineBound> outer = inlined_into(body, context)) {
       print_jit_position(text, *outer);
       const int32_t call = body.inlines[context].call_il;

@@ -202,7 +202,8 @@ void LineNotes::note_region_edge(const RegionEdge& edge) {
          << (clause.has(ExceptionClause::filter) ? "catch" : clause.kind());
   }
   if (const TextSpan type = body_->caught_types[edge.clause]; edge.kind == handler_start && type.size > 0) {
-    text << ' ' << body_->texts.view(type);
+    text << ' ';
+    listing_.append_name(body_->texts, body_->ordinals, type);
   }
   text << " (EH#" << edge.clause << ')';
   listing_.add_note(LineKind::region, start);

@@ -75,7 +75,8 @@ const Listing* Lister::decode(const Method& method, Diagnostics& diagnostics) {
       .fixups = false,
       .name_detail = options_.name_detail};
   diagnostics_ = &diagnostics;
-  body_ = reader_.read(method, reads_all_tables_ ? MethodParts{.fixups = false} : parts, diagnostics);
+  const MethodParts all{.fixups = false, .name_detail = std::max(options_.name_detail, NameDetail::outline)};
+  body_ = reader_.read(method, reads_all_tables_ ? all : parts, diagnostics);
   return body_ != nullptr ? attempt([&] { decode_body(*body_); }) : nullptr;
 }
 
@@ -95,8 +96,7 @@ void Lister::decode_body(const MethodBody& body) {
   listing_.size = body.size;
   listing_.prolog_size = prolog_size_of(body);
   listing_.samples = image_.samples() != nullptr ? image_.samples()->of(body.method) : nullptr;
-  listing_.lines.clear();
-  listing_.text.clear();
+  listing_.clear();
   ranges_.clear();
   for (const Function& function : body.functions) {
     ranges_.push_back({function.rva, function.code});
@@ -130,9 +130,12 @@ void Lister::list_body(const MethodBody& body) {
 
 void Lister::note_inlinees() {
   note_inline_tree(listing_, *body_, options_.lines);
-  image_.visit_unplaced_inlinees(body_->method, *diagnostics_, [&](std::string_view name) {
+  image_.visit_unplaced_inlinees(body_->method, *diagnostics_, [&](const Name& name) {
     listing_.check_size();
-    listing_.note(LineKind::inlinee, "Inlined: ", name);
+    const size_t start = listing_.text.size();
+    listing_.text << "Inlined: ";
+    listing_.append_name(name);
+    listing_.add_note(LineKind::inlinee, start);
   });
 }
 
@@ -145,10 +148,19 @@ bool Lister::is_inside(Rva rva) const {
 }
 
 /// A capture's names go with instructions, since the cells and stubs that they point at were not kept.
-std::string_view Lister::stored_name(Rva instruction) const {
+const TargetName* Lister::stored_target(Rva instruction) const {
   const std::vector<TargetName>& names = body_->target_names;
   const auto found = std::ranges::lower_bound(names, instruction - body_->rva, {}, &TargetName::native);
-  return found != names.end() && found->native == instruction - body_->rva ? body_->texts.view(found->name) : "";
+  return found != names.end() && found->native == instruction - body_->rva && !found->name->text.empty() ? &*found
+                                                                                                         : nullptr;
+}
+
+Reference Lister::describe_target(const Line& line, NameDetail detail) {
+  if (const TargetName* stored = stored_target(line.rva)) {
+    return {stored->kind, stored->name};
+  }
+  // Only a target that is no cell needs to be taken for code, and this one had a name.
+  return references_->describe(line.target, true, detail, *diagnostics_);
 }
 
 void Lister::find_labels() {
@@ -286,9 +298,10 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
   if (!line.has_target && options_.names && (form.flow == Flow::call || form.flow == Flow::jump)) {
     name_indirect_call(instruction, line, comma);
   }
-  if (!body_->target_names.empty() && !line.has_target && options_.names && !stored_name(instruction.rva).empty()) {
+  const bool may_have_stored_name = !body_->target_names.empty() && !line.has_target && options_.names;
+  if (const TargetName* stored = may_have_stored_name ? stored_target(instruction.rva) : nullptr) {
     const size_t name = (text << comma).size();
-    line.name = (text << stored_name(instruction.rva)).since(name);
+    line.name = (text << stored->name->view()).since(name);
   }
   if (form.flow == Flow::undecoded) {
     text << comma << "not an instruction that r2rscope knows";
@@ -351,9 +364,10 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
   }
   const size_t start = text.size();
   if (options_.names) {
-    const std::string_view stored = stored_name(instruction.rva);
-    text << (stored.empty() ? references_->name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
-                            : stored);
+    const TargetName* stored = stored_target(instruction.rva);
+    text << (stored == nullptr
+                 ? references_->name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)
+                 : stored->name->view());
   }
   line.name = text.since(start);
   line.mention = line.name.size > 0 ? Mention::name : Mention::address;

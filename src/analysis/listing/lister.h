@@ -38,6 +38,8 @@ public:
   const MethodBody& body() const { return *body_; }
   const Disassembler& code() const { return *code_; }
   References& references() { return *references_; }
+  /// Of one of its lines that has a name. Lasts until the next call.
+  Reference describe_target(const Line& line, NameDetail detail);
 
 private:
   struct Constant {
@@ -65,7 +67,7 @@ private:
   void list_constant(const Constant& constant, Syntax syntax);
   void list_raw_bytes();
   bool is_inside(Rva rva) const;
-  std::string_view stored_name(Rva instruction) const;
+  const TargetName* stored_target(Rva instruction) const;
 
   const CodeSource& image_;
   ListingOptions options_;

@@ -129,6 +129,22 @@ struct Listing {
   std::vector<Line> lines;
   /// Holds every TextSpan of the lines. All of it is escaped.
   Text text;
+  /// Of the names in its notes. Those of an instruction's target come with its Reference.
+  Ordinals ordinals;
+
+  void clear() {
+    lines.clear();
+    text.clear();
+    ordinals.clear();
+  }
+
+  /// Appends a part of another text, which those ordinals belong to.
+  void append_name(const Text& from, const Ordinals& of_text, TextSpan part) {
+    ordinals.copy(of_text, part, text.size());
+    text << from.view(part);
+  }
+
+  void append_name(const Name& whole) { append_name(whole.text, whole.ordinals, whole.text.since(0)); }
 
   uint64_t samples_of(const Line& line) const {
     const bool may_have = samples != nullptr && line.kind <= LineKind::inline_data;

@@ -1,5 +1,6 @@
 #include "analysis/listing/side_by_side.h"
 
+#include "analysis/listing/callees.h"
 #include "analysis/listing/inline_chains.h"
 #include "analysis/search/find_methods.h"
 #include "base/limits.h"
@@ -19,7 +20,7 @@ ListingOptions with_il(ListingOptions options) {
 } // namespace
 
 SideBySideMaker::SideBySideMaker(const CodeSource& image, const ListingOptions& options)
-    : lister_(image, with_il(options)), source_files_(options.source_map) {}
+    : lister_(image, with_il(options)), source_files_(options.source_map), stores_names_(image.traits().stores_names) {}
 
 const SideBySide* SideBySideMaker::make(const Method& method, Diagnostics& diagnostics) {
   result_ = {.listing = lister_.list(method, diagnostics)};
@@ -33,6 +34,7 @@ const SideBySide* SideBySideMaker::make(const Method& method, Diagnostics& diagn
   source_size_ = 0;
   read_positions(body);
   collect_il();
+  collect_callees();
   link_statements(body.source);
   mark_code(body);
   Diagnostics problems;
@@ -76,6 +78,22 @@ void SideBySideMaker::collect_il() {
     }
   }
   std::ranges::sort(result_.il, {}, &SideBySide::IlRow::offset);
+}
+
+size_t SideBySideMaker::callee_size(const Line& line) {
+  const auto [known, is_new] = callee_sizes_.try_emplace(line.target);
+  if (is_new || stores_names_) {
+    known->second = callee_of(lister_.describe_target(line, NameDetail::numbered)).size();
+  }
+  return known->second;
+}
+
+void SideBySideMaker::collect_callees() {
+  for (const Line& line : result_.listing->lines) {
+    const std::string_view name = result_.listing->text.view(line.name);
+    result_.callees.push_back(name.empty() ? name
+                                           : name.substr(name.size() - std::min(callee_size(line), name.size())));
+  }
 }
 
 /// A piece can hold several statements, and a statement several pieces.

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace r2rscope {
@@ -52,6 +53,8 @@ struct SideBySide {
   /// Its lines of IL and source are not part of the native column.
   const Listing* listing = nullptr;
   std::vector<Mark> marks;
+  /// For each line of the listing, `callee_of` its target, which is the end of its name.
+  std::vector<std::string_view> callees;
   /// By offset.
   std::vector<IlRow> il;
   std::vector<File> files;
@@ -77,6 +80,8 @@ private:
   std::optional<Group> piece_at(uint32_t il) const;
   void mark_code(const MethodBody& body);
   void collect_il();
+  void collect_callees();
+  size_t callee_size(const Line& line);
   void link_statements(const MethodSource& source);
   void link(const MethodSource& source, const SequencePoint& point, std::optional<Group> group);
   void add_file(const FileInHand& in_hand);
@@ -84,6 +89,9 @@ private:
   Lister lister_;
   SourceFiles source_files_;
   SideBySide result_;
+  bool stores_names_;
+  /// By target, unless names go with instructions.
+  std::unordered_map<Rva, size_t> callee_sizes_;
 
   // Of the method in hand.
   /// By native offset.

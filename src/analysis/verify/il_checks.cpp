@@ -67,15 +67,9 @@ void IlChecks::collect_direct(const Instruction& instruction, Findings& findings
       native_.push_back({use, &instruction});
       return;
     }
-  } else {
-    const auto [thunk, is_new] = thunks_.try_emplace(instruction.target);
-    if (is_new) {
-      thunk->second = references_->cell_behind_thunk(instruction.target);
-    }
-    if (const std::optional<CellIndex> cell = thunk->second) {
-      native_.push_back({cells_[cell->section][cell->cell], &instruction});
-      return;
-    }
+  } else if (const std::optional<CellIndex> cell = references_->cell_behind_thunk(instruction.target)) {
+    native_.push_back({cells_[cell->section][cell->cell], &instruction});
+    return;
   }
   findings.add(Check::call_unexplained, instruction.rva, "control passes to ", instruction.target,
                ", where no method or thunk starts");

@@ -7,7 +7,6 @@
 #include "analysis/verify/uses.h"
 #include "sources/r2r/image_references.h"
 
-#include <unordered_map>
 #include <vector>
 
 namespace r2rscope {
@@ -48,7 +47,6 @@ private:
   const R2rImage* precompiled_;
   std::unique_ptr<ImageReferences> references_;
   TypeStore types_;
-  std::unordered_map<Rva, std::optional<CellIndex>> thunks_;
   std::vector<NativeUse> native_;
   std::vector<bool> il_starts_;
   /// Of the method being checked: itself and its inlinees.

@@ -5,8 +5,21 @@
 #include "model/name_reader.h"
 #include "model/notations.h"
 
+#include <unordered_map>
+
 namespace r2rscope {
 namespace {
+
+/// Of a helper, a capture has nothing but the JIT's name.
+ReferenceKind kind_of_target(const Name& name) {
+  if (name.view() == "CORINFO_HELP_STRCNS") {
+    return ReferenceKind::string_helper;
+  }
+  if (name.view() == "CORINFO_HELP_FAIL_FAST") {
+    return ReferenceKind::overrun_helper;
+  }
+  return name.owner.size > 0 ? ReferenceKind::method : ReferenceKind::other;
+}
 
 class CaptureDecoder final : public BodyDecoder {
 public:
@@ -39,7 +52,7 @@ public:
   Bytes exception_clauses(const MethodBody& /*body*/) const override { return stored_->clauses.bytes; }
 
   void print_caught_type(MethodBody& body, const ExceptionClause& /*clause*/, Diagnostics& /*diagnostics*/) override {
-    keep_text(body, stored_->caught_types[body.clauses.size()]);
+    keep_name(body, stored_->caught_types[body.clauses.size()]);
   }
 
   void read_source(MethodBody& body) const override { capture_.read_source(capture_.method(body.method), body.source); }
@@ -53,14 +66,25 @@ public:
     return method.module != 0;
   }
 
-  void read_target_names(MethodBody& body) const override;
+  void read_target_names(MethodBody& body) override;
   void read_inlines(MethodBody& body) const override;
 
 private:
   TextSpan keep_text(MethodBody& body, TextId id) const { return body.keep(Escaped{capture_.records().text(id)}); }
 
+  TextSpan keep_name(MethodBody& body, TextId id) const {
+    const TextSpan kept = keep_text(body, id);
+    body.ordinals.find_in(body.texts.view(kept), kept.offset);
+    return kept;
+  }
+
+  const Name& target_name(TextId id);
+
   const CapturedCode& capture_;
   const CapturedBody* stored_ = nullptr;
+  /// Most targets are those of many instructions.
+  std::unordered_map<TextId, Name> target_names_;
+  size_t target_bytes_ = 0;
 };
 
 void CaptureDecoder::read_inlines(MethodBody& body) const {
@@ -76,7 +100,7 @@ void CaptureDecoder::read_inlines(MethodBody& body) const {
     const CapturedMethod& method = capture_.records().method(stored.method);
     InlineContext& context = body.inlines.emplace_back();
     context.method = definition_of(method, capture_.records());
-    context.name = keep_text(body, method.reference);
+    context.name = keep_name(body, method.reference);
     context.parent = stored.parent < index ? std::optional(stored.parent) : std::nullopt;
     context.depth = index == 0 ? 0 : body.inlines[context.parent.value_or(0)].depth + 1;
     if (context.depth > limits::inline_depth) {
@@ -100,22 +124,31 @@ void CaptureDecoder::read_inlines(MethodBody& body) const {
   }
 }
 
-void CaptureDecoder::read_target_names(MethodBody& body) const {
-  Name target;
+const Name& CaptureDecoder::target_name(TextId id) {
+  if (const auto known = target_names_.find(id); known != target_names_.end()) {
+    return known->second;
+  }
+  Name stored;
+  parse_name(capture_.records().text(id), stored);
+  const Name& name = target_names_.emplace(id, respelled(std::move(stored))).first->second;
+  target_bytes_ += name.text.size();
+  return name;
+}
+
+void CaptureDecoder::read_target_names(MethodBody& body) {
+  if (target_bytes_ > limits::method_texts) {
+    target_names_.clear();
+    target_bytes_ = 0;
+  }
+  size_t bytes = 0;
   for (size_t index = 0; index < stored_->targets.size(); ++index) {
     const CapturedTarget stored = stored_->targets[index];
     if (index > 0 && stored.native <= body.target_names.back().native) {
       stored_->targets.bytes.fail(index * sizeof stored, "has a name out of order");
     }
-    parse_name(capture_.records().text(stored.name), target);
-    body.check_texts();
-    const size_t start = body.texts.size();
-    if (is_in_jit_notation(target)) {
-      print_respelled(body.texts, target);
-    } else {
-      body.texts << target.view();
-    }
-    body.target_names.push_back({stored.native, body.texts.since(start)});
+    const Name& name = target_name(stored.name);
+    body.check_texts(bytes += name.text.size());
+    body.target_names.push_back({stored.native, &name, kind_of_target(name)});
   }
 }
 

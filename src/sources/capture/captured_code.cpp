@@ -39,19 +39,6 @@ private:
   std::vector<FunctionEntry> entries_;
 };
 
-/// Of a helper, a capture has nothing but the JIT's name.
-class CapturedReferences final : public References {
-public:
-  using References::References;
-
-  Reference describe(Rva /*rva*/, std::string_view name) override {
-    if (name == "CORINFO_HELP_STRCNS") {
-      return {ReferenceKind::string_helper};
-    }
-    return {name == "CORINFO_HELP_FAIL_FAST" ? ReferenceKind::overrun_helper : ReferenceKind::other};
-  }
-};
-
 ModuleList list_modules(const Capture& capture, Diagnostics& diagnostics) {
   ModuleList list{.entries = {ModuleEntry{}}, .are_needed = false};
   for (const CapturedModule& module : capture.modules) {
@@ -155,9 +142,7 @@ const SourceTraits& CapturedCode::traits() const {
 
 std::unique_ptr<BodyDecoder> CapturedCode::make_decoder() const { return make_capture_decoder(*this); }
 
-std::unique_ptr<References> CapturedCode::make_references() const {
-  return std::make_unique<CapturedReferences>(*this);
-}
+std::unique_ptr<References> CapturedCode::make_references() const { return std::make_unique<References>(*this); }
 
 void CapturedCode::claim_bytes(Ledger& ledger, unsigned /*jobs*/, Diagnostics& /*diagnostics*/) const {
   claim_capture(*this, ledger);

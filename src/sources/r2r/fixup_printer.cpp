@@ -10,8 +10,10 @@ namespace {
 
 class FixupPrinter {
 public:
-  FixupPrinter(Text& out, const Fixup& fixup, const AssemblySet& assemblies, const Features& features)
-      : out_(out), fixup_(fixup), assemblies_(assemblies), features_(features), names_(assemblies) {}
+  FixupPrinter(Name& name, NameDetail detail, const Fixup& fixup, const AssemblySet& assemblies,
+               const Features& features)
+      : name_(name), detail_(detail), out_(name.text), fixup_(fixup), assemblies_(assemblies), features_(features),
+        names_(assemblies) {}
 
   void payload() {
     switch (fixup_.kind->payload) {
@@ -23,7 +25,7 @@ public:
     case FixupPayload::member_ref_row:
     case FixupPayload::slot_and_type:
     case FixupPayload::il_body: method(fixup_.member); break;
-    case FixupPayload::field: names_.field(out_, fixup_.member, fixup_.types); break;
+    case FixupPayload::field: field(); break;
     case FixupPayload::helper:
       out_ << helper_name(fixup_.number, features_);
       if (fixup_.number == module_helper && fixup_.module != ModuleIndex{0}) {
@@ -65,11 +67,15 @@ private:
     if (node.element == Element::class_type && node.token() == make_token(Table::type_def, 1)) {
       out_ << '[' << Escaped{assemblies_.name(node.module)} << "]<Module>";
     } else {
-      names_.type(out_, node);
+      names_.type(name_, node, detail_);
     }
   }
 
-  void method(const MemberReference& member) { names_.method(out_, member, fixup_.types, MethodStyle::reference); }
+  void method(const MemberReference& member) {
+    names_.method(name_, member, fixup_.types, MethodStyle::reference, detail_);
+  }
+
+  void field() { names_.field(name_, fixup_.member, fixup_.types, detail_); }
 
   void string_literal() {
     const Assembly* assembly = assemblies_.find(fixup_.module);
@@ -100,7 +106,7 @@ private:
   }
 
   void field_offset() {
-    names_.field(out_, fixup_.member, fixup_.types);
+    field();
     out_ << ": " << Hex{fixup_.number};
     if (fixup_.base_offset != 0) {
       out_ << " after " << Hex{fixup_.base_offset};
@@ -117,7 +123,7 @@ private:
     type();
     if (types.size() > 1) {
       out_ << " of ";
-      names_.type(out_, types.rest().front());
+      names_.type(name_, types.rest().front(), detail_);
     }
   }
 
@@ -133,6 +139,8 @@ private:
     }
   }
 
+  Name& name_;
+  NameDetail detail_;
   Text& out_;
   const Fixup& fixup_;
   const AssemblySet& assemblies_;
@@ -142,7 +150,9 @@ private:
 
 } // namespace
 
-void print_fixup(Text& out, const Fixup& fixup, const AssemblySet& assemblies, const Features& features) {
+void print_fixup(Name& name, const Fixup& fixup, const AssemblySet& assemblies, const Features& features,
+                 NameDetail detail) {
+  Text& out = name.text;
   if (fixup.lookup != nullptr) {
     out << fixup.lookup->before;
   }
@@ -151,7 +161,7 @@ void print_fixup(Text& out, const Fixup& fixup, const AssemblySet& assemblies, c
     return;
   }
   out << fixup.kind->before;
-  FixupPrinter(out, fixup, assemblies, features).payload();
+  FixupPrinter(name, detail, fixup, assemblies, features).payload();
   out << fixup.kind->after;
 }
 

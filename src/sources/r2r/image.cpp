@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "formats/pe/relocations.h"
+#include "model/name_printer.h"
 #include "os/path.h"
 #include "sources/input/identity.h"
 #include "sources/r2r/entry_points.h"
@@ -145,15 +146,20 @@ std::vector<ImportThunk> R2rImage::thunks(Diagnostics& diagnostics) const { retu
 std::vector<ProfileCount> R2rImage::profile_of(const Method& method) const { return profile_counts(*this, method); }
 
 void R2rImage::visit_unplaced_inlinees(const Method& method, Diagnostics& diagnostics,
-                                       const std::function<void(std::string_view)>& visit) const {
+                                       const std::function<void(const Name&)>& visit) const {
   for (const Diagnostic& problem : inlinees().problems()) {
     diagnostics.add(problem.problem, problem.message);
   }
-  Text name;
+  Name name;
+  NamePrinter names(modules());
   for (const Inlinees::Entry& entry : inlinees().of(method.module, method.token)) {
     name.clear();
-    if (diagnostics.attempt([&] { print_inlined_method(name, entry.inlinee, entry.module, modules(), imports_); })) {
-      visit(name.view());
+    const auto read_name = [&] {
+      const Fixup inlinee = read_inlined_method(entry.inlinee, entry.module, imports_);
+      names.method(name, inlinee.member, inlinee.types, MethodStyle::reference, NameDetail::numbered);
+    };
+    if (diagnostics.attempt(read_name)) {
+      visit(name);
     }
   }
 }

@@ -48,7 +48,7 @@ public:
   std::vector<ImportThunk> thunks(Diagnostics& diagnostics) const override;
   std::vector<ProfileCount> profile_of(const Method& method) const override;
   void visit_unplaced_inlinees(const Method& method, Diagnostics& diagnostics,
-                               const std::function<void(std::string_view)>& visit) const override;
+                               const std::function<void(const Name&)>& visit) const override;
 
 private:
   R2rImage(const InputFile& file, const ImageHeader& header, ImageModules modules, const OpenOptions& options,

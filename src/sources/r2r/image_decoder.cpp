@@ -69,7 +69,10 @@ public:
     if (clause.has(ExceptionClause::catches_system_exception)) {
       body.texts << "System.Exception";
     } else if (clause.is_typed_catch()) {
-      diagnostics.attempt([&] { names_.type(body.texts, body.module, Token{clause.type_or_filter}, body.token); });
+      Name type;
+      diagnostics.attempt(
+          [&] { names_.type(type, body.module, Token{clause.type_or_filter}, body.token, NameDetail::numbered); });
+      body.keep_name(type);
     }
   }
 

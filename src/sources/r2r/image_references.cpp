@@ -1,6 +1,7 @@
 #include "sources/r2r/image_references.h"
 
 #include "formats/r2r/helpers.h"
+#include "sources/r2r/fixup_printer.h"
 
 #include <algorithm>
 #include <array>
@@ -8,16 +9,14 @@
 namespace r2rscope {
 namespace {
 
-/// Most cells are methods', and decoding those again would slow every comparison.
-bool may_have_kind(Bytes signature) {
-  using enum FixupPayload;
-  const FixupKind* kind = find_fixup_kind(signature.read<uint8_t>(0) & 0x7fU);
-  return kind != nullptr && (kind->payload == string || kind->payload == helper || kind->payload == type ||
-                             kind->payload == lookup || kind->payload == type_and_lookup);
+/// The cell holds where to call it, or a stub that finds that out.
+bool is_method_entry(const Fixup& fixup) {
+  return fixup.lookup == nullptr &&
+         (fixup.kind->name.starts_with("MethodEntry") || fixup.kind->name.starts_with("VirtualEntry"));
 }
 
 bool is_delegate_cache(const Fixup& fixup, const AssemblySet& assemblies) {
-  if (fixup.kind == nullptr || fixup.kind->name != "StaticBaseGC") {
+  if (fixup.kind->name != "StaticBaseGC") {
     return false;
   }
   const TypeNode& type = fixup.types[fixup.type].front();
@@ -32,6 +31,23 @@ bool is_delegate_cache(const Fixup& fixup, const AssemblySet& assemblies) {
   return name == "<>c" || name == "<>O" || name.starts_with("<>c__") || name.starts_with("<>O__");
 }
 
+/// Without the name. The fixup's kind must be known.
+Reference describe_fixup(const Fixup& fixup, const AssemblySet& assemblies) {
+  if (is_method_entry(fixup)) {
+    return {ReferenceKind::method};
+  }
+  if (const Assembly* assembly =
+          fixup.kind->payload == FixupPayload::string ? assemblies.find(fixup.module) : nullptr) {
+    return {ReferenceKind::string, nullptr, assembly->metadata().user_string(fixup.number)};
+  }
+  if (fixup.kind->payload == FixupPayload::helper && fixup.number == get_string_helper) {
+    return {ReferenceKind::string_helper};
+  }
+  return {is_delegate_cache(fixup, assemblies) ? ReferenceKind::delegate_cache : ReferenceKind::other};
+}
+
+constexpr std::string_view thunk_words = "thunk to ";
+
 } // namespace
 
 std::string_view ImageReferences::name(Rva rva, bool may_be_code, Diagnostics& diagnostics) {
@@ -41,48 +57,50 @@ std::string_view ImageReferences::name(Rva rva, bool may_be_code, Diagnostics& d
   if (const std::string_view known = References::name(rva, may_be_code, diagnostics); !known.empty() || !may_be_code) {
     return known;
   }
-  const auto [thunk, is_new] = thunks_.try_emplace(rva);
-  if (is_new) {
-    thunk->second.cell = cell_behind_thunk(rva);
-  }
-  if (const std::optional<CellIndex> cell = thunk->second.cell) {
+  Thunk& thunk = thunk_at(rva);
+  if (thunk.cell) {
     // Asked each time, so that which method reports a damaged cell does not depend on which thread came first.
-    const std::string_view cell_name = image_.imports().name(*cell, diagnostics);
-    if (is_new) {
-      thunk->second.name = concat("thunk to ", cell_name);
+    const std::string_view cell_name = image_.imports().name(*thunk.cell, diagnostics);
+    if (thunk.name.empty()) {
+      thunk.name = concat(thunk_words, cell_name);
     }
   }
-  return thunk->second.name;
+  return thunk.name;
 }
 
-Reference ImageReferences::describe(Rva rva, std::string_view /*name*/) {
-  Reference found;
-  // Naming a damaged place has reported it.
+Reference ImageReferences::describe(Rva rva, bool may_be_code, NameDetail detail, Diagnostics& diagnostics) {
+  if (const std::optional<CellIndex> cell = image_.imports().find(rva)) {
+    return describe_cell(*cell, "", detail, diagnostics);
+  }
+  const Reference known = References::describe(rva, may_be_code, detail, diagnostics);
+  const std::optional<CellIndex> cell = known.name == nullptr && may_be_code ? cell_behind_thunk(rva) : std::nullopt;
+  if (!cell) {
+    return known;
+  }
+  // A thunk passes a call on. It does not give what its cell holds.
+  const Reference behind = describe_cell(*cell, thunk_words, detail, diagnostics);
+  const bool is_called = behind.kind == ReferenceKind::method || behind.kind == ReferenceKind::string_helper;
+  return {is_called ? behind.kind : ReferenceKind::other, behind.name};
+}
+
+Reference ImageReferences::describe_cell(CellIndex cell, std::string_view before, NameDetail detail,
+                                         Diagnostics& diagnostics) {
+  std::optional<Reference> found;
+  name_.clear();
   succeeds([&] {
-    if (const std::optional<CellIndex> cell = image_.imports().find(rva)) {
-      found = describe_cell(*cell);
-    } else if (const auto thunk = thunks_.find(rva); thunk != thunks_.end() && thunk->second.cell) {
-      found.kind = helper_in(*thunk->second.cell) == get_string_helper ? ReferenceKind::string_helper : found.kind;
-    } else if (const FieldData* field = find_field_data(image_.field_data(), rva)) {
-      found = {ReferenceKind::field_data, image_.addresses().find(field->range.rva).clip(0, field->range.size)};
+    if (const Fixup fixup = image_.imports().fixup(cell); fixup.kind != nullptr) {
+      name_.text << before;
+      print_fixup(name_, fixup, image_.modules(), image_.target().features, detail);
+      found = describe_fixup(fixup, image_.modules());
     }
   });
-  return found;
-}
-
-Reference ImageReferences::describe_cell(CellIndex cell) const {
-  if (!may_have_kind(image_.imports().signature(cell))) {
-    return {};
+  if (!found) {
+    name_.clear();
+    name_.text << before << image_.imports().name(cell, diagnostics);
+    found.emplace();
   }
-  const Fixup fixup = image_.imports().fixup(cell);
-  const auto has = [&](FixupPayload payload) { return fixup.kind != nullptr && fixup.kind->payload == payload; };
-  if (const Assembly* assembly = has(FixupPayload::string) ? image_.modules().find(fixup.module) : nullptr) {
-    return {ReferenceKind::string, assembly->metadata().user_string(fixup.number)};
-  }
-  if (has(FixupPayload::helper) && fixup.number == get_string_helper) {
-    return {ReferenceKind::string_helper};
-  }
-  return {is_delegate_cache(fixup, image_.modules()) ? ReferenceKind::delegate_cache : ReferenceKind::other};
+  found->name = &name_;
+  return *found;
 }
 
 size_t ImageReferences::cell_count() const {
@@ -105,44 +123,49 @@ void ImageReferences::visit_common_premises(Diagnostics& diagnostics, const Prem
   }
 }
 
-Premise ImageReferences::premise_of(const Condition& condition, Diagnostics& diagnostics) const {
-  return {image_.imports().name(condition.cell, diagnostics), image_.imports().fixup(condition.cell).il_copy};
+Premise ImageReferences::premise_of(const Condition& condition, Diagnostics& diagnostics) {
+  return {describe_cell(condition.cell, "", NameDetail::numbered, diagnostics).name,
+          image_.imports().fixup(condition.cell).il_copy};
 }
 
 bool ImageReferences::never_collects(Rva rva) {
-  const auto [known, is_new] = never_collects_.try_emplace(rva);
-  if (is_new) {
-    std::optional<CellIndex> cell = image_.imports().find(rva);
-    cell = cell ? cell : cell_behind_thunk(rva);
-    known->second = cell && helper_never_collects(helper_in(*cell).value_or(0));
-  }
-  return known->second;
+  std::optional<CellIndex> cell = image_.imports().find(rva);
+  cell = cell ? cell : cell_behind_thunk(rva);
+  return cell && helper_never_collects(helper_in(*cell).value_or(0));
 }
 
 std::optional<uint32_t> ImageReferences::helper_in(CellIndex cell) const {
-  Fixup fixup;
-  succeeds([&] { fixup = image_.imports().fixup(cell); }); // Naming a damaged cell reports it.
-  return fixup.kind != nullptr && fixup.kind->payload == FixupPayload::helper ? std::optional(fixup.number)
-                                                                              : std::nullopt;
+  std::optional<uint32_t> helper;
+  // Naming a damaged cell reports it.
+  succeeds([&] {
+    // Most cells are methods', which take far longer to decode.
+    const FixupKind* kind = find_fixup_kind(image_.imports().signature(cell).read<uint8_t>(0) & 0x7fU);
+    if (kind != nullptr && kind->payload == FixupPayload::helper) {
+      helper = image_.imports().fixup(cell).number;
+    }
+  });
+  return helper;
 }
 
-std::string ImageReferences::data_name(Rva rva) const {
+Reference ImageReferences::describe_data(Rva rva, NameDetail detail) {
   const FieldData* data = find_field_data(image_.field_data(), rva);
   if (data == nullptr) {
     return {};
   }
-  MemberReference field;
-  field.module = data->module;
-  field.token = data->field;
-  Text text;
-  NamePrinter(image_.modules()).field(text, field, {});
-  text << Displacement{rva - data->range.rva};
-  return text.str();
+  name_.clear();
+  NamePrinter(image_.modules()).field(name_, {.module = data->module, .token = data->field}, {}, detail);
+  name_.text << Displacement{rva - data->range.rva};
+  return {ReferenceKind::field_data, &name_, image_.addresses().find(data->range.rva).clip(0, data->range.size)};
+}
+
+ImageReferences::Thunk& ImageReferences::thunk_at(Rva rva) {
+  const auto known = thunks_.find(rva);
+  return known != thunks_.end() ? known->second : thunks_.emplace(rva, Thunk{follow_thunk(rva)}).first->second;
 }
 
 /// A thunk is a few instructions that end in a jump, perhaps to another thunk. What it is for is the first cell that
 /// it mentions, apart from the module handle that some pass along.
-std::optional<CellIndex> ImageReferences::cell_behind_thunk(Rva thunk) {
+std::optional<CellIndex> ImageReferences::follow_thunk(Rva thunk) {
   constexpr size_t longest_thunk = 64;
   constexpr int longest_chain = 3;
   if (disassembler_ == nullptr) {

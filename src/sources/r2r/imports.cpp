@@ -72,17 +72,17 @@ Fixup Imports::il_body_check(uint32_t cell) const {
   fail(Problem::damaged, "the inlining table refers to IL body checks, but no import section holds any");
 }
 
-Imports::Name Imports::make_name(CellIndex cell) const {
+Imports::KeptName Imports::make_name(CellIndex cell) const {
   try {
     const Fixup decoded = fixup(cell);
-    Text text;
-    print_fixup(text, decoded, assemblies_, header_.target.features);
+    Name name;
+    print_fixup(name, decoded, assemblies_, header_.target.features);
     if (decoded.kind == nullptr) {
       const Error unknown =
           signature(cell).error(Problem::unsupported, 0, concat("has the unknown kind ", Hex{decoded.number, 2}));
-      return {text.str(), Diagnostic{unknown.problem(), unknown.what()}};
+      return {name.str(), Diagnostic{unknown.problem(), unknown.what()}};
     }
-    return {text.str(), {}};
+    return {name.str(), {}};
   } catch (const Error& error) {
     const std::string index = concat("cell ", cell.section, ':', cell.cell);
     return {index, Diagnostic{error.problem(), concat("import ", index, ": ", error.what())}};
@@ -91,7 +91,7 @@ Imports::Name Imports::make_name(CellIndex cell) const {
 
 std::string_view Imports::name(CellIndex cell, Diagnostics& diagnostics) const {
   require(cell);
-  const Name& name = names_[cell.section][cell.cell].get([&] { return make_name(cell); });
+  const KeptName& name = names_[cell.section][cell.cell].get([&] { return make_name(cell); });
   if (name.failure) {
     diagnostics.add(name.failure->problem, name.failure->message);
   }

@@ -43,17 +43,17 @@ public:
   std::string_view name(CellIndex cell, Diagnostics& diagnostics) const;
 
 private:
-  struct Name {
+  struct KeptName {
     std::string text;
     std::optional<Diagnostic> failure;
   };
 
-  Name make_name(CellIndex cell) const;
+  KeptName make_name(CellIndex cell) const;
 
   const ImageHeader& header_;
   const AssemblySet& assemblies_;
   std::vector<ImportSection> sections_;
-  std::vector<std::vector<Lazy<Name>>> names_;
+  std::vector<std::vector<Lazy<KeptName>>> names_;
 };
 
 } // namespace r2rscope

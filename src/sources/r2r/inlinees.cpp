@@ -11,14 +11,19 @@ std::pair<ModuleIndex, Token> inliner_of(const Inlinees::Entry& entry) { return 
 
 } // namespace
 
-void print_inlined_method(Text& out, const InlinedMethod& method, ModuleIndex module, const Modules& modules,
-                          const Imports& imports) {
+Fixup read_inlined_method(const InlinedMethod& method, ModuleIndex module, const Imports& imports) {
   Fixup named;
   if (method.is_cell) {
     named = imports.il_body_check(method.index);
   } else {
     named.member = {.module = method.module.value_or(module), .token = make_token(Table::method_def, method.index)};
   }
+  return named;
+}
+
+void print_inlined_method(Text& out, const InlinedMethod& method, ModuleIndex module, const Modules& modules,
+                          const Imports& imports) {
+  const Fixup named = read_inlined_method(method, module, imports);
   NamePrinter(modules).method(out, named.member, named.types, MethodStyle::reference);
 }
 

@@ -15,7 +15,8 @@
 
 namespace r2rscope {
 
-/// Prints a method of an inlining table that belongs to `module`.
+/// A method of an inlining table that belongs to `module`, as the result's `member`.
+Fixup read_inlined_method(const InlinedMethod& method, ModuleIndex module, const Imports& imports);
 void print_inlined_method(Text& out, const InlinedMethod& method, ModuleIndex module, const Modules& modules,
                           const Imports& imports);
 
