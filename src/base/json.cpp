@@ -37,24 +37,32 @@ JsonStrings read_json_strings(std::string_view text, std::string_view name) {
   return strings;
 }
 
-std::map<std::string, uint64_t> read_json_numbers(std::string_view text) {
+std::map<std::string, std::string> read_json_leaves(std::string_view text) {
+  constexpr size_t longest_path = 256;
   boost::system::error_code gives_null;
   const boost::json::value document = boost::json::parse(text, gives_null);
-  std::map<std::string, uint64_t> numbers;
+  std::map<std::string, std::string> leaves;
   for (std::vector pending{std::pair(std::string(), &document)}; !pending.empty();) {
     const auto [path, value] = pending.back();
     pending.pop_back();
+    if (path.size() > longest_path) {
+      continue;
+    }
     if (value->is_int64()) {
-      numbers.emplace(path, value->get_int64());
-    } else if (value->is_array() && !value->get_array().empty()) {
-      pending.emplace_back(path, &value->get_array().front());
+      leaves.emplace(path, concat(value->get_int64()));
+    } else if (value->is_string()) {
+      leaves.emplace(path, value->get_string().subview());
+    } else if (value->is_array()) {
+      for (size_t index = 0; index < value->get_array().size(); ++index) {
+        pending.emplace_back(concat(path, '[', index, ']'), &value->get_array()[index]);
+      }
     } else if (value->is_object()) {
       for (const boost::json::key_value_pair& member : value->get_object()) {
-        pending.emplace_back(concat(path, '/', std::string_view(member.key())), &member.value());
+        pending.emplace_back(concat(path, path.empty() ? "" : ".", std::string_view(member.key())), &member.value());
       }
     }
   }
-  return numbers;
+  return leaves;
 }
 
 } // namespace r2rscope

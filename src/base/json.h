@@ -25,8 +25,8 @@ struct JsonStrings {
 /// The members that are strings, of the object `name` in the outermost one. Comments and trailing commas are allowed.
 JsonStrings read_json_strings(std::string_view text, std::string_view name);
 
-/// The whole numbers in nested objects, by paths such as `/types/Object/Size`. An array counts as its first element.
-/// None if the text is not JSON.
-std::map<std::string, uint64_t> read_json_numbers(std::string_view text);
+/// The strings and whole numbers in nested objects and arrays, by paths such as `types.Object.Size[0]`. Those whose
+/// paths are very long are left out. None if the text is not JSON.
+std::map<std::string, std::string> read_json_leaves(std::string_view text);
 
 } // namespace r2rscope

@@ -3,6 +3,7 @@
 // Bounds on what a small input can make us do. Each is far above real use; docs/limits.md lists them for users.
 
 #include <cstddef>
+#include <cstdint>
 
 namespace r2rscope::limits {
 
@@ -58,6 +59,16 @@ constexpr size_t mibc_references = size_t{1} << 28;
 constexpr size_t capture_records = size_t{1} << 23;
 /// Bytes in the cache of the assemblies that captures were made from.
 constexpr size_t assembly_cache_size = size_t{1} << 29;
+/// Of a process or a dump: bytes of the runtime's library that are searched for its description of itself, the
+/// candidates that are tried, and bytes in that description.
+constexpr size_t runtime_size = size_t{1} << 28;
+constexpr unsigned contract_descriptors = 16;
+constexpr size_t contract_text = size_t{1} << 20;
+/// Bytes in all its heaps of code, its assemblies, the types of one of them, and the bodies of one method.
+constexpr uint64_t code_heaps = uint64_t{1} << 32;
+constexpr size_t loaded_modules = size_t{1} << 20;
+constexpr size_t loaded_types = size_t{1} << 22;
+constexpr size_t code_versions = size_t{1} << 12;
 /// Nesting of inlinees. The JIT stops at 20.
 constexpr unsigned inline_depth = 128;
 /// Sequence points and locals summed over a method's inlinees, which can all be one method.

@@ -114,6 +114,15 @@ public:
     return (stored & 1) != 0 ? -magnitude : magnitude;
   }
 
+  /// Sixteen nibbles that are all value, the lowest first.
+  uint64_t handle() {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 4, ++position_) {
+      value |= uint64_t{(bytes_.read<uint8_t>(position_ / 2) >> (position_ % 2 * 4)) & 15U} << shift;
+    }
+    return value;
+  }
+
   /// Reads a count of items that take at least `bits_each` bits.
   uint32_t count(unsigned bits_each) {
     const uint32_t items = number();

@@ -40,6 +40,9 @@ const Modules::Loaded& Modules::loaded(ModuleIndex module) const {
 }
 
 Modules::Loaded Modules::load(const ModuleEntry& wanted) const {
+  if (!wanted.file.bytes().empty()) {
+    return {wanted.file, read_assembly(wanted.file), {}};
+  }
   if (!list_.are_needed && !wanted.mvid) {
     return {};
   }

@@ -21,6 +21,8 @@ struct ModuleEntry {
   std::optional<Guid> mvid;
   /// Its metadata, if that lies in the source.
   RvaRange embedded;
+  /// Its file, if that is already open.
+  InputFile file;
 };
 
 struct ModuleList {

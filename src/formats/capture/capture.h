@@ -96,6 +96,8 @@ struct CapturedMethod {
   StoredArray<CapturedPoint> points;
   StoredArray<CapturedLocal> locals;
   bool is_async_variant = false;
+  /// Its generic arguments, for `read_instance`.
+  Bytes instance;
 
   static void fields(auto& self, const auto& visit) {
     visit(1, self.module);
@@ -107,6 +109,7 @@ struct CapturedMethod {
     visit(7, self.points);
     visit(8, self.locals);
     visit(9, self.is_async_variant);
+    visit(10, self.instance);
   }
 };
 
@@ -141,6 +144,22 @@ struct CapturedTarget {
   TextId name{};
 };
 
+enum class ReferentKind : uint32_t { // NOLINT(performance-enum-size): as it is stored.
+  /// The name says what kind of thing it is, but not which.
+  unidentified,
+  /// Any other that its name identifies.
+  identified,
+  method,
+  string,
+};
+
+/// What the address in the instruction at an offset is the address of.
+struct CapturedReferent {
+  uint32_t native = 0;
+  TextId name{};
+  ReferentKind kind{};
+};
+
 /// One compilation of a method.
 struct CapturedBody {
   MethodId method{};
@@ -160,6 +179,8 @@ struct CapturedBody {
   StoredArray<CapturedInline> inlines;
   StoredArray<CapturedMapping> mappings;
   StoredArray<CapturedTarget> targets;
+  /// For instructions that have no entry in `targets`.
+  StoredArray<CapturedReferent> referents;
   /// Not stored: its place among the file's bodies, the damaged ones included.
   uint32_t number = 0;
 
@@ -178,6 +199,7 @@ struct CapturedBody {
     visit(12, self.inlines);
     visit(13, self.mappings);
     visit(14, self.targets);
+    visit(15, self.referents);
   }
 };
 

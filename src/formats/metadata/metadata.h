@@ -80,6 +80,7 @@ public:
   Bytes string_heap() const { return strings_; }
   /// UTF-16.
   Bytes user_string(uint32_t offset) const;
+  Bytes user_string_heap() const { return user_strings_; }
 
   /// The rows that a list column such as TypeDef.MethodList starts. They are adjacent unless the metadata has been
   /// edited in place, which leaves a table of pointers to them.

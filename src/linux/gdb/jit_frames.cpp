@@ -2,7 +2,7 @@
 
 #include "arch/native_abi.h"
 #include "base/diagnostics.h"
-#include "linux/process/code_header.h"
+#include "sources/process/code_header.h"
 
 namespace r2rscope {
 namespace {

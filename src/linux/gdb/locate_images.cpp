@@ -1,6 +1,7 @@
 #include "linux/gdb/locate_images.h"
 
 #include "linux/gdb/debugger_store.h"
+#include "sources/process/core_dump.h"
 
 #include <functional>
 
@@ -15,9 +16,9 @@ std::vector<LoadedImage> locate_images(const LocateRequest& request, Diagnostics
             parse_mappings(input.bytes().chars()), [](uint64_t, size_t) { return std::vector<uint8_t>(); },
             diagnostics);
   }
-  const CoreFile core(input);
+  const CoreDump core(input, request.root);
   return ProcessImages(request.root, debugger_store())
-      .find_new(core.mappings(), std::bind_front(&CoreFile::read, &core), diagnostics);
+      .find_new(core.mappings(), std::bind_front(&CoreDump::read_some, &core), diagnostics);
 }
 
 } // namespace r2rscope

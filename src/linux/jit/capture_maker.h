@@ -4,6 +4,7 @@
 
 #include "analysis/search/find_methods.h"
 #include "base/bytes.h"
+#include "sources/process/address_space.h"
 
 #include <cstdint>
 #include <string>
@@ -26,5 +27,7 @@ struct MadeCapture {
 
 /// Throws if nothing can be captured, as when the runtime's layout does not check out.
 MadeCapture make_capture(int process, Bytes trace, Bytes listing, const CaptureOptions& options);
+/// Of a process that was started with no settings, or of a dump.
+MadeCapture make_capture(const AddressSpace& process, const CaptureOptions& options);
 
 } // namespace r2rscope

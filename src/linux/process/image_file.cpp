@@ -83,13 +83,4 @@ bool names_assembly(std::string_view mapped_path) {
   return mapped_path.ends_with(".dll") || mapped_path.ends_with(".dll (deleted)");
 }
 
-fs::path find_mapped_file(const fs::path& root, std::string_view mapped_path) {
-  if (!mapped_path.starts_with('/')) {
-    return {};
-  }
-  const fs::path path = (root.empty() ? "/" : root) / fs::path(mapped_path).lexically_normal().relative_path();
-  std::error_code missing;
-  return fs::is_regular_file(path, missing) && fs::file_size(path, missing) > 0 ? path : fs::path();
-}
-
 } // namespace r2rscope

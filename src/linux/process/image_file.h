@@ -8,6 +8,7 @@
 
 #include "base/diagnostics.h"
 #include "sources/input/input.h"
+#include "sources/process/address_space.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -20,14 +21,6 @@ namespace r2rscope {
 
 /// With W^X, the runtime maps the code that it makes from a file whose name starts so.
 constexpr std::string_view double_mapped_file = "/memfd:doublemapper";
-
-/// The part of a file that one mapping holds.
-struct FilePages {
-  uint64_t offset = 0;
-  uint64_t size = 0;
-
-  friend auto operator<=>(const FilePages&, const FilePages&) = default;
-};
 
 struct FileImage {
   std::unique_ptr<const CodeSource> image;
@@ -67,9 +60,5 @@ private:
 
 /// By its name alone, which is all there is to go by if the file is gone.
 bool names_assembly(std::string_view mapped_path);
-
-/// Where to read a file that a process mapped, if its root folder is now at `root`. Empty unless that is a regular
-/// file with contents: opening anything else could block, or have effects.
-std::filesystem::path find_mapped_file(const std::filesystem::path& root, std::string_view mapped_path);
 
 } // namespace r2rscope

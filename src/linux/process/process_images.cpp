@@ -1,10 +1,5 @@
 #include "linux/process/process_images.h"
 
-#include "base/readers.h"
-#include "formats/elf/elf_file.h"
-
-#include <re2/re2.h>
-
 #include <algorithm>
 
 namespace r2rscope {
@@ -17,79 +12,7 @@ constexpr size_t compared_header_size = 0x200;
 /// The flat mapping, the headers and the code. With fewer, the runtime is still loading the image or will not run it.
 constexpr size_t mappings_of_loaded_image = 3;
 
-std::vector<ProcessMapping> read_file_note(ByteReader reader, size_t word_size) {
-  const auto word = [&] { return word_size == 8 ? reader.read<uint64_t>() : reader.read<uint32_t>(); };
-  std::vector<ProcessMapping> mappings(std::min<uint64_t>(word(), reader.remaining() / (3 * word_size)));
-  const uint64_t page_size = word();
-  for (ProcessMapping& mapping : mappings) {
-    mapping.start = word();
-    mapping.pages.size = word() - mapping.start;
-    mapping.pages.offset = word() * page_size;
-  }
-  for (ProcessMapping& mapping : mappings) {
-    mapping.path = reader.bytes().c_string(reader.position());
-    reader.take(mapping.path.size() + 1);
-  }
-  return mappings;
-}
-
 } // namespace
-
-std::vector<ProcessMapping> parse_mappings(std::string_view text) {
-  static const RE2 kernel_line(R"((\w+)-(\w+) (\S{4}) (\w+) \S+ \d+ +(/.*))", RE2::Latin1);
-  static const RE2 gdb_line(R"(\s*0x(\w+)\s+0x(\w+)\s+0x\w+\s+0x(\w+)\s+([-rwxsp]{4})?\s*(/.*?)\s*)", RE2::Latin1);
-  std::vector<ProcessMapping> mappings;
-  for (size_t at = 0, next = 0; at < text.size(); at = next + 1) {
-    next = std::min(text.find('\n', at), text.size());
-    const re2::StringPiece line(&text[at], next - at);
-    ProcessMapping mapping;
-    uint64_t end = 0;
-    std::string permissions;
-    if (RE2::FullMatch(line, gdb_line, RE2::Hex(&mapping.start), RE2::Hex(&end), RE2::Hex(&mapping.pages.offset),
-                       &permissions, &mapping.path) ||
-        RE2::FullMatch(line, kernel_line, RE2::Hex(&mapping.start), RE2::Hex(&end), &permissions,
-                       RE2::Hex(&mapping.pages.offset), &mapping.path)) {
-      mapping.pages.size = end - mapping.start;
-      mapping.may_be_executable = permissions.empty() || permissions[2] == 'x';
-      mapping.is_shared = permissions.ends_with('s');
-      mappings.push_back(std::move(mapping));
-    }
-  }
-  return mappings;
-}
-
-CoreFile::CoreFile(InputFile file) : file_(std::move(file)) {
-  if (!ElfFile::has_signature(file_.bytes()) || !ElfFile(file_.bytes()).is_core()) {
-    fail(Problem::wrong_input, "is not a Linux core dump");
-  }
-}
-
-std::vector<ProcessMapping> CoreFile::mappings() const {
-  constexpr uint32_t file_note = 0x46494c45;
-  const ElfFile elf(file_.bytes());
-  for (const ElfFile::Segment& segment : elf.segments()) {
-    const uint64_t size = segment.type == ElfFile::note_segment ? segment.size : 0;
-    for (ByteReader notes(file_.bytes().as("core notes").clip(segment.offset, size)); !notes.at_end();) {
-      const auto [name_size, contents_size, type] = notes.read<std::array<uint32_t, 3>>();
-      notes.take(align_up(uint64_t{name_size}, 4));
-      const Bytes contents = notes.take(align_up(uint64_t{contents_size}, 4));
-      if (type == file_note) {
-        return read_file_note(ByteReader(contents), elf.word_size());
-      }
-    }
-  }
-  fail(Problem::wrong_input, "does not list the files that were mapped");
-}
-
-std::vector<uint8_t> CoreFile::read(uint64_t address, size_t size) const {
-  for (const ElfFile::Segment& segment : ElfFile(file_.bytes()).segments()) {
-    if (segment.type == ElfFile::load_segment && address - segment.address < segment.size) {
-      const Bytes bytes = file_.bytes().clip(segment.offset, segment.size).clip(address - segment.address, size);
-      return {bytes.span().begin(), bytes.span().end()};
-    }
-  }
-  return {};
-}
 
 std::vector<LoadedImage> ProcessImages::find_new(std::span<const ProcessMapping> mappings, const MemoryReader& memory,
                                                  Diagnostics& diagnostics) {

@@ -3,6 +3,7 @@
 // The images that a running process, or a core dump, has loaded.
 
 #include "linux/process/image_file.h"
+#include "linux/process/live_process.h"
 #include "linux/process/store.h"
 
 #include <cstdint>
@@ -12,31 +13,6 @@
 #include <vector>
 
 namespace r2rscope {
-
-struct ProcessMapping {
-  uint64_t start = 0;
-  FilePages pages;
-  std::string path;
-  /// Cores do not say.
-  bool may_be_executable = true;
-  bool is_shared = false;
-};
-
-/// The mappings of files in /proc/PID/maps, or in what gdb prints for `info proc mappings`.
-std::vector<ProcessMapping> parse_mappings(std::string_view text);
-
-/// Gives as much of a range as can be read.
-using MemoryReader = std::function<std::vector<uint8_t>(uint64_t address, size_t size)>;
-
-class CoreFile {
-public:
-  explicit CoreFile(InputFile file);
-  std::vector<ProcessMapping> mappings() const;
-  std::vector<uint8_t> read(uint64_t address, size_t size) const;
-
-private:
-  InputFile file_;
-};
 
 struct LoadedImage {
   uint64_t base = 0;

@@ -98,4 +98,15 @@ Method definition_of(const CapturedMethod& method, const Capture& capture) {
       .module = ModuleIndex{method.module}, .token = Token{method.token}, .is_async_variant = method.is_async_variant};
 }
 
+MemberReference read_instance(const Method& method, Bytes instance, TypeStore& types) {
+  MemberReference reference{.module = method.module, .token = method.token, .async_variant = method.is_async_variant};
+  if (ByteReader reader(instance.as("generic arguments")); !reader.at_end()) {
+    const bool has_owner = reader.byte() != 0;
+    const uint32_t arguments = reader.checked_count(static_cast<uint32_t>(reader.leb128()));
+    reference.owner = types.read(reader, {}, {}, has_owner ? 1 : 0);
+    reference.arguments = types.read(reader, {}, {}, arguments);
+  }
+  return reference;
+}
+
 } // namespace r2rscope

@@ -27,4 +27,7 @@ struct CaptureLayout {
 /// Its module and token, with no code.
 Method definition_of(const CapturedMethod& method, const Capture& capture);
 
+/// Gives a method the generic arguments that a record stores for it, which go in `types`.
+MemberReference read_instance(const Method& method, Bytes instance, TypeStore& types);
+
 } // namespace r2rscope

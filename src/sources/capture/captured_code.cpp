@@ -151,6 +151,11 @@ void CapturedCode::claim_bytes(Ledger& ledger, unsigned /*jobs*/, Diagnostics& /
 /// The constants of each body are a segment.
 Bytes CapturedCode::constants_at(Rva rva) const { return functions().find(rva) ? Bytes() : addresses().find(rva); }
 
+MemberReference CapturedCode::instance_of(const Method& method, TypeStore& types) const {
+  types.clear();
+  return read_instance(method, this->method(method).instance, types);
+}
+
 std::optional<Compilation> CapturedCode::compilation_of(const Method& method) const {
   const CapturedBody& stored = body(method);
   const std::string_view tier = records_.text(stored.tier);

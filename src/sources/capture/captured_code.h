@@ -35,6 +35,7 @@ public:
   std::unique_ptr<References> make_references() const override;
   void claim_bytes(Ledger& ledger, unsigned jobs, Diagnostics& diagnostics) const override;
   Bytes constants_at(Rva rva) const override;
+  MemberReference instance_of(const Method& method, TypeStore& types) const override;
   std::optional<Compilation> compilation_of(const Method& method) const override;
   const Samples* samples() const override { return samples_ ? &*samples_ : nullptr; }
   std::optional<Rva> rva_of(uint64_t address) const override;

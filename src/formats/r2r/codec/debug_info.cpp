@@ -164,6 +164,7 @@ void decode_suspension_points(Bytes bytes, const DebugFormat& format, std::vecto
 struct DebugParts {
   Bytes bounds;
   Bytes variables;
+  Bytes inline_tree;
   Bytes async;
   size_t size = 0;
 };
@@ -177,17 +178,18 @@ DebugParts split_debug_info(Bytes blob, const DebugFormat& format) {
   }
   const uint32_t variables_size = header.number();
   uint64_t other_parts_size = 0;
+  uint32_t last_other_size = 0;
   for (int part = 0; fat && part < runtime_parts; ++part) {
-    other_parts_size += header.number();
+    other_parts_size += last_other_size = header.number();
   }
   const uint32_t async_size = fat ? header.number() : 0;
 
   ByteReader parts(blob.as("debug info"), header.bytes_used());
   const Bytes bounds = parts.take(bounds_size).as("debug bounds");
   const Bytes variables = parts.take(variables_size).as("debug variables");
-  parts.take(other_parts_size);
+  const Bytes inline_tree = parts.take(other_parts_size).from(other_parts_size - last_other_size).as("inline tree");
   const Bytes async = parts.take(async_size).as("async debug info");
-  return {bounds, variables, async, parts.position()};
+  return {bounds, variables, inline_tree, async, parts.position()};
 }
 
 } // namespace
@@ -255,9 +257,11 @@ Bytes find_debug_blob(ByteReader element) {
 
 size_t debug_info_size(Bytes blob, const DebugFormat& format) { return split_debug_info(blob, format).size; }
 
+Bytes stored_inline_tree(Bytes blob, const DebugFormat& format) { return split_debug_info(blob, format).inline_tree; }
+
 void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info) {
   info.clear();
-  const auto [bounds, variables, async, size] = split_debug_info(blob, format);
+  const auto [bounds, variables, inline_tree, async, size] = split_debug_info(blob, format);
   info.size = size;
   if (!bounds.empty() && format.packed_flag_bits > 0) {
     info.bounds_padding = decode_packed_bounds(bounds, format.packed_flag_bits, info.bounds);

@@ -33,6 +33,9 @@ Bytes find_debug_blob(ByteReader element);
 /// Reads only the header.
 size_t debug_info_size(Bytes blob, const DebugFormat& format);
 
+/// The part that the runtime adds under DOTNET_RichDebugInfo. It holds addresses, so no image has it.
+Bytes stored_inline_tree(Bytes blob, const DebugFormat& format);
+
 /// Stack offsets are stored divided by `stack_offset_unit`, which is 4 on x86 and 1 elsewhere.
 void decode_debug_info(Bytes blob, const DebugFormat& format, int32_t stack_offset_unit, DebugInfo& info);
 /// Throws an Error if the format cannot hold a value, such as a stack offset that is no multiple of the unit.

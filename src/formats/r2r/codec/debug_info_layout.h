@@ -13,7 +13,7 @@ namespace r2rscope::debug_layout {
 constexpr std::array packed_sources{Bound::call_instruction, Bound::stack_empty, Bound::async};
 constexpr uint32_t il_bias = 3;
 /// In a fat header, between the variables and the async info: uninstrumented bounds, patchpoints and rich info. They
-/// are the runtime's own, and we pass over them.
+/// are the runtime's own.
 constexpr int runtime_parts = 3;
 
 } // namespace r2rscope::debug_layout

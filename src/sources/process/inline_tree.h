@@ -4,7 +4,7 @@
 // it; .NET 8 loses links between nodes; and .NET 10 reports garbage for the calls. The parents' IL makes up for each.
 
 #include "formats/nettrace/runtime_events.h"
-#include "linux/jit/il_calls.h"
+#include "sources/process/il_calls.h"
 
 #include <optional>
 #include <span>

@@ -5,7 +5,7 @@
 
 #include "arch/architecture.h"
 #include "formats/nettrace/runtime_events.h"
-#include "os/process_memory.h"
+#include "sources/process/code_header.h"
 
 #include <cstdint>
 #include <vector>
@@ -13,8 +13,8 @@
 namespace r2rscope {
 
 struct ProcessCode {
-  /// Throws unless the header, the unwind records and the GC info all agree with what the event said of the body.
-  static ProcessCode read(const ProcessMemory& memory, const CompiledBody& body, const Target& target);
+  /// Throws unless the header, the unwind records and the GC info agree with each other.
+  static ProcessCode read(const AddressSpace& memory, uint64_t address, const CodeHeader& header, const Target& target);
 
   std::vector<uint8_t> code;
   std::vector<uint8_t> data;
@@ -25,6 +25,9 @@ struct ProcessCode {
   /// It has debug info, which does not check out.
   bool lost_debug = false;
   std::vector<ExceptionClause> clauses;
+  /// In pre-order. Empty unless the process was started with DOTNET_RichDebugInfo=1.
+  std::vector<ReportedInline> inlines;
+  std::vector<CapturedMapping> mappings;
 };
 
 } // namespace r2rscope

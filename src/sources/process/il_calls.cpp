@@ -1,4 +1,4 @@
-#include "linux/jit/il_calls.h"
+#include "sources/process/il_calls.h"
 
 #include "formats/metadata/signature.h"
 

@@ -1,4 +1,4 @@
-#include "linux/jit/jit_listing.h"
+#include "sources/process/jit_listing.h"
 
 #include "base/ascii.h"
 

@@ -1,4 +1,4 @@
-#include "linux/jit/inline_tree.h"
+#include "sources/process/inline_tree.h"
 
 #include "formats/r2r/codec/debug_info.h"
 

@@ -1,0 +1,107 @@
+#include "sources/process/stubs.h"
+
+#include "base/names.h"
+
+namespace r2rscope {
+namespace {
+
+/// StubCodeBlockKind in the runtime's codeman.h.
+constexpr auto stub_kinds = std::to_array<NamedValue>({{1, "jump stub"},
+                                                       {3, "dynamic helper"},
+                                                       {4, "precode"},
+                                                       {5, "precode"},
+                                                       {6, "dispatch stub"},
+                                                       {7, "resolve stub"},
+                                                       {8, "lookup stub"},
+                                                       {9, "vtable stub"},
+                                                       {10, "call-counting stub"}});
+
+uint64_t precode_descriptor(const Contract& runtime) {
+  return runtime.global("PlatformMetadata") + runtime.offset("PlatformMetadata.PrecodeMachineDescriptor");
+}
+
+/// Each page of precodes is followed by one with their data, at the same offsets.
+uint32_t precode_page_size(const Contract& runtime) {
+  return runtime.read<uint32_t>(precode_descriptor(runtime), "PrecodeMachineDescriptor.StubCodePageSize");
+}
+
+/// `kind` is `Fixup` or `Stub`.
+bool is_precode(const Contract& runtime, uint64_t address, std::string_view kind, std::string_view size_field) {
+  const uint64_t descriptor = precode_descriptor(runtime);
+  const auto size = runtime.read<uint8_t>(descriptor, size_field);
+  const auto pattern = [&](std::string_view part) {
+    return runtime.memory().read(descriptor + runtime.offset(concat("PrecodeMachineDescriptor.", kind, part)), size);
+  };
+  const std::vector<uint8_t> code = runtime.memory().read_some(address, size);
+  const std::vector<uint8_t> expected = pattern("Bytes");
+  const std::vector<uint8_t> ignored = pattern("IgnoredBytes");
+  for (size_t index = 0; index < code.size(); ++index) {
+    if (ignored[index] == 0 && code[index] != expected[index]) {
+      return false;
+    }
+  }
+  return code.size() == size;
+}
+
+bool is_fixup_precode(const Contract& runtime, uint64_t address) {
+  return is_precode(runtime, address, "Fixup", "PrecodeMachineDescriptor.FixupStubPrecodeSize");
+}
+
+bool is_among_stubs(const Contract& runtime, uint64_t address) {
+  return code_section_at(runtime, address).value_or(CodeSection{}).holds_stubs;
+}
+
+} // namespace
+
+std::string stub_kind_at(const Contract& runtime, uint64_t address) {
+  const CodeSection section = code_section_at(runtime, address).value_or(CodeSection{});
+  const CodeBlock block = code_block_before(runtime, address).value_or(CodeBlock{});
+  if (section.holds_stubs || block.is_stubs) {
+    const std::string_view kind =
+        find_name(stub_kinds, section.holds_stubs ? section.stub_kind : static_cast<uint32_t>(block.header));
+    return std::string(kind.empty() ? "stub" : kind);
+  }
+  // The write barriers run from a copy that is in no section, and no file.
+  constexpr uint64_t longest_helper = 0x200;
+  const std::map<uint64_t, std::string> helpers = helper_symbols(runtime);
+  const auto next = helpers.upper_bound(address);
+  return next != helpers.begin() && address - std::prev(next)->first < longest_helper && section.start == 0
+             ? std::prev(next)->second
+             : "";
+}
+
+std::optional<uint64_t> method_of_precode(const Contract& runtime, uint64_t address) {
+  if (!is_among_stubs(runtime, address)) {
+    return std::nullopt;
+  }
+  const uint64_t data = address + precode_page_size(runtime);
+  if (is_fixup_precode(runtime, address)) {
+    return runtime.pointer(data, "FixupPrecodeData.MethodDesc");
+  }
+  if (is_precode(runtime, address, "Stub", "PrecodeMachineDescriptor.StubPrecodeSize")) {
+    return runtime.pointer(data, "StubPrecodeData.SecretParam");
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> method_of_precode_cell(const Contract& runtime, uint64_t cell) {
+  const uint64_t code = cell - precode_page_size(runtime);
+  return is_among_stubs(runtime, cell) && is_fixup_precode(runtime, code) ? method_of_precode(runtime, code)
+                                                                          : std::nullopt;
+}
+
+std::map<uint64_t, std::string> helper_symbols(const Contract& runtime) {
+  std::map<uint64_t, std::string> symbols;
+  if (!runtime.has("AuxiliarySymbols")) {
+    return symbols;
+  }
+  const auto count = runtime.memory().read<uint16_t>(runtime.global("AuxiliarySymbolCount"));
+  for (uint64_t index = 0; index < count; ++index) {
+    const uint64_t symbol = runtime.global("AuxiliarySymbols") + (index * runtime.size_of("AuxiliarySymbolInfo"));
+    symbols.emplace(runtime.pointer(symbol, "AuxiliarySymbolInfo.Address"),
+                    runtime.memory().read_utf8(runtime.pointer(symbol, "AuxiliarySymbolInfo.Name")));
+  }
+  return symbols;
+}
+
+} // namespace r2rscope

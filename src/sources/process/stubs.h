@@ -1,0 +1,19 @@
+// The runtime's small pieces of code that stand between a call and a method: its PrecodeStubs contract, and more.
+#pragma once
+
+#include "sources/process/code_heaps.h"
+
+namespace r2rscope {
+
+/// Such as `dispatch stub`; empty if the address is in none.
+std::string stub_kind_at(const Contract& runtime, uint64_t address);
+
+/// The method whose entry point is the precode at this address.
+std::optional<uint64_t> method_of_precode(const Contract& runtime, uint64_t address);
+/// The same for the cell that a precode jumps through, and that code calls through too.
+std::optional<uint64_t> method_of_precode_cell(const Contract& runtime, uint64_t cell);
+
+/// The helpers that the runtime names, by address. There are none before .NET 11.
+std::map<uint64_t, std::string> helper_symbols(const Contract& runtime);
+
+} // namespace r2rscope
