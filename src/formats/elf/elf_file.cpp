@@ -82,12 +82,22 @@ uint64_t ElfFile::section_address(std::string_view name) const {
   return header ? word(*header, 0x0c, 0x10) : 0;
 }
 
-std::optional<uint64_t> ElfFile::find_export(std::string_view name) const {
+std::vector<std::pair<std::string_view, uint64_t>> ElfFile::exports() const {
+  constexpr size_t longest_name = 0x400;
   const Bytes table = section(".dynsym");
   const Bytes names = section(".dynstr");
+  std::vector<std::pair<std::string_view, uint64_t>> all;
   for (size_t at = 0; at < table.size(); at += is_wide_ ? 24 : 16) {
-    const uint64_t address = word(table.from(at), 4, 8);
-    if (address != 0 && names.clip(table.read<uint32_t>(at), name.size() + 1).c_string() == name) {
+    if (const uint64_t address = word(table.from(at), 4, 8); address != 0) {
+      all.emplace_back(names.clip(table.read<uint32_t>(at), longest_name).c_string(), address);
+    }
+  }
+  return all;
+}
+
+std::optional<uint64_t> ElfFile::find_export(std::string_view name) const {
+  for (const auto& [each, address] : exports()) {
+    if (each == name) {
       return address;
     }
   }

@@ -54,7 +54,8 @@ public:
   /// Empty, and 0, if there is no such section.
   Bytes section(std::string_view name) const;
   uint64_t section_address(std::string_view name) const;
-  /// The address of a dynamic symbol that it defines.
+  /// The names and addresses of the dynamic symbols that it defines.
+  std::vector<std::pair<std::string_view, uint64_t>> exports() const;
   std::optional<uint64_t> find_export(std::string_view name) const;
 
 private:

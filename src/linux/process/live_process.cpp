@@ -11,12 +11,12 @@ namespace {
 
 ProcessMemory open_memory(int process, const std::string& folder) {
   if (!is_folder(folder)) {
-    fail(Problem::input, "there is no process ", process);
+    fail(Problem::input, "there is no such process");
   }
   try {
     return ProcessMemory(process);
   } catch (const Error& error) {
-    fail(Problem::input, "process ", process, ": ", error.what(),
+    fail(Problem::input, error.what(),
          "; that needs root, or its own user with kernel.yama.ptrace_scope at 0, or in a container --cap-add "
          "SYS_PTRACE");
   }

@@ -23,9 +23,7 @@ void claim_capture(const CapturedCode& capture, Ledger& ledger) {
     claim(Part::debug, {body.debug, body.mappings.bytes});
     claim(Part::exceptions, {body.clauses.bytes, body.caught_types.bytes});
     claim(Part::inlining, {body.inlines.bytes});
-    claim(Part::imports, {body.targets.bytes});
     claim(Part::imports, {body.targets.bytes, body.referents.bytes});
-    ++owner;
   }
   for (const CapturedMethod& method : capture.records().methods) {
     for (const Bytes& field : {method.arguments.bytes, method.points.bytes, method.locals.bytes, method.instance}) {

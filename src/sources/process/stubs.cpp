@@ -1,20 +1,12 @@
 #include "sources/process/stubs.h"
 
-#include "base/names.h"
-
 namespace r2rscope {
 namespace {
 
-/// StubCodeBlockKind in the runtime's codeman.h.
-constexpr auto stub_kinds = std::to_array<NamedValue>({{1, "jump stub"},
-                                                       {3, "dynamic helper"},
-                                                       {4, "precode"},
-                                                       {5, "precode"},
-                                                       {6, "dispatch stub"},
-                                                       {7, "resolve stub"},
-                                                       {8, "lookup stub"},
-                                                       {9, "vtable stub"},
-                                                       {10, "call-counting stub"}});
+/// By StubKind.
+constexpr auto stub_names =
+    std::to_array<std::string_view>({"", "jump stub", "stub", "dynamic helper", "precode", "precode", "dispatch stub",
+                                     "resolve stub", "lookup stub", "vtable stub", "call-counting stub", "stub"});
 
 uint64_t precode_descriptor(const Contract& runtime) {
   return runtime.global("PlatformMetadata") + runtime.offset("PlatformMetadata.PrecodeMachineDescriptor");
@@ -53,21 +45,25 @@ bool is_among_stubs(const Contract& runtime, uint64_t address) {
 
 } // namespace
 
-std::string stub_kind_at(const Contract& runtime, uint64_t address) {
+StubKind stub_kind_of(const Contract& runtime, uint64_t address) {
   const CodeSection section = code_section_at(runtime, address).value_or(CodeSection{});
   const CodeBlock block = code_block_before(runtime, address).value_or(CodeBlock{});
-  if (section.holds_stubs || block.is_stubs) {
-    const std::string_view kind =
-        find_name(stub_kinds, section.holds_stubs ? section.stub_kind : static_cast<uint32_t>(block.header));
-    return std::string(kind.empty() ? "stub" : kind);
+  if (!section.holds_stubs && !block.is_stubs) {
+    return StubKind::none;
+  }
+  const uint64_t kind = section.holds_stubs ? section.stub_kind : block.header;
+  return kind > 0 && kind < static_cast<uint64_t>(StubKind::other) ? static_cast<StubKind>(kind) : StubKind::other;
+}
+
+std::string stub_kind_at(const Contract& runtime, uint64_t address) {
+  if (code_section_at(runtime, address)) {
+    return std::string(stub_names.at(static_cast<size_t>(stub_kind_of(runtime, address))));
   }
   // The write barriers run from a copy that is in no section, and no file.
   constexpr uint64_t longest_helper = 0x200;
   const std::map<uint64_t, std::string> helpers = helper_symbols(runtime);
   const auto next = helpers.upper_bound(address);
-  return next != helpers.begin() && address - std::prev(next)->first < longest_helper && section.start == 0
-             ? std::prev(next)->second
-             : "";
+  return next != helpers.begin() && address - std::prev(next)->first < longest_helper ? std::prev(next)->second : "";
 }
 
 std::optional<uint64_t> method_of_precode(const Contract& runtime, uint64_t address) {

@@ -5,6 +5,23 @@
 
 namespace r2rscope {
 
+/// StubCodeBlockKind in the runtime's codeman.h.
+enum class StubKind : uint8_t {
+  none,
+  jump,
+  dynamic_helper = 3,
+  precode,
+  fixup_precode,
+  dispatch,
+  resolve,
+  lookup,
+  vtable,
+  call_counting,
+  other,
+};
+
+StubKind stub_kind_of(const Contract& runtime, uint64_t address);
+
 /// Such as `dispatch stub`; empty if the address is in none.
 std::string stub_kind_at(const Contract& runtime, uint64_t address);
 

@@ -1,0 +1,164 @@
+#include "sources/process/address_names.h"
+
+#include "base/escape.h"
+#include "sources/process/method_descs.h"
+#include "sources/process/stubs.h"
+
+#include <algorithm>
+
+namespace r2rscope {
+
+AddressNames::AddressNames(const Contract& runtime, PublishedTypes& types, const Target& target)
+    : runtime_(runtime), types_(types), printer_(types.modules()), calls_(runtime, types, target),
+      literals_(runtime, types), files_(runtime.memory(), types.modules()) {
+  succeeds([&] { types.add_all_modules(); });
+  succeeds([&] { helpers_ = helper_symbols(runtime); });
+  succeeds([&] { statics_ = find_static_places(runtime, types); });
+}
+
+std::string AddressNames::type_name(uint64_t type) {
+  ByteWriter signature;
+  types_.write_type(signature, type);
+  return printer_.type(Bytes(signature.bytes()));
+}
+
+std::string AddressNames::field_name(uint64_t type, Token field) {
+  ByteWriter owner;
+  types_.write_type(owner, type);
+  return printer_.field(types_.module(types_.type(type).module), field, Bytes(owner.bytes()));
+}
+
+AddressNames::Guess AddressNames::callee(const MethodIdentity* method, std::string_view prefix) {
+  return method != nullptr
+             ? Guess({concat(prefix, printer_.method(*method, MethodStyle::reference)), ReferentKind::method})
+             : std::nullopt;
+}
+
+AddressNames::Guess AddressNames::as_helper(uint64_t address) {
+  const auto found = helpers_.find(address);
+  return found != helpers_.end() ? Guess({concat(Escaped{found->second}), ReferentKind::method}) : std::nullopt;
+}
+
+AddressNames::Guess AddressNames::as_static(uint64_t address) {
+  const auto next = statics_.upper_bound(address);
+  if (next == statics_.begin()) {
+    return std::nullopt;
+  }
+  const auto& [start, place] = *std::prev(next);
+  const Displacement within{static_cast<int64_t>(address - start)};
+  if (address - start >= place.size) {
+    return std::nullopt;
+  }
+  switch (place.kind) {
+  case StaticPlace::Kind::field: return Referent{concat('&', field_name(place.type, place.field), within)};
+  case StaticPlace::Kind::initialized_flag: return Referent{concat("initialized(", type_name(place.type), ')')};
+  case StaticPlace::Kind::statics_info: break;
+  }
+  return Referent{concat("statics(", type_name(place.type), ')', within)};
+}
+
+AddressNames::Guess AddressNames::as_code(uint64_t address) {
+  if (const std::optional<uint64_t> method = method_of_precode_cell(runtime_, address)) {
+    return callee(&types_.identify_method(*method));
+  }
+  if (const MethodIdentity* method = calls_.method_entered_at(address)) {
+    return callee(method);
+  }
+  return callee(calls_.method_dispatched_at(address), "virtual ");
+}
+
+AddressNames::Guess AddressNames::as_type(uint64_t address) {
+  return Referent{concat("typeof(", type_name(address), ')')};
+}
+
+AddressNames::Guess AddressNames::as_method(uint64_t address) {
+  return Referent{concat("methodof(", printer_.method(types_.identify_method(address), MethodStyle::reference), ')')};
+}
+
+AddressNames::Guess AddressNames::as_field(uint64_t address) {
+  const uint64_t type = runtime_.memory().pointer(address);
+  const std::vector<FieldDesc> fields = fields_of(runtime_, types_, type);
+  const auto field = std::ranges::find(fields, address, &FieldDesc::address);
+  return field != fields.end() ? Guess({concat("fieldof(", field_name(type, field->token), ')')}) : std::nullopt;
+}
+
+AddressNames::Guess AddressNames::as_module(uint64_t address) {
+  return Referent{concat("moduleof(", Escaped{types_.modules().name(types_.module(address))}, ')')};
+}
+
+/// Code can also point at the characters of a string, or the elements of an array.
+AddressNames::Guess AddressNames::as_object(uint64_t address) {
+  const uint64_t characters = runtime_.offset("String.m_FirstChar");
+  const uint64_t within = address % sizeof(uint64_t) == characters % sizeof(uint64_t) ? characters : 0;
+  if (const std::optional<std::string> text = literals_.string_at(address - within)) {
+    return Referent{concat(*text, Displacement{static_cast<int64_t>(within)}),
+                    text->ends_with('"') ? ReferentKind::string : ReferentKind::unidentified};
+  }
+  if (const std::optional<uint64_t> type = literals_.type_at(address)) {
+    return Referent{concat("(Type)typeof(", type_name(*type), ')')};
+  }
+  return Referent{concat("instance(", type_name(runtime_.memory().pointer(address)), ')'), ReferentKind::unidentified};
+}
+
+/// The cell with its entry point follows a method's descriptor, and that of a native function lies in it.
+AddressNames::Guess AddressNames::as_part_of_method(uint64_t address) {
+  constexpr uint64_t largest_descriptor = 64;
+  Guess found;
+  for (uint64_t back = 2 * sizeof back; back <= largest_descriptor && !found; back += sizeof back) {
+    succeeds([&] {
+      const MethodDesc method(runtime_, address - back);
+      if (method.own_slot() == address) {
+        found = callee(&types_.identify_method(method.address()));
+      } else if (method.is_p_invoke() && back < method.base_size()) {
+        found = callee(&types_.identify_method(method.address()), "extern ");
+      }
+    });
+  }
+  return found;
+}
+
+AddressNames::Guess AddressNames::as_cell_of_code(uint64_t address) {
+  const uint64_t entry = runtime_.memory().pointer(address);
+  const Guess helper = as_helper(entry);
+  return helper ? helper : as_code(entry);
+}
+
+AddressNames::Guess AddressNames::as_cell_of_object(uint64_t address) {
+  Guess object = as_object(runtime_.memory().pointer(address));
+  return object ? Guess({'&' + object->name, object->kind}) : std::nullopt;
+}
+
+AddressNames::Guess AddressNames::as_part_of_file(uint64_t address) { return files_.name(address); }
+
+const Referent& AddressNames::name(uint64_t address) {
+  constexpr std::array guesses{
+      &AddressNames::as_helper,       &AddressNames::as_static,         &AddressNames::as_code,
+      &AddressNames::as_type,         &AddressNames::as_method,         &AddressNames::as_field,
+      &AddressNames::as_module,       &AddressNames::as_part_of_method, &AddressNames::as_cell_of_code,
+      &AddressNames::as_part_of_file, &AddressNames::as_object,         &AddressNames::as_cell_of_object};
+  const auto [entry, is_new] = known_.try_emplace(address);
+  Referent& found = entry->second;
+  for (size_t index = 0; is_new && index < guesses.size() && found.name.empty(); ++index) {
+    succeeds([&] { found = (this->*guesses.at(index))(address).value_or(Referent{}); });
+  }
+  return found;
+}
+
+void AddressNames::name_all(CollectedBody& body, std::span<const AddressUse> uses) {
+  for (const AddressUse& use : uses) {
+    const Referent& referent = name(use.address);
+    if (referent.name.empty()) {
+      continue;
+    }
+    if (use.is_transfer && referent.kind == ReferentKind::method) {
+      body.callees[use.native] = referent.name;
+      continue;
+    }
+    body.referents[use.native] = referent;
+    if (use.is_for_transfer && referent.kind == ReferentKind::method) {
+      body.callees[use.next_transfer.value_or(0)] = referent.name;
+    }
+  }
+}
+
+} // namespace r2rscope
