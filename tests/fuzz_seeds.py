@@ -10,11 +10,13 @@ import struct
 import subprocess
 import sys
 import tempfile
+import zipfile
 import zlib
 from pathlib import Path
 
 from bundles import bundle
-from harness import CACHE, ROOT, SAMPLES, document
+from harness import CACHE, ROOT, SAMPLES, document, run
+from runtimes import compile_program
 
 LARGEST_PART = 8192
 
@@ -96,6 +98,18 @@ def traces(folder):
     yield "nettrace", (folder / "trace").read_bytes()
 
 
+def profiles(folder):
+    program = compile_program("Reflected", folder, "-unsafe")
+    for name in ("hot", "foreign"):
+        run("jit", "-o", folder / "capture", "--", "dotnet", program, name,
+            env=os.environ | {"DOTNET_TieredPGO_InstrumentOnlyHotCode": "0"})
+        run("export", folder / "capture", "--as", "mibc", "-o", folder / "a.mibc")
+        yield "mibc", (folder / "a.mibc").read_bytes()
+    with zipfile.ZipFile(folder / "zipped", "w") as archive:
+        archive.write(folder / "a.mibc", "a.mibc.dll")
+    yield "mibc", (folder / "zipped").read_bytes()
+
+
 def all_seeds(scratch):
     images = sorted(SAMPLES.glob("*/*.dll"))
     captures = sorted(SAMPLES.glob("*/*.capture"))
@@ -115,6 +129,7 @@ def all_seeds(scratch):
     composite = [(path.name.encode(), path.read_bytes(), 0) for path in sorted(SAMPLES.glob("composite/*.dll"))]
     yield from [("pipeline", bundle(composite)), ("pe", bundle([]))]
     yield "pe", macho_with(b"RTR\0" + (SAMPLES / "composite/Shop.r2r.dll").read_bytes().partition(b"RTR\0")[2][:200])
+    yield from profiles(scratch)
     yield from recordings(scratch)
     yield from traces(scratch)
 

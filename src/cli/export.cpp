@@ -12,7 +12,7 @@ class ExportCommand final : public Command {
     return {"export",
             "Symbols, lines, variables and unwind tables for native tools",
             {"App.dll -o App.dll.debug", "bin/Release/publish -o symbols", "app.capture -o app.debug",
-             "App.dll --as r2rmap -o App.ni.r2rmap"}};
+             "App.dll --as r2rmap -o App.ni.r2rmap", "app.capture --as mibc -o App.mibc"}};
   }
 
   std::vector<Option> options() override {

@@ -18,7 +18,7 @@ namespace r2rscope {
 
 /// The providers, keywords and levels that give the events below, as DOTNET_EventPipeConfig takes them.
 constexpr std::string_view runtime_event_config =
-    "Microsoft-Windows-DotNETRuntime:0x4001080018:5,Microsoft-Windows-DotNETRuntimePrivate:0x40000:5";
+    "Microsoft-Windows-DotNETRuntime:0x14001080018:5,Microsoft-Windows-DotNETRuntimePrivate:0x40000:5";
 
 struct LoadedModule {
   /// A bare name if it was not loaded from a file of its own.

@@ -33,6 +33,7 @@ void claim_capture(const CapturedCode& capture, Ledger& ledger) {
   for (const std::string_view text : capture.records().texts) {
     ledger.claim(Part::metadata, Bytes({reinterpret_cast<const uint8_t*>(text.data()), text.size()}));
   }
+  ledger.claim(Part::profile, capture.records().mibc.deflated);
   // The rest of the records that were read is their tags, sizes and numbers.
   ledger.claim(Part::headers, ledger.file().clip(0, capture.records().size));
 }

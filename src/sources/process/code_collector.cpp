@@ -48,6 +48,7 @@ CodeCollector::CodeCollector(const AddressSpace& process, const Nettrace& trace,
     }
   }
   read_core_library();
+  mibc_.add_counts(read_instrumentation(trace), *types_);
 }
 
 void CodeCollector::use_contract() {
@@ -302,6 +303,7 @@ std::unique_ptr<MethodRecords> CodeCollector::write(std::span<const CollectedBod
   for (const CollectedBody* body : bodies) {
     write_body(*body, target_.features.jit_reports_call_sites && !derives_calls, *records, writer);
   }
+  mibc_.write(bodies, types_->modules(), writer);
   return records;
 }
 

@@ -5,6 +5,7 @@
 #include "sources/process/code_heaps.h"
 #include "sources/process/collected_body.h"
 #include "sources/process/method_records.h"
+#include "sources/process/mibc_record.h"
 #include "sources/process/published_types.h"
 
 #include <deque>
@@ -66,6 +67,7 @@ private:
   CapturedRuntime record_;
   std::string release_;
   Target target_;
+  MibcRecord mibc_;
   std::deque<CollectedBody> bodies_;
   /// The last that was seen at each address.
   std::map<uint64_t, CollectedBody*> by_address_;
