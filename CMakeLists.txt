@@ -61,7 +61,7 @@ endforeach()
 set_source_files_properties(src/base/json.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(cmake/Llvm.cmake)
 include(cmake/Embedded.cmake)
-include(cmake/D3Hierarchy.cmake)
+include(cmake/PageLibraries.cmake)
 
 add_library(r2rscope::r2rscope ALIAS r2rscope_shared)
 set_target_properties(r2rscope_shared PROPERTIES OUTPUT_NAME r2rscope EXPORT_NAME r2rscope VERSION ${PROJECT_VERSION}

@@ -18,4 +18,5 @@ endfunction()
 
 embed_files(r2rscope_linux_process gdb/r2rscope_gdb.py)
 embed_files(r2rscope_output pages/page.css pages/page.js)
-embed_files(r2rscope_report pages/listing.css pages/listing.js pages/diff.css pages/diff.js)
+file(GLOB page_files CONFIGURE_DEPENDS pages/*.css pages/*.js)
+embed_files(r2rscope_report ${page_files})

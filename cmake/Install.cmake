@@ -38,7 +38,9 @@ function(install_notices packages)
   endforeach()
 endfunction()
 install_notices("libcli11-dev;libprotozero-dev;libutfcpp-dev;libboost1.81-dev;libminizip-dev;zlib1g-dev;${llvm_package}")
-install(FILES ${d3_folder}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME d3-hierarchy)
+foreach(package IN LISTS flame_graph_packages)
+  install(FILES ${node_modules}/${package}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package})
+endforeach()
 
 # Only the tarball carries the shared libraries that it needs, apart from those of C and C++.
 set(only_in_tarball COMPONENT libraries EXCLUDE_FROM_ALL)

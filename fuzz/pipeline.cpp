@@ -104,7 +104,8 @@ struct Run {
   }
 
   void measure() const {
-    SizeResult result{.tree = std::make_unique<SizeTree>(std::vector{Level::generic, Level::method, Level::part})};
+    SizeResult result{.tree = std::make_unique<SizeTree>(
+                          std::vector{Level::generic, Level::definition, Level::method, Level::part}, true)};
     SizeTree& tree = *result.tree;
     measure_file(image.file(), false, {.tracks_owners = true, .jobs = 1}, diagnostics,
                  [&](const FileSizes& file, Diagnostics& problems) {

@@ -1,279 +1,194 @@
-// The page of `diff`, built from its JSON.
-
-/* global element, pageData */
+// The page of `diff`. The command has made every ranking, for each metric. The address has `metric`, `files` and
+// `ranking` for the two that are shown, `file`, `search` and `method`.
+/* global address, choice, commas, div, element, List, Name, PackedList, pageData, searchBox, sideBySide, signed, span,
+   unpack */
 "use strict";
 
-const METRICS = {
-  size: "Code size",
-  prolog_size: "Prolog size",
-  instructions: "Instructions",
-  gc_size: "GC info size",
-  debug_size: "Debug info size",
-  bounds: "Bounds",
-  variables: "Variable ranges",
-  ...("base_time" in data.totals && {time: "Time in ms"}),
+const STATUS_WORDS = {added: "added", removed: "removed", lost: "no longer precompiled", gained: "newly precompiled",
+  il: "IL only", same: "same code", unchecked: "not fully checked"};
+const STATUS_REMARKS = {
+  same: "Its code is the same. To compare its tables too, make the page with --debug-info or --gc.",
+  unchecked: "No difference shows, but what it refers to is not at hand.",
 };
-const CONTEXT = 4;
-const ROWS_AT_ONCE = 200;
-/** What a row shows in place of a percentage. */
-const STATUS_WORDS = {
-  added: "added",
-  removed: "removed",
-  lost: "no longer precompiled",
-  gained: "newly precompiled",
-  unchecked: "not fully checked",
-};
-const STATUSES = ["changed", ...Object.keys(STATUS_WORDS)];
 
 const data = pageData();
-const methods = STATUSES.flatMap(status => (data[status] ?? []).map(each => ({...each, status})));
-const view = {metric: data.metric, order: "change", words: [], file: null, chosen: null};
+const listings = new PackedList(data.listings ?? []);
+/** For each: [name, tiers, base name, file, status, listing or -1], and then base and new for each metric. */
+let methods = [];
+const names = [];
+const summaries = [];
+/** What is on the screen. */
+const shown = {metric: null, filter: null, filtered: [], others: null, method: undefined};
 
-const count = number => number.toLocaleString("en-US");
-const delta = (record, metric) => record[`new_${metric}`] - record[`base_${metric}`];
-/** Code that is left to the JIT is no saving, so this counts it as still there. */
-const withLost = (record, metric) => ({
-  ...record,
-  [`new_${metric}`]: record[`new_${metric}`] + record[`lost_${metric}`],
-});
-const signed = (number, text) => (number > 0 ? "+" : "") + text;
+const nameOf = method => names[method] ??= new Name(methods[method][0]).qualify(methods[method][1]);
+const measuresOf = (method, metric) => methods[method].slice(6 + 2 * metric, 8 + 2 * metric);
 
-/** An element that acts on a click, or on Enter when it has the focus. */
-function actionable(made, act) {
-  made.tabIndex = 0;
-  made.addEventListener("click", act);
-  made.addEventListener("keydown", event => event.key === "Enter" && act());
-  return made;
+function factsOf(method) {
+  const [, , baseName, file, status, listing] = methods[method];
+  return {baseName, file: data.files[file], status, listing};
 }
 
-function growthRow(record, metric, name, title = name) {
-  const base = record[`base_${metric}`];
-  const change = delta(record, metric);
-  const percent = change !== 0 && base !== 0 ? signed(change, `${(100 * change / base).toFixed(2)}%`) : "";
-  const trend = {className: record.status === "lost" || change > 0 ? "up" : change === 0 ? "muted" : "down"};
-  return element("tr", {},
-    element("td", {}, count(base)),
-    element("td", {}, count(base + change)),
-    element("td", trend, signed(change, count(change))),
-    element("td", trend, STATUS_WORDS[record.status] ?? (record.il_only ? "IL" : percent)),
-    element("td", {title}, name));
+const metricChoice = choice("metric", "Metric", metric => address.go({metric, method: null}));
+const othersChoice = choice("files-ranking", "Ranking of files", files => address.go({files}));
+const rankingChoice = choice("ranking", "Ranking of methods", ranking => address.go({ranking, method: null}));
+const fileChoice = choice("file", "File", file => address.go({file, method: null}));
+const othersList = new List({id: "files", label: "Files", rowHeight: 22, cells: otherCells,
+  open: ([file]) => shown.others.is_of_files &&
+    address.go({file: file === address.get("file") ? null : file, ranking: null, method: null})});
+const methodList = new List({id: "methods", label: "Methods", cells: methodCells,
+  open: method => address.go({method}), reach: method => address.amend({method})});
+const search = searchBox(methodList, {ranking: null, method: null});
+const summaryView = element("div", {id: "summary", tabIndex: 0, role: "group", ariaLabel: "Summary"});
+const othersView = element("div", {id: "of-files"}, div("controls", othersChoice), othersList.element);
+const heading = div("top");
+const listingView = element("div", {id: "listing", tabIndex: 0, role: "group", ariaLabel: "Listings"});
+
+// Rows
+
+const trendOf = change => change > 0 ? "up" : change < 0 ? "down" : "muted";
+
+/** Rounded as the text report does. */
+function percentChange(base, now) {
+  const hundredths = Math.round(Math.abs(now - base) * 1e4 / base);
+  return base === now || base === 0 ? "" : `${now > base ? "+" : "-"}${(hundredths / 100).toFixed(2)}%`;
 }
 
-function growthTable(id, subject, rows) {
-  const headings = ["Base", "New", "Change", "Percent", subject].map(each => element("th", {}, each));
-  return element("table", {id}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
+function otherCells([name, base, now]) {
+  // An assembly that lost its code is no saving.
+  const trend = `number ${shown.others.is_of_files ? trendOf(now - base) : ""}`;
+  const numbers = [span(`change ${trend}`, signed(now - base)), span(trend, percentChange(base, now))];
+  return [element("div", {className: "name", title: name}, name), ...shown.others.has_numbers ? numbers : []];
 }
 
-/** The command has ranked them in every way, as lists of indices. */
-const ranked = (records, orders) => orders[view.metric][view.order].map(index => records[index]);
-
-function titleOf(method) {
-  const tiers = [method.base_tier, method.tier ?? (method.base_tier === undefined ? undefined : "")]
-    .filter(tier => tier !== undefined).map(tier => tier || "ReadyToRun");
-  return method.name + (tiers.length > 0 ? ` [${tiers.join(" → ")}]` : "");
+function methodCells(method) {
+  const {file, status} = factsOf(method);
+  const [base, now] = measuresOf(method, shown.metric);
+  // Code that is left to the JIT is no saving.
+  const trend = status === "lost" ? "up" : trendOf(now - base);
+  const numbers = div("number", div(trend, span("change", signed(now - base)), " ", percentChange(base, now)),
+    div("number sizes muted", `${commas(base)} → ${commas(now)}`));
+  return [nameOf(method).lines(STATUS_WORDS[status], file), ...base + now > 0 ? [numbers] : []];
 }
 
-/** Without the result and namespaces, so that a narrow column shows what tells methods apart. */
-function shortTitleOf(method) {
-  return titleOf({...method, name: method.short_name});
+// The parts of the page
+
+function drawSummary({totals, sentences, failures}) {
+  const cell = (className, text) => element("td", {className}, text);
+  const row = ([label, base, now]) => element("tr", {}, cell("", label), cell("", commas(base)), cell("", commas(now)),
+    cell(trendOf(now - base), signed(now - base)), cell(trendOf(now - base), percentChange(base, now)));
+  const head = element("tr", {}, ...["", "Base", "New", "Change", "Percent"].map(each => element("th", {}, each)));
+  summaryView.replaceChildren(...failures.map(text => element("p", {className: "over"}, text)),
+    element("table", {id: "totals"}, head, ...totals.map(row)), ...sentences.map(text => element("p", {}, text)));
 }
 
-/** The words of a line, with those marked that lie between what it shares with the other at either end. */
-function markedAgainst(line, other) {
-  const [own, others] = [line, other].map(text => text.match(/\w+|\W/gu) ?? []);
-  const shortest = Math.min(own.length, others.length);
-  let start = 0;
-  while (start < shortest && own[start] === others[start]) {
-    start++;
+/** Offers those that have rows. Gives the index of the one in the address, or else of the first that has numbers. */
+function offerRankings(select, key, rankings, rowsOf) {
+  const offered = [...rankings.keys()].filter(index => rowsOf(index)?.length > 0);
+  const chosen = offered.includes(address.index(key)) ? address.index(key)
+    : offered.find(index => rankings[index].has_numbers) ?? offered[0];
+  select.offer(offered.map(index => [index, `${rankings[index].title} (${commas(rowsOf(index).length)})`]), chosen);
+  select.disabled = offered.length === 0;
+  return chosen;
+}
+
+function drawOthers(rankings) {
+  const index = offerRankings(othersChoice, "files", rankings, each => rankings[each].rows);
+  othersView.hidden = index === undefined;
+  if (index !== undefined) {
+    shown.others = rankings[index];
+    const chosen = shown.others.rows.find(([name]) => shown.others.is_of_files && name === address.get("file"));
+    othersList.show(`${shown.metric} ${index}`, shown.others.rows, chosen);
   }
-  let end = 0;
-  while (start + end < shortest && own[own.length - 1 - end] === others[others.length - 1 - end]) {
-    end++;
-  }
-  const part = (from, to) => own.slice(from, to).join("");
-  const isAlike = /\w/.test(part(0, start));
-  const stop = own.length - end;
-  return isAlike ? [part(0, start), element("mark", {}, part(start, stop)), part(stop)] : [line];
 }
 
-function lineCell(line, other, kind) {
-  if (line === undefined) {
-    return element("td", {className: "gap"});
+/** Gives the method to show. */
+function drawMethods(rankings) {
+  const query = search.query();
+  const file = data.files.includes(address.get("file")) ? address.get("file") : "";
+  const filter = JSON.stringify([shown.metric, file, query.text]);
+  // A search looks through all the rankings at once, unless one is chosen.
+  const all = {title: "All that are found"};
+  const offered = [...rankings, all];
+  if (filter !== shown.filter) {
+    const fileIndex = data.files.indexOf(file);
+    const narrow = rows => query.find(rows.filter(method => file === "" || methods[method][3] === fileIndex), nameOf);
+    const everyMethod = () => rankings.flatMap(ranking => ranking.is_reordering ? [] : ranking.methods ?? []);
+    shown.filter = filter;
+    shown.filtered = [...rankings.map(ranking => narrow(ranking.methods ?? [])),
+      query.isEmpty ? [] : narrow(everyMethod())];
   }
-  const className = kind === "same" && line.startsWith(";") ? "same note" : kind;
-  return element("td", {className}, ...(kind === "same" || other === undefined ? [line] : markedAgainst(line, other)));
+  let index = offerRankings(rankingChoice, "ranking", offered, each => shown.filtered[each]);
+  if (!query.isEmpty && index !== address.index("ranking")) {
+    rankingChoice.value = index = rankings.length;
+  }
+  fileChoice.offer([["", "All files"], ...data.files.map(name => [name, name])], file);
+  const rows = shown.filtered[index] ?? [];
+  const method = address.index("method", methods.length) ?? rows[0] ?? null;
+  methodList.show(`${filter} ${index}`, rows, method);
+  return method;
 }
 
-const sameRow = line => element("tr", {}, lineCell(line, line, "same"), lineCell(line, line, "same"));
-
-function appendUnchanged(body, lines, isFirst, isLast) {
-  const start = isFirst ? 0 : CONTEXT;
-  const end = lines.length - (isLast ? 0 : CONTEXT);
-  if (end - start < CONTEXT) {
-    body.append(...lines.map(sameRow));
+async function drawMethod(method, isStale) {
+  if (method === null) {
+    const isNarrowed = address.get("search") + address.get("file") !== "";
+    heading.replaceChildren(span("muted", isNarrowed ? "No such method differs." : "No method differs."));
+    listingView.replaceChildren();
+    shown.method = method;
     return;
   }
-  const fold = element("tr", {className: "fold"}, element("td", {colSpan: 2}, `${count(end - start)} unchanged lines`));
-  actionable(fold, () => {
-    lines.slice(start, end).forEach(line => fold.before(sameRow(line)));
-    fold.remove();
+  const {baseName, file, status, listing} = factsOf(method);
+  const [lines] = await listings.load(listing < 0 ? [] : [listing]);
+  if (isStale()) {
+    return;
+  }
+  const measures = data.metrics.flatMap(({label}, metric) => {
+    const [base, now] = measuresOf(method, metric);
+    return base !== now || (metric === 0 && base > 0) ? [`${label} ${commas(base)} → ${commas(now)}`] : [];
   });
-  body.append(...lines.slice(0, start).map(sameRow), fold, ...lines.slice(end).map(sameRow));
+  const facts = [STATUS_WORDS[status], ...measures, file, baseName && `was ${baseName}`];
+  const remarks = [STATUS_REMARKS[status],
+    !lines && "This page has no listing of it. Make the page with a PATTERN, or with --listings all."];
+  heading.replaceChildren(nameOf(method).heading(), div("facts muted", facts.filter(Boolean).join(" · ")));
+  listingView.replaceChildren(...remarks.filter(Boolean).map(text => element("p", {className: "remark"}, text)),
+    lines ? sideBySide(lines) : "");
+  listingView.scrollTop = 0;
+  shown.method = method;
 }
 
-function sideBySide(listing) {
-  const body = element("tbody");
-  let next = 0;
-  const take = mark => {
-    const lines = [];
-    while (listing[next]?.[0] === mark) {
-      lines.push(listing[next++].slice(1));
-    }
-    return lines;
-  };
-  while (next < listing.length) {
-    const isFirst = next === 0;
-    appendUnchanged(body, take(" "), isFirst, next === listing.length);
-    const [olds, news] = [take("-"), take("+")];
-    for (let row = 0; row < Math.max(olds.length, news.length); row++) {
-      const cells = [lineCell(olds[row], news[row], "removed"), lineCell(news[row], olds[row], "added")];
-      body.append(element("tr", {}, ...cells));
-    }
+async function draw(isStale) {
+  const indexOf = option => data.metrics.findIndex(each => each.option === option);
+  const metric = indexOf(address.get("metric")) < 0 ? indexOf(data.metric) : indexOf(address.get("metric"));
+  const summary = await (summaries[metric] ??= unpack(data.metrics[metric].summary));
+  if (isStale()) {
+    return;
   }
-  const head = element("thead", {}, element("tr", {}, element("th", {}, "Base"), element("th", {}, "New")));
-  return element("table", {className: "sides code"}, head, body);
-}
-
-function showMethod(method, row) {
-  view.chosen = method;
-  document.querySelector("#methods .chosen")?.classList.remove("chosen");
-  row.classList.add("chosen");
-  const facts = Object.keys(METRICS).filter(metric => metric === "size" || delta(method, metric) !== 0)
-    .map(metric => `${METRICS[metric]} ${count(method[`base_${metric}`])} → ${count(method[`new_${metric}`])}`);
-  const origin = [STATUS_WORDS[method.status], method.file, method.base_name && `was ${method.base_name}`]
-    .filter(Boolean);
-  const noListing = method.status === "unchecked" ? "No difference shows, but what it refers to is not at hand."
-    : "This page has no listing of it. Make the page with a PATTERN, or with --listings all.";
-  const article = document.querySelector("article");
-  article.replaceChildren(
-    element("h2", {}, titleOf(method)),
-    element("p", {className: "muted"}, [...facts, ...origin].join(" · ")),
-    method.listing ? sideBySide(method.listing) : element("p", {}, noListing));
-  article.scrollTop = 0;
-}
-
-function methodRow(method) {
-  const row = growthRow(method, view.metric, shortTitleOf(method), titleOf(method));
-  row.classList.toggle("chosen", method === view.chosen);
-  row.lastChild.classList.toggle("muted", !method.listing);
-  return actionable(row, () => showMethod(method, row));
-}
-
-function fileRow(file) {
-  const row = growthRow(file, view.metric, file.name);
-  row.classList.toggle("chosen", file.name === view.file);
-  return actionable(row, () => {
-    view.file = view.file === file.name ? null : file.name;
-    showLists();
-  });
-}
-
-function showLists() {
-  const files = ranked(data.files, data.file_orders)
-    .map(file => (file.status === "lost" ? file : withLost(file, view.metric)));
-  const shown = ranked(methods, data.method_orders)
-    .filter(method => (view.file === null || method.file === view.file) &&
-                      view.words.every(word => method.name.toLowerCase().includes(word)));
-  const table = growthTable("methods", "Method", []);
-  const more = element("button", {id: "more"});
-  const addRows = () => {
-    const body = table.tBodies[0];
-    body.append(...shown.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(methodRow));
-    more.textContent = `Show more of ${count(shown.length)}`;
-    more.hidden = body.rows.length === shown.length;
-  };
-  more.addEventListener("click", addRows);
-  addRows();
-  const ofFiles = element("details", {open: document.querySelector("#lists details")?.open ?? files.length <= 12},
-    element("summary", {}, `Files that differ: ${files.length} of ${data.files.length}`),
-    growthTable("files", "File", files.map(fileRow)));
-  document.getElementById("lists").replaceChildren(...(files.length > 0 ? [ofFiles] : []), table, more);
-}
-
-function choice(id, labels) {
-  const options = Object.entries(labels).map(([value, label]) => element("option", {value}, label));
-  const select = element("select", {id, ariaLabel: id}, ...options);
-  select.value = view[id];
-  select.addEventListener("change", () => {
-    view[id] = select.value;
-    showLists();
-  });
-  return select;
-}
-
-function budgetLines() {
-  const {growth, allowed} = data.budget;
-  const isOver = growth > allowed;
-  const lines = [element("p", {id: "budget", className: isOver ? "over" : ""},
-    `${METRICS[data.metric]} is ${isOver ? "over" : "within"} its budget of ${signed(allowed, count(allowed))}.`)];
-  if (data.lost_assemblies.length > 0) {
-    lines.push(element("p", {className: "over"}, "No budget allows an assembly to lose its native code."));
+  if (metric !== shown.metric) {
+    shown.metric = metric;
+    metricChoice.offer(data.metrics.map(({option, label}) => [option, label]), data.metrics[metric].option);
+    drawSummary(summary);
   }
-  return lines;
+  drawOthers(summary.rankings);
+  const method = drawMethods(summary.rankings);
+  if (method !== shown.method) {
+    await drawMethod(method, isStale);
+  }
 }
 
-/** What differs in whole assemblies, images and files. */
-function wholeDifferences() {
-  const list = (id, title, items) => (items.length === 0 ? [] : [
-    element("h2", {}, title), element("ul", {id}, ...items.map(item => element("li", {}, item)))]);
-  const parts = [
-    ...list("lost", "Assemblies no longer precompiled", data.lost_assemblies.map(each => `${each.file}: ${each.name}`)),
-    ...list("conditions", "Conditions for all the code of an image", data.image_conditions.flatMap(each => [
-      ...each.removed.map(text => `${each.file}: was: ${text}`),
-      ...each.added.map(text => `${each.file}: now: ${text}`)]))];
-  const others = data.other_files;
-  if (others.length > 0) {
-    parts.push(element("details", {open: others.length <= 12},
-      element("summary", {},
-        `IL-only and other files that differ: ${others.length} of ${others.length + data.other_files_unchanged}`),
-      growthTable("others", "File", others.map(file => growthRow(file, "size", file.name)))));
-  }
-  return parts;
-}
-
-function summary() {
-  const rows = Object.entries(METRICS).map(([metric, label]) => growthRow(data.totals, metric, label));
-  const label = METRICS[data.metric];
-  if (data.lost.length > 0) {
-    rows.push(growthRow(withLost(data.totals, data.metric), data.metric, `${label}, counting the lost code`));
-  }
-  if (methods.length > data.changed.length + data.unchecked.length) {
-    rows.push(growthRow(data.totals_in_both, data.metric, `${label} of the methods in both`));
-  }
-  const counts = STATUSES.filter(status => ["changed", "added", "removed"].includes(status) || data[status].length > 0)
-    .map(status => `${count(data[status].length)} ${STATUS_WORDS[status] ?? status}`);
-  const unchanged = count(data.unchanged + data.unchanged_il_only);
-  return [element("h2", {}, "Totals"), growthTable("totals", "Metric", rows), ...(data.budget ? budgetLines() : []),
-    ...wholeDifferences(), element("h2", {id: "counts"}, `Methods: ${counts.join(", ")}, ${unchanged} unchanged`)];
-}
-
-function showPage() {
-  const search = element("input", {type: "search", id: "search", placeholder: "Filter by name"});
-  search.addEventListener("input", () => {
-    view.words = search.value.toLowerCase().split(/[\s*]+/);
-    showLists();
-  });
-  const orders = {change: "Largest change", growth: "Regressions", shrinkage: "Improvements", percent: "By percentage"};
-  const controls = element("div", {className: "controls"}, search, choice("metric", METRICS), choice("order", orders));
+async function start() {
+  document.body.ariaBusy = true;
+  methods = await new PackedList(data.methods).loadAll();
+  fileChoice.hidden = data.files.length === 0;
   document.body.append(
-    element("header", {}, element("h1", {}, data.base, element("span", {className: "muted"}, " → "), data.new)),
-    element("main", {}, element("nav", {}, ...summary(), controls, element("div", {id: "lists"})),
-      element("article", {}, element("p", {className: "muted"}, "No method differs."))));
-  showLists();
-  document.querySelector("#methods tbody tr")?.click();
+    element("header", {}, element("h1", {}, data.base, span("muted", " → "), data.new), metricChoice),
+    element("main", {},
+      element("nav", {}, element("section", {id: "overview"}, summaryView, othersView),
+        element("section", {id: "ranked"}, div("controls", search, fileChoice), div("controls", rankingChoice),
+          methodList.element)),
+      element("article", {}, heading, listingView)));
+  address.watch(draw);
 }
 
 // A run that failed has only its diagnostics.
-if (data.totals) {
-  showPage();
+if (data.metrics) {
+  start();
 }

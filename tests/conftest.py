@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("browser", "harness", "native_tools")
 
-from browser import Browser  # noqa: E402
+from browser import BROWSERS  # noqa: E402
 from harness import ROOT, other_tool, unavailable  # noqa: E402
 from native_tools import build_call_tree, private_environment  # noqa: E402
 from web_app import build_web_app  # noqa: E402
@@ -49,17 +49,32 @@ def core(call_tree, tool_environment, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def started_browser(tmp_path_factory):
-    started = Browser(tmp_path_factory.mktemp("chromium"))
-    yield started
-    started.driver.quit()
+def browser_named(tmp_path_factory):
+    """Each worker starts one of a kind, when it first needs it."""
+    started = {}
+
+    def start(name):
+        if name not in started:
+            started[name] = BROWSERS[name](tmp_path_factory.mktemp(name))
+        return started[name]
+
+    yield start
+    for each in started.values():
+        each.driver.quit()
+
+
+@pytest.fixture(params=BROWSERS)
+def browser(browser_named, request):
+    """The test fails if its pages leave an error in the console."""
+    yield browser_named(request.param)
+    browser_named(request.param).check_console()
 
 
 @pytest.fixture
-def browser(started_browser):
-    """Each worker has one. The test fails if its pages leave an error in the console."""
-    yield started_browser
-    started_browser.check_console()
+def chromium(browser_named):
+    """For a test of a page's data, which one browser shows as well as two."""
+    yield browser_named("chromium")
+    browser_named("chromium").check_console()
 
 
 def pytest_collection_modifyitems(items):

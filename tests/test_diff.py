@@ -359,47 +359,7 @@ def test_markdown_keeps_names_as_text_and_fits_a_comment(hostile):
 def test_the_page_keeps_names_as_text(browser, hostile, tmp_path):
     run("diff", *hostile, "--format", "html", "-o", tmp_path / "diff.html", status=1)
     browser.open(tmp_path / "diff.html")
-    browser.find("#search").send_keys("@x")
-    browser.find("#methods tbody tr").click()
-    assert HOSTILE in browser.find("article h2").text and browser.find_all("b") == []
+    browser.search("@x\n")
+    assert HOSTILE in browser.find("#name").text and browser.find_all("b") == []
     run("diff", DEMO, tmp_path / "absent", "--format", "html", "-o", tmp_path / "failed.html", status=2)
     assert not (tmp_path / "failed.html").exists()
-
-
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_the_page_ranks_methods_and_shows_their_sides(browser, tmp_path, theme):
-    for version in ("9.0.20", "10.0.12"):
-        (tmp_path / version).mkdir()
-        for name in ("System.Linq.dll", "System.Collections.dll"):
-            (tmp_path / version / name).symlink_to(framework(f"linux-x64-{version}") / name)
-    arguments = tmp_path / "9.0.20", tmp_path / "10.0.12", "--max-growth=-50%", "--listings", 100
-    result = compared(*arguments)
-    run("diff", *arguments, "--format", "html", "-o", tmp_path / "diff.html", status=1)
-    browser.open(tmp_path / "diff.html", theme)
-    assert browser.texts("#totals td")[0] == f"{result['totals']['base_size']:,}"
-    assert "over" in browser.find("#budget").text
-    assert len(browser.find_all("#methods tbody tr")) == 200
-    browser.script("document.getElementById('more').click()")
-    assert len(browser.find_all("#methods tbody tr")) == 400
-
-    next(row for row in browser.find_all("#files tbody tr") if "Collections" in row.text).click()
-    browser.find("#order option[value=growth]").click()
-    browser.find("#methods tbody tr").click()
-    method = max((each for each in result["changed"] + result["added"] if "Collections" in each["file"]),
-                 key=lambda each: each["new_size"] - each["base_size"])
-    assert browser.find("article h2").text == method["name"]
-    browser.find("#metric option[value=instructions]").click()
-    for order, sign in (("growth", 1), ("shrinkage", -1)):
-        browser.find(f"#order option[value={order}]").click()
-        changes = [sign * int(cell.replace(",", "")) for cell in browser.texts("#methods td:nth-child(3)")]
-        assert changes == sorted(changes, reverse=True) and changes[0] > 0
-    browser.find("#metric option[value=size]").click()
-    browser.find("#search").send_keys("sortedset")
-    browser.find("#methods tbody tr:has(td:last-child:not(.muted))").click()
-    (method,) = (each for each in result["changed"] if each["name"] == browser.find("article h2").text)
-    browser.screenshot(f"diff-{theme}")
-    assert browser.find_all(".sides mark") and browser.find_all(".fold")
-    browser.script("document.querySelectorAll('.fold').forEach(each => each.click())")
-    for column, other_mark in (("first", "+"), ("last", "-")):
-        assert browser.texts(f".sides td:{column}-child:not(.gap)") == [
-            line[1:] for line in method["listing"] if line[0] != other_mark]

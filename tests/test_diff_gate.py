@@ -236,21 +236,22 @@ def test_two_spellings_of_a_callee_are_no_change(gated, tmp_path, spelling, outc
         assert changed_lines(method) == ["- call [Gated.Leaf(int)]", f"+ call [{shown}]"]
 
 
-def test_the_page_shows_each_kind_of_change(browser, gated, tmp_path):
+def test_the_page_shows_each_kind_of_change(chromium, gated, tmp_path):
     def open_page(*sides):
         run("diff", *sides, "-r", gated.part, "--format", "html", "-o", tmp_path / "diff.html", status=None)
-        browser.open(tmp_path / "diff.html")
+        chromium.open(tmp_path / "diff.html")
 
     base = folder_of(tmp_path / "old", gated.base, DEMO, gated.part)
     open_page(base, folder_of(tmp_path / "new", gated.new_il, DEMO, gated.new_part), "--max-growth", "5%")
-    assert browser.texts("#lost li") == ["Gated.dll: Gated"] and "No budget" in browser.find("p.over").text
-    assert "no longer precompiled" in browser.texts("#files td") and "Part.dll" in browser.texts("#others td")
-    assert browser.find_all("#methods td.down") == [] and "IL" in browser.texts("#methods td")
-    browser.screenshot("diff-lost")
-    browser.find("#search").send_keys("EditedIl")
-    browser.find("#methods tbody tr").click()
-    assert [each.strip() for each in browser.texts(".sides .added")] == ["ldc.i4.4"]
+    assert chromium.texts("#files .name") == ["Gated.dll: Gated"] and "no budget" in chromium.find("p.over").text
+    assert "no longer precompiled" in chromium.texts("#methods .owner")[0] and chromium.find_all("#methods .down") == []
+    chromium.screenshot("diff-lost")
+    chromium.choose("#files-ranking", "IL-only assemblies")
+    assert chromium.texts("#files .name") == ["Part.dll (changed)"]
+    chromium.search("EditedIl\n")
+    assert "IL only" in chromium.texts("#methods .owner")[0]
+    assert [each.strip() for each in chromium.texts(".sides .added")] == ["ldc.i4.4"]
     open_page(gated.base, gated.wide)
-    assert any("now: check instruction sets" in each for each in browser.texts("#conditions li"))
+    assert any("now: check instruction sets" in each for each in chromium.texts("#files .name"))
     open_page(gated.run, gated.new_run)
-    assert "3 not fully checked, 2 unchanged" in browser.find("#counts").text
+    assert "3 not fully checked, 2 unchanged" in chromium.find("#summary").text

@@ -84,7 +84,7 @@ def test_what_is_made_from_a_capture_is_private(tmp_path, arguments):
         report.chmod(0o644)
 
 
-def test_a_page_holds_only_the_lines_of_its_statements(tmp_path, browser):
+def test_a_page_holds_only_the_lines_of_its_statements(tmp_path, chromium):
     csharp_compiler("-target:library", f"-out:{tmp_path}/il.dll", ROOT / "tests/programs/Neighbours.cs",
                     references="linux-x64-11.0.0")
     crossgen2(tmp_path / "il.dll", "--out", tmp_path / "Neighbours.dll", version="11.0.0")
@@ -92,5 +92,5 @@ def test_a_page_holds_only_the_lines_of_its_statements(tmp_path, browser):
         page = tmp_path / f"{numbers[0]}.html"
         run("disasm", tmp_path / "Neighbours.dll", pattern, "--format", "html", "--source", "-o", page)
         assert not re.search(r"(const|static) string", page.read_text())
-        browser.open(page, "light")
-        assert [int(line.split()[0]) for line in browser.texts("#source .row.line")] == numbers
+        chromium.open(page)
+        assert [int(line.split()[0]) for line in chromium.texts("#source .row.line")] == numbers

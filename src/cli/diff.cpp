@@ -44,7 +44,7 @@ class DiffCommand final : public Command {
          "Exit with 1 only if the first metric's total grows by more (2%, 4096, 10kB), or an assembly loses its code",
          &max_growth_, "AMOUNT"},
         {"--top", "Rows in each ranking, or all (default: 20, and 10 in Markdown)", &top_, "N"},
-        {"--listings", "Methods to list, or all (default: all with a PATTERN or if at most 10 differ; 500 in HTML)",
+        {"--listings", "Methods to list, or all (default: all with a PATTERN or if at most 10 differ; more in HTML)",
          &listings_, "N"},
         {"-U,--context", "Unchanged lines around each change, or all (default: 3)", &context_, "N"},
         {"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}},
@@ -72,8 +72,8 @@ class DiffCommand final : public Command {
 
       const DiffResult result = diff_builds(request_, diagnostics);
 
-      const size_t differences = result.comparison->differences().size();
-      write(sink, {result, top, listings_.empty() ? default_listings(differences) : listings, context});
+      write(sink, {result, top, listings_.empty() ? default_listings(*result.comparison) : listings, context,
+                   listings_.empty()});
       // Only some formats measure these tables, so damage in them must not decide the exit status.
       for (const Diagnostic& problem : result.comparison->measuring_problems().list()) {
         print_message(concat(problem.message, "; the table is not compared, and measures 0"));
@@ -85,13 +85,16 @@ class DiffCommand final : public Command {
   Format format() const { return format_named(document_.format); }
   const char* default_top() const { return format() == Format::markdown ? "10" : "20"; }
 
-  size_t default_listings(size_t differences) const {
+  size_t default_listings(const Comparison& comparison) const {
     constexpr size_t few = 10;
+    constexpr size_t few_in_page = 10'000;
     constexpr size_t in_page = 500;
-    if (!request_.comparison.query.empty() || differences <= few) {
-      return differences;
+    const bool is_page = format() == Format::html;
+    const bool has_few = is_page ? comparison.unequal().size() <= few_in_page : comparison.differences().size() <= few;
+    if (!request_.comparison.query.empty() || has_few) {
+      return SIZE_MAX;
     }
-    return format() == Format::html ? in_page : 0;
+    return is_page ? in_page : 0;
   }
 
   void read_comparison() {

@@ -25,7 +25,8 @@ class SizeCommand final : public Command {
     document_.formats.insert(document_.formats.end(), {"csv", "html"});
     std::vector<Option> options{
         {"PATH", "Images, assemblies, single-file bundles, JIT captures and folders", &paths_, "", {}, true},
-        {"--by", "Group by file, assembly, namespace, type, method, generic or part; nest with commas", &by_, "LEVELS"},
+        {"--by", "Group by file, assembly, namespace, type, definition, method, generic or part; nest with commas",
+         &by_, "LEVELS"},
         {"--top", "Groups to show at each level, or all (default in text: 20, and 3 within each)", &top_, "N"},
         {"--base", "Show growth since this file or folder", &bases_, "INPUT"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
@@ -41,13 +42,15 @@ class SizeCommand final : public Command {
     std::vector<std::string> inputs = paths_;
     inputs.insert(inputs.end(), bases_.begin(), bases_.end());
     const std::filesystem::path first = std::filesystem::path(paths_.front()).lexically_normal();
-    document_.page =
-        size_page(concat("Size of ", text_of((first.has_filename() ? first : first.parent_path()).filename()),
-                         paths_.size() > 1 ? " and others" : ""));
+    document_.page = size_page(
+        concat("Size of ", text_of((first.has_filename() ? first : first.parent_path()).filename()),
+               paths_.size() > 1 ? " and others" : "", bases_.empty() ? "" : concat(" against ", bases_.front()),
+               bases_.size() > 1 ? " and others" : ""));
     request_.inputs = SizeInputs::list(paths_, bases_);
     return write_document(document_, inputs, [&](Sink& sink, Diagnostics& diagnostics) {
       request_.order = order();
       request_.levels = levels();
+      request_.keeps_short_names = is("html");
       request_.measure.open = {references_.paths(), {.enabled = has_listings()}, tier_.choice()};
       request_.measure.tracks_owners = !by_.empty() || is("csv") || is("html");
       request_.measure.jobs = document_.jobs;
@@ -71,12 +74,15 @@ class SizeCommand final : public Command {
     if (!by_.empty()) {
       std::vector<Level> typed = parse_levels(by_);
       if (has_listings() && std::ranges::count(typed, Level::method) == 0) {
+        if (std::ranges::count(typed, Level::generic) + std::ranges::count(typed, Level::definition) == 0) {
+          typed.push_back(Level::definition);
+        }
         typed.push_back(Level::method);
       }
       return typed;
     }
     if (is("html")) {
-      return {Level::assembly, Level::name_space, Level::type, Level::method};
+      return {Level::assembly, Level::name_space, Level::type, Level::definition, Level::method};
     }
     return is("json") ? std::vector<Level>() : std::vector{is("csv") ? Level::part : Level::file};
   }
@@ -103,7 +109,7 @@ class SizeCommand final : public Command {
       describe_size_totals(sink, result);
       describe_size_groups(sink, result);
     } else if (is("html")) {
-      describe_packed_groups(sink, result, has_listings());
+      describe_packed_groups(sink, result, has_listings(), document_.jobs);
     } else if (is("csv")) {
       describe_size_rows(sink, result);
     } else {

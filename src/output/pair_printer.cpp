@@ -40,32 +40,40 @@ void print_hunk(Text& out, std::span<const PairPrinter::Row> rows, LineCounts ea
 
 } // namespace
 
-PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
+MethodReader& PairPrinter::reader_of(const MethodDigest& method) {
   if (const CodeSource* image = comparison_.image_of(method).image; image != image_) {
     image_ = image;
     reader_ = std::make_unique<MethodReader>(*image);
   }
+  return *reader_;
+}
+
+PairPrinter::Description PairPrinter::describe(const MethodDigest& method) {
+  MethodReader& reader = reader_of(method);
   if (!method.has_code) {
     Text name;
-    succeeds([&] { reader_->print_name(name, *method.method, MethodStyle::declaration); });
+    succeeds([&] { reader.print_name(name, *method.method, MethodStyle::declaration); });
     return {name.str(), {}};
   }
   const MethodBody* body =
-      reader_->read(*method.method, {.debug = false, .gc = false, .fixups = false}, Diagnostics::unreported());
+      reader.read(*method.method, {.debug = false, .gc = false, .fixups = false}, Diagnostics::unreported());
   return body != nullptr ? Description{body->name.str(), std::string(body->texts.view(body->tier))} : Description{};
 }
 
-std::string PairPrinter::short_name(const MethodPair& pair) {
-  std::string shown = describe(pair.named()).name;
+ShortName PairPrinter::short_name(const MethodPair& pair) {
+  ShortName shown;
   succeeds([&] {
-    const Name& name = reader_->name(*pair.named().method, MethodStyle::declaration, NameDetail::whole);
-    size_t start = name.member.offset;
-    for (const NamePart* step : name.steps()) {
-      start = step->span.offset < name.member.offset ? step->span.offset : start;
-    }
-    shown = name.view().substr(start);
+    shown = shorten(reader_of(pair.named()).name(*pair.named().method, MethodStyle::declaration, NameDetail::whole));
   });
   return shown;
+}
+
+std::string PairPrinter::Names::tiers() const {
+  const auto tier_name = [](const std::string& each) { return each.empty() ? "ReadyToRun" : each; };
+  if (base_tier) {
+    return concat('[', tier_name(*base_tier), " -> ", tier_name(tier), ']');
+  }
+  return tier.empty() ? "" : concat('[', tier, ']');
 }
 
 PairPrinter::Names PairPrinter::names(const MethodPair& pair) {
@@ -92,14 +100,8 @@ std::string PairPrinter::title(const MethodPair& pair) {
   if (comparison_.has_many_files()) {
     title << shown.file << ": ";
   }
-  title << shown.name;
-  const auto tier_name = [](const std::string& tier) { return tier.empty() ? "ReadyToRun" : tier; };
-  if (shown.base_tier) {
-    title << " [" << tier_name(*shown.base_tier) << " -> " << tier_name(shown.tier) << ']';
-  } else if (!shown.tier.empty()) {
-    title << " [" << shown.tier << ']';
-  }
-  return title.str();
+  const std::string tiers = shown.tiers();
+  return (title << shown.name << (tiers.empty() ? "" : " ") << tiers).str();
 }
 
 std::span<const PairPrinter::Row> PairPrinter::rows(const MethodPair& pair) {

@@ -2,6 +2,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/listing_diff.h"
+#include "model/short_name.h"
 
 #include <optional>
 #include <string>
@@ -23,11 +24,14 @@ public:
     std::optional<std::string> base_name;
     std::optional<std::string> base_tier;
     std::optional<std::string_view> base_file;
+
+    /// `[Tier1]` or `[ReadyToRun -> Tier1]`; empty if both sides are precompiled.
+    std::string tiers() const;
   };
 
   Names names(const MethodPair& pair);
-  /// From the innermost type on, for a narrow column.
-  std::string short_name(const MethodPair& pair);
+  /// Empty if the name is damaged.
+  ShortName short_name(const MethodPair& pair);
   /// The signature, after its file if there are several, and before its tiers if it has any.
   std::string title(const MethodPair& pair);
 
@@ -48,6 +52,7 @@ private:
     std::string tier;
   };
 
+  MethodReader& reader_of(const MethodDigest& method);
   Description describe(const MethodDigest& method);
 
   const Comparison& comparison_;

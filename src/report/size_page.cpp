@@ -1,50 +1,79 @@
 #include "report/size_page.h"
 
-#include "analysis/listing/lister.h"
-#include "base/base64.h"
-#include "base/deflate.h"
-#include "base/ordered_map.h"
-#include "base/pieces.h"
-#include "os/processors.h"
-#include "output/text_listing.h"
+#include "report/code_view.h"
+#include "report/keys.h"
+#include "report/page_parts.h"
 
 #include <embedded/d3_hierarchy_js.h>
 #include <embedded/treemap_css.h>
 #include <embedded/treemap_js.h>
 
+#include <algorithm>
 #include <memory>
-#include <utility>
+#include <numeric>
 
 namespace r2rscope {
 namespace {
 
-constexpr Key packed_key{"packed", ""};
-
-/// The listings of a run of methods, each ended by a form feed, which no name can hold.
-struct ListingChunk {
-  size_t count = 0;
-  Text text;
-  std::string packed;
-  Diagnostics problems;
-
-  void fill(std::span<const Method> methods, Lister& lister) {
-    count = methods.size();
-    text.clear();
-    for (const Method& method : methods) {
-      if (const Listing* listing = lister.list(method, problems)) {
-        // Addresses and bytes would make the page twice the size.
-        print_listing(text, *listing, "", {.naked = true});
-      }
-      text << '\f';
-    }
-    packed = concat(Base64{deflate(text.view())});
-  }
+struct TreemapGroup {
+  const SizeGroup* group = nullptr;
+  /// Among the tree's, or one past them for a group that is ours and not the program's.
+  size_t level = 0;
 };
+
+/// Breadth first, so that the children of a group lie together, and the outer levels in the first chunks.
+std::vector<TreemapGroup> treemap_groups(const SizeTree& tree) {
+  const std::span<const Level> levels = tree.levels();
+  std::vector<TreemapGroup> groups{{&tree.root(), levels.size()}};
+  for (size_t next = 0; next < groups.size(); ++next) {
+    const SizeGroup& parent = *groups[next].group;
+    for (const SizeGroup* child : parent.children) {
+      size_t level = parent.child_depth;
+      // Most methods have one body.
+      if (levels[level] == Level::definition && child->children.size() == 1 &&
+          levels[child->child_depth] == Level::method) {
+        level = child->child_depth;
+        child = child->children.front();
+      }
+      const bool is_ours = child->short_name == nullptr && child->name.starts_with('[');
+      groups.push_back({child, is_ours ? levels.size() : level});
+    }
+  }
+  return groups;
+}
+
+/// The place of each among all, by the order that siblings have.
+std::vector<uint32_t> treemap_ranks(std::span<const TreemapGroup> groups, bool by_growth) {
+  std::vector<uint32_t> order(groups.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::ranges::stable_sort(order, {}, [&](uint32_t index) { return groups[index].group->rank(by_growth); });
+  std::vector<uint32_t> ranks(groups.size());
+  for (uint32_t rank = 0; rank < order.size(); ++rank) {
+    ranks[order[rank]] = rank;
+  }
+  return ranks;
+}
+
+void describe_treemap_columns(Sink& sink, std::span<const TreemapGroup> groups, bool has_base) {
+  const Sink::Scope record = sink.record(Sink::no_key);
+  const auto column = [&](const Key& key, const auto& number_of) {
+    PageRow row(sink, key);
+    for (const TreemapGroup& each : groups) {
+      row << number_of(each);
+    }
+  };
+  column({"level"}, [](const TreemapGroup& each) { return each.level; });
+  column({"children"}, [](const TreemapGroup& each) { return each.group->children.size(); });
+  column({"size"}, [](const TreemapGroup& each) { return each.group->now.size; });
+  if (has_base) {
+    column({"base"}, [](const TreemapGroup& each) { return each.group->base.size; });
+  }
+}
 
 } // namespace
 
 HtmlPage size_page(std::string title) {
-  return {std::move(title), {embedded::treemap_css}, {embedded::d3_hierarchy_js, embedded::treemap_js}};
+  return page_of_parts(std::move(title), embedded::treemap_css, {embedded::d3_hierarchy_js, embedded::treemap_js});
 }
 
 Sink::Scope begin_packed_listings(Sink& sink) {
@@ -53,32 +82,48 @@ Sink::Scope begin_packed_listings(Sink& sink) {
 }
 
 void describe_packed_listings(Sink& sink, const CodeSource& image, unsigned jobs, Diagnostics& diagnostics) {
-  static constexpr Key count_key{"count", ""};
-  const Pieces<const Method> pieces{image.methods().all(), 256};
-  const auto make_worker = [&] {
-    return [&, lister = std::make_unique<Lister>(image, ListingOptions{.disassembler = {.hides_addresses = true}})](
-               size_t piece, ListingChunk& chunk) { chunk.fill(pieces[piece], *lister); };
-  };
-  ordered_map<ListingChunk>({pieces.count(), thread_count(jobs)}, make_worker,
-                            [&](size_t /*piece*/, ListingChunk& chunk) {
-                              const Sink::Scope record = sink.item(Layout::paragraph);
-                              sink.number(count_key, static_cast<int64_t>(chunk.count));
-                              sink.string(packed_key, chunk.packed);
-                              sink.flush_if_large();
-                              diagnostics.absorb(chunk.problems);
-                            });
+  const std::span<const Method> methods = image.methods().all();
+  describe_packed_items(sink, {methods.size(), 256, jobs}, diagnostics, [&]() -> ItemDescriber {
+    // Addresses, bytes and IL would make the page three times the size.
+    return [&, lister = std::make_shared<Lister>(image, ListingOptions{.disassembler = {.hides_addresses = true}})](
+               Sink& inner, size_t index, Diagnostics& problems) {
+      const Sink::Scope record = inner.item(Layout::block);
+      if (const Listing* listing = lister->list(methods[index], problems)) {
+        inner.string(key::name, listing->name);
+        describe_code_view(inner, {.listing = listing}, {});
+      }
+    };
+  });
 }
 
-void describe_packed_groups(Sink& sink, const SizeResult& result, bool has_listings) {
-  StringOutput json;
-  const std::unique_ptr<Sink> inner = make_sink(json, {.format = Format::json});
+void describe_packed_groups(Sink& sink, const SizeResult& result, bool has_listings, unsigned jobs) {
+  static constexpr Key levels_key{"levels", ""};
+  static constexpr Key details_key{"details", ""};
+  const std::vector<TreemapGroup> groups = treemap_groups(*result.tree);
+  const std::vector<uint32_t> ranks = treemap_ranks(groups, result.base.has_value());
   {
-    const Sink::Scope document = inner->record(Sink::no_key);
-    describe_size_totals(*inner, result);
-    describe_size_groups(*inner, result, has_listings);
+    PageRow levels(sink, levels_key);
+    for (const Level level : result.tree->levels()) {
+      levels << level_name(level);
+    }
   }
-  inner->flush();
-  sink.text(packed_key, Base64{deflate(json.contents())});
+  describe_packed(sink, {"columns"},
+                  [&](Sink& inner) { describe_treemap_columns(inner, groups, result.base.has_value()); });
+
+  const Sink::Scope details = sink.list(details_key);
+  const ShortName no_parts;
+  describe_packed_items(sink, {groups.size(), 2048, jobs}, Diagnostics::unreported(), [&]() -> ItemDescriber {
+    return [&](Sink& inner, size_t index, Diagnostics&) {
+      const SizeGroup& group = *groups[index].group;
+      PageRow row(inner);
+      describe_page_name(inner, Sink::no_key, index == 0 ? "All" : group.name,
+                         group.short_name != nullptr ? *group.short_name : no_parts);
+      row << ranks[index] << group.now.code << group.now.methods;
+      for (const uint32_t listing : has_listings ? std::span(group.compiled) : std::span<const uint32_t>()) {
+        row << listing;
+      }
+    };
+  });
 }
 
 } // namespace r2rscope

@@ -52,8 +52,7 @@ void describe_tally(Sink& sink, const SizeResult& result, const SizeGroup& group
   describe_count(sink, size_key::methods, group.now.methods);
 }
 
-void describe_nested(Sink& sink, const SizeResult& result, const SizeGroup& parent, bool with_compiled) {
-  static constexpr Key compiled_key{"compiled", ""};
+void describe_nested(Sink& sink, const SizeResult& result, const SizeGroup& parent) {
   const Sink::Scope list = sink.list(size_key::groups);
   for (const SizeGroup* group : parent.children) {
     const Sink::Scope record = sink.item(Layout::paragraph);
@@ -62,13 +61,7 @@ void describe_nested(Sink& sink, const SizeResult& result, const SizeGroup& pare
     if (group->instances > 0) {
       sink.number(size_key::instances, group->instances);
     }
-    if (with_compiled && !group->compiled.empty()) {
-      const Sink::Scope numbers = sink.list(compiled_key);
-      for (const uint32_t number : group->compiled) {
-        sink.number(Sink::no_key, number);
-      }
-    }
-    describe_nested(sink, result, *group, with_compiled);
+    describe_nested(sink, result, *group);
     sink.flush_if_large();
   }
 }
@@ -216,7 +209,7 @@ void describe_size_totals(Sink& sink, const SizeResult& result) {
   }
 }
 
-void describe_size_groups(Sink& sink, const SizeResult& result, bool with_compiled) {
+void describe_size_groups(Sink& sink, const SizeResult& result) {
   static constexpr Key by_key{"by", ""};
   {
     const Sink::Scope by = sink.list(by_key);
@@ -224,7 +217,7 @@ void describe_size_groups(Sink& sink, const SizeResult& result, bool with_compil
       sink.string(Sink::no_key, level_name(level));
     }
   }
-  describe_nested(sink, result, result.tree->root(), with_compiled);
+  describe_nested(sink, result, result.tree->root());
 }
 
 void describe_size_tables(Sink& sink, const SizeResult& result, bool only_groups) {

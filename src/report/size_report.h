@@ -8,7 +8,7 @@ namespace r2rscope {
 /// All but the groups.
 void describe_size_totals(Sink& sink, const SizeResult& result);
 /// The `by` and `groups` members, as nested records.
-void describe_size_groups(Sink& sink, const SizeResult& result, bool with_compiled = false);
+void describe_size_groups(Sink& sink, const SizeResult& result);
 
 /// For people: a table of parts unless `only_groups`, then one of groups, indented.
 void describe_size_tables(Sink& sink, const SizeResult& result, bool only_groups);

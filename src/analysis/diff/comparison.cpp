@@ -121,8 +121,7 @@ Likeness Comparison::compare(const MethodPair& pair) const {
   const auto is_same_lambda = [&](uint64_t before, uint64_t after) {
     return lambda_identity(*pair.before, before) == lambda_identity(*pair.after, after);
   };
-  // The same code in another size has other padding.
-  const auto has_moved = [&](Metric metric) { return metric != Metric::size && pair.growth(metric).delta() != 0; };
+  const auto has_moved = [&](Metric metric) { return pair.has_moved(metric); };
   if (!std::ranges::equal(pair.before->lambdas_used, pair.after->lambdas_used, is_same_lambda) ||
       std::ranges::any_of(request_.metrics, has_moved)) {
     return Likeness::different;
@@ -156,7 +155,11 @@ void Comparison::add_pair(const MethodPair& pair) {
   FileDifference& earliest = pair.before != nullptr ? file_of(pair.before->image) : latest;
   earliest.totals.add({pair.before, pair.is_lost() ? pair.after : nullptr});
   latest.totals.add({nullptr, pair.after});
-  switch (compare(pair)) {
+  const Likeness likeness = compare(pair);
+  if (likeness != Likeness::same || pair.before->measures.values != pair.after->measures.values) {
+    unequal_.push_back({pair, likeness});
+  }
+  switch (likeness) {
   case Likeness::same: ++(pair.is_il_only() ? unchanged_il_only_ : unchanged_); break;
   case Likeness::unchecked:
     unchecked_.push_back(pair);

@@ -61,6 +61,15 @@ struct FileDifference {
   size_t unchecked = 0;
 };
 
+/// A method that differs, that could not be checked, or whose sides are alike but measure differently.
+struct UnequalPair {
+  MethodPair pair;
+  Likeness likeness = Likeness::different;
+
+  /// Whether it would be among the differences if that metric were asked for too.
+  bool differs_with(Metric metric) const { return likeness == Likeness::different || pair.has_moved(metric); }
+};
+
 class Comparison {
 public:
   /// The base's images come first, and each side has one at least. The images themselves must outlive it.
@@ -81,6 +90,8 @@ public:
   std::span<const MethodPair> differences() const { return differences_; }
   /// Those that are alike as far as they can be compared.
   std::span<const MethodPair> unchecked() const { return unchecked_; }
+  /// Both of those and more, in one order.
+  std::span<const UnequalPair> unequal() const { return unequal_; }
   /// Methods with native code, and those without.
   size_t unchanged() const { return unchanged_; }
   size_t unchanged_il_only() const { return unchanged_il_only_; }
@@ -95,6 +106,7 @@ public:
   const Totals& shared_totals() const { return shared_totals_; }
   /// By name. Empty unless `has_many_files`.
   std::span<const FileDifference> files() const { return files_; }
+  size_t file_index(const MethodDigest& method) const { return file_of_image_.at(method.image); }
 
   /// Equal for two references to a lambda, one from each side, if they lead to the same code or to counterparts.
   uint64_t lambda_identity(const MethodDigest& user, uint64_t lambda) const;
@@ -117,6 +129,7 @@ private:
   std::unordered_map<uint64_t, uint64_t> lambda_identities_;
   std::vector<MethodPair> differences_;
   std::vector<MethodPair> unchecked_;
+  std::vector<UnequalPair> unequal_;
   size_t unchanged_ = 0;
   size_t unchanged_il_only_ = 0;
   std::vector<LostAssembly> lost_assemblies_;

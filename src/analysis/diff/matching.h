@@ -44,6 +44,8 @@ struct MethodPair {
   Growth growth(Metric metric) const {
     return {before != nullptr ? before->measures[metric] : 0, after != nullptr ? after->measures[metric] : 0};
   }
+  /// Size never counts, since the same code in another size has other padding.
+  bool has_moved(Metric metric) const { return metric != Metric::size && growth(metric).delta() != 0; }
 };
 
 /// Every method is in one pair: first the new side's, in their order, and then those that were removed.

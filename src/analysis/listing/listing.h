@@ -85,6 +85,9 @@ std::string_view line_kind_name(LineKind kind);
 /// What stands for a line's target, or what kind of label the line is.
 enum class Mention : uint8_t { none, name, code_label, data_label, address };
 
+/// What a line of LineKind::origin is about, as its `number`.
+enum class OriginTopic : uint8_t { source, file, il };
+
 struct Line {
   LineKind kind = LineKind::instruction;
   uint8_t size = 0;
@@ -107,6 +110,8 @@ struct Line {
   uint8_t prefix_size = 0;
   /// Its IL instruction's operand is a method.
   bool names_method = false;
+  /// Its IL instruction's operand is one label or a list of them.
+  bool names_labels = false;
 
   bool has_bytes() const { return kind <= LineKind::data; }
 };

@@ -13,7 +13,7 @@ namespace {
 
 ListingOptions with_il(ListingOptions options) {
   options.il = true;
-  options.name_detail = NameDetail::outline;
+  options.name_detail = NameDetail::whole;
   return options;
 }
 
@@ -28,11 +28,13 @@ const SideBySide* SideBySideMaker::make(const Method& method, Diagnostics& diagn
     return nullptr;
   }
   const MethodBody& body = lister_.body();
+  result_.body = &body;
   inlined_statements_.clear();
   files_.clear();
   file_indices_.clear();
   source_size_ = 0;
   read_positions(body);
+  result_.pieces = static_cast<Group>(pieces_.size());
   collect_il();
   collect_callees();
   link_statements(body.source);
@@ -72,9 +74,7 @@ std::optional<Group> SideBySideMaker::piece_at(uint32_t il) const {
 void SideBySideMaker::collect_il() {
   for (const Line& line : result_.listing->lines) {
     if (line.kind == LineKind::il) {
-      const std::string_view text = result_.listing->text.view(line.text);
-      result_.il.push_back({line.number, piece_at(line.number), text.substr(line.prefix_size),
-                            line.names_method ? text.substr(line.mnemonic_size) : ""});
+      result_.il.push_back({line.number, piece_at(line.number), &line});
     }
   }
   std::ranges::sort(result_.il, {}, &SideBySide::IlRow::offset);
@@ -131,7 +131,7 @@ void SideBySideMaker::mark_code(const MethodBody& body) {
       continue;
     }
     const InlineBound& position = *(next - 1);
-    SideBySide::Mark& mark = result_.marks.emplace_back(SideBySide::Mark{index});
+    SideBySide::Mark& mark = result_.marks.emplace_back(SideBySide::Mark{.line = index, .context = position.context});
     if (const std::optional<uint32_t> il = outermost_il(body, position)) {
       mark.piece = piece_at(*il);
     }

@@ -24,15 +24,15 @@ struct SideBySide {
     size_t line = 0;
     std::optional<Group> piece;
     std::optional<Group> inlined_statement;
+    /// Among the body's inline contexts.
+    uint32_t context = 0;
   };
 
   struct IlRow {
     uint32_t offset = 0;
     std::optional<Group> piece;
-    /// Without the offset. Part of the listing's text.
-    std::string_view text;
-    /// The part of it that names a method, if any.
-    std::string_view callee;
+    /// Of the listing.
+    const Line* line = nullptr;
   };
 
   struct SourceRow {
@@ -52,6 +52,9 @@ struct SideBySide {
 
   /// Its lines of IL and source are not part of the native column.
   const Listing* listing = nullptr;
+  const MethodBody* body = nullptr;
+  /// The groups from this one on are statements of inlinees.
+  Group pieces = 0;
   std::vector<Mark> marks;
   /// For each line of the listing, `callee_of` its target, which is the end of its name.
   std::vector<std::string_view> callees;

@@ -16,6 +16,8 @@ void print_source_line(Text& out, uint32_t number, std::string_view line) {
   print_source_text(out, line);
 }
 
+void set_topic(Listing& listing, OriginTopic topic) { listing.lines.back().number = static_cast<uint32_t>(topic); }
+
 } // namespace
 
 void print_source_text(Text& out, std::string_view line) {
@@ -93,14 +95,17 @@ void SourceNotes::note_origin() {
     std::string_view url;
     diagnostics_->attempt([&] { url = source.pdb->url_of(*document); });
     listing_.note(LineKind::origin, "File: ", Escaped{document->path}, url.empty() ? "" : "  ", Escaped{url});
+    set_topic(listing_, OriginTopic::file);
   }
 }
 
 void SourceNotes::read_il() {
   if (image_.modules().find(body_->module) == nullptr) {
     listing_.note(LineKind::origin, "No IL: its assembly is missing");
+    set_topic(listing_, OriginTopic::il);
   } else if (image_.originals().is_stripped(body_->module, body_->token)) {
     listing_.note(LineKind::origin, "No IL: it was stripped from the assembly");
+    set_topic(listing_, OriginTopic::il);
   } else if (const std::optional<IlBody> il = image_.originals().il(body_->method)) {
     printer_.start(body_->module, body_->token);
     problems_.attempt([&] { note_locals(*il); });
@@ -110,6 +115,7 @@ void SourceNotes::read_il() {
     }
   } else {
     listing_.note(LineKind::origin, "No IL: the compiler supplied this body");
+    set_topic(listing_, OriginTopic::il);
   }
 }
 
@@ -128,6 +134,7 @@ void SourceNotes::note_locals(const IlBody& il) {
   }
   if (slot > 0) {
     listing_.add_note(LineKind::origin, start);
+    set_topic(listing_, OriginTopic::il);
   }
 }
 
@@ -242,6 +249,7 @@ void SourceNotes::note_il(const IlInstruction& instruction) {
   line.prefix_size = static_cast<uint8_t>(after_label - start);
   line.mnemonic_size = static_cast<uint8_t>(line.prefix_size + instruction.opcode->name.size() + 1);
   line.names_method = instruction.opcode->operand == IlOperand::method;
+  line.names_labels = instruction.target_count() > 0;
 }
 
 } // namespace r2rscope

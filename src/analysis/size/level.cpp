@@ -23,10 +23,12 @@ constexpr auto level_words = std::to_array<LevelWords>({
     {"method", "methods"},
     {"generic", "generics"},
     {"instance", "instances"},
+    {"definition", "definitions"},
 });
 
 [[noreturn]] void fail_level(std::string_view typed) {
-  fail(Problem::usage, "--by takes a list of file, assembly, namespace, type, method, generic and part, not '", typed,
+  fail(Problem::usage,
+       "--by takes a list of file, assembly, namespace, type, definition, method, generic and part, not '", typed,
        '\'');
 }
 

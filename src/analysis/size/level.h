@@ -21,6 +21,8 @@ enum class Level : uint8_t {
   generic,
   /// It always follows `generic`.
   instance,
+  /// A method as it was written, with all its instances, stubs and tiers.
+  definition,
 };
 
 std::string_view level_name(Level level);

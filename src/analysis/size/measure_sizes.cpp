@@ -84,7 +84,7 @@ SizeResult measure_sizes(const SizeRequest& request, Diagnostics& diagnostics, c
   Diagnostics of_folders = inputs.problems;
   diagnostics.absorb(of_folders);
 
-  SizeResult result{.tree = std::make_unique<SizeTree>(request.levels)};
+  SizeResult result{.tree = std::make_unique<SizeTree>(request.levels, request.keeps_short_names)};
   if (inputs.base) {
     PartSizes& base = result.base.emplace();
     measure_side(request, *inputs.base, true, *result.tree, diagnostics,

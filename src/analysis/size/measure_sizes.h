@@ -28,6 +28,7 @@ struct SizeRequest {
   SizeInputs inputs;
   std::vector<Level> levels;
   SizeTree::Order order;
+  bool keeps_short_names = false;
   MeasureOptions measure;
   Progress progress;
 };

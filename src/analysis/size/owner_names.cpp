@@ -47,6 +47,7 @@ OwnerNames::OwnerNames(const FileSizes& file) : file_(file), printer_(*file.asse
 
 void OwnerNames::select(const SizeOwner& owner) {
   owner_ = &owner;
+  definition_.clear();
   reference_ = {.module = owner.method.module, .token = owner.method.token};
   if (owner.method.signature != Rva{}) {
     reference_ = file_.image->instance_of(owner.method, types_);
@@ -106,6 +107,8 @@ void OwnerNames::print(Text& out, Level level) {
     print_written_type(out);
   } else if (level == Level::method) {
     print_method(out);
+  } else if (level == Level::definition) {
+    print_method_definition(out);
   } else if (level == Level::instance) {
     print_instance(out);
   } else if (const Generic kind = generic_kind(); kind == Generic::none) {
@@ -113,6 +116,42 @@ void OwnerNames::print(Text& out, Level level) {
   } else {
     kind == Generic::method ? print_method_definition(out) : print_type(out);
   }
+}
+
+const Name& OwnerNames::definition_name() {
+  if (stored_ != nullptr && assembly_ == nullptr) {
+    return *stored_definition_;
+  }
+  if (definition_.text.empty()) {
+    printer_.method(definition_, {.module = reference_.module, .token = reference_.token}, types_,
+                    MethodStyle::reference, NameDetail::whole);
+  }
+  return definition_;
+}
+
+ShortName OwnerNames::short_name(Level level, size_t printed) {
+  const bool is_compiled = owner_->kind == SizeOwner::Kind::compiled && reader_;
+  const bool is_by_generic = level == Level::generic || level == Level::instance;
+  const Generic kind = is_by_generic || !is_compiled ? generic_kind() : Generic::none;
+  if (level == Level::name_space || (is_by_generic && kind == Generic::none) ||
+      (level == Level::instance && !is_compiled)) {
+    return {};
+  }
+  const bool is_of_body = is_compiled && (level == Level::method || level == Level::instance);
+  const Name& name =
+      is_of_body ? reader_->name(owner_->method, MethodStyle::reference, NameDetail::whole) : definition_name();
+  if (level == Level::type || (is_by_generic && kind == Generic::type)) {
+    return shorten_type(name, level == Level::type ? printed : name.owner.size);
+  }
+  ShortName shown = shorten(name);
+  if (level != Level::method) {
+    shown.variant.clear();
+  } else if (!is_compiled && kind != Generic::none) {
+    shown.variant = "[il]";
+  } else if (const auto compilation = is_compiled ? file_.image->compilation_of(owner_->method) : std::nullopt) {
+    shown.variant += concat(shown.variant.empty() ? "[" : " [", Escaped{compilation->tier}, ']');
+  }
+  return shown;
 }
 
 void OwnerNames::print_namespace(Text& out) const {

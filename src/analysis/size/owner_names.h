@@ -3,6 +3,7 @@
 #include "analysis/size/level.h"
 #include "model/method_reader.h"
 #include "model/name_printer.h"
+#include "model/short_name.h"
 #include "sources/input/file_sizes.h"
 
 #include <optional>
@@ -21,6 +22,8 @@ public:
   void select(const SizeOwner& owner);
   /// For `name_space` and the levels after it. Prints nothing for the instance of a method that is not generic.
   void print(Text& out, Level level);
+  /// The parts of what `print` gave, which was that long. None unless it is a type or a method.
+  ShortName short_name(Level level, size_t printed);
 
 private:
   enum class Generic : uint8_t { none, type, method };
@@ -35,11 +38,14 @@ private:
   void print_method_definition(Text& out);
   void print_instance(Text& out);
   const TypeNode* type_instance() const;
+  const Name& definition_name();
 
   const FileSizes& file_;
   NamePrinter printer_;
   std::optional<MethodReader> reader_;
   TypeStore types_;
+  /// Of the method in hand; empty until it is asked for.
+  Name definition_;
 
   // Of the method in hand.
   const SizeOwner* owner_ = nullptr;

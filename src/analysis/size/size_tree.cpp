@@ -22,11 +22,14 @@ struct NamedOwners {
   std::span<const SizeOwner> owners;
   Text text;
   std::vector<TextSpan> names;
+  /// One for each name, or none.
+  std::vector<ShortName> short_names;
   Diagnostics problems;
 
-  void name(const FileSizes& file, std::span<const Level> levels, OwnerNames& namer) {
+  void name(const FileSizes& file, std::span<const Level> levels, OwnerNames& namer, bool with_short_names) {
     text.clear();
     names.clear();
+    short_names.assign(with_short_names ? owners.size() * levels.size() : 0, {});
     for (const SizeOwner& owner : owners) {
       const bool is_method = owner.kind != SizeOwner::Kind::component;
       const bool is_known =
@@ -39,6 +42,8 @@ struct NamedOwners {
                    !(is_known && problems.attempt([&] { namer.print(text, level); }))) {
           text.truncate(start);
           text << "[damaged]";
+        } else if (is_method && is_of_methods(level) && with_short_names) {
+          succeeds([&] { short_names[names.size()] = namer.short_name(level, text.size() - start); });
         }
         names.push_back(text.since(start));
       }
@@ -48,7 +53,10 @@ struct NamedOwners {
 
 } // namespace
 
-SizeTree::SizeTree(std::vector<Level> levels) : levels_(std::move(levels)) { groups_.emplace_back(); }
+SizeTree::SizeTree(std::vector<Level> levels, bool keeps_short_names)
+    : levels_(std::move(levels)), keeps_short_names_(keeps_short_names) {
+  groups_.emplace_back();
+}
 
 void SizeTree::add(const FileSizes& file, std::string_view name, bool is_base, unsigned jobs,
                    Diagnostics& diagnostics) {
@@ -84,7 +92,7 @@ void SizeTree::add_owners(const FileSizes& file, std::span<const std::string_vie
   const auto name_piece = [&](size_t piece, NamedOwners& named) {
     OwnerNames namer(file);
     named.owners = pieces[piece];
-    named.name(file, levels_, namer);
+    named.name(file, levels_, namer, keeps_short_names_);
   };
   ordered_map<NamedOwners>({pieces.count(), thread_count(jobs)}, stateless(name_piece),
                            [&](size_t /*piece*/, NamedOwners& named) {
@@ -94,6 +102,10 @@ void SizeTree::add_owners(const FileSizes& file, std::span<const std::string_vie
                                  names[depth] = next_name->size > 0 ? named.text.view(*next_name) : file_names[depth];
                                }
                                Entry entry{names, &owner.sizes, owner.kind != SizeOwner::Kind::component, {}, is_base};
+                               if (keeps_short_names_) {
+                                 const auto end = static_cast<size_t>(next_name - named.names.begin());
+                                 entry.short_names = std::span(named.short_names).first(end).last(names.size());
+                               }
                                if (owner.kind == SizeOwner::Kind::compiled) {
                                  entry.compiled = is_base ? 0 : compiled_count_++;
                                }
@@ -120,7 +132,11 @@ void SizeTree::descend(const Entry& entry, SizeGroup& group, size_t depth, std::
   }
   const bool is_ownerless = is_of_methods(levels_[depth]) && !entry.is_method;
   if (levels_[depth] != Level::part && !is_ownerless) {
-    descend(entry, child(group, depth, entry.names[depth]), depth + 1, part);
+    SizeGroup& named = child(group, depth, entry.names[depth]);
+    if (named.short_name == nullptr && !entry.short_names.empty() && !entry.short_names[depth].member.empty()) {
+      named.short_name = &short_names_.emplace_back(entry.short_names[depth]);
+    }
+    descend(entry, named, depth + 1, part);
     return;
   }
   for (const Part each : all_parts) {
@@ -164,10 +180,7 @@ void SizeTree::sort_below(SizeGroup& group, const Order& order, size_t top) {
     group.instances =
         static_cast<uint32_t>(std::ranges::count_if(children, [](const SizeGroup* each) { return each->now.methods; }));
   }
-  const auto rank = [&](const SizeGroup* each) {
-    return std::tuple(order.by_growth ? -std::abs(each->growth()) : 0, -static_cast<int64_t>(each->now.size),
-                      each->name);
-  };
+  const auto rank = [&](const SizeGroup* each) { return each->rank(order.by_growth); };
   size_t kept = std::min(top, children.size());
   if (order.only_changes) {
     kept = std::min(kept, static_cast<size_t>(std::ranges::count_if(children, &SizeGroup::growth)));

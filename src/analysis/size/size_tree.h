@@ -4,14 +4,17 @@
 // with its base. The children of a group add up to it exactly.
 
 #include "analysis/size/level.h"
+#include "model/short_name.h"
 #include "sources/input/file_sizes.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <deque>
 #include <memory_resource>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -35,6 +38,8 @@ struct SizeTally {
 struct SizeGroup {
   /// Escaped.
   std::string_view name;
+  /// Of a type or a method, if the tree keeps them.
+  const ShortName* short_name = nullptr;
   SizeTally now;
   SizeTally base;
   std::vector<SizeGroup*> children;
@@ -46,11 +51,15 @@ struct SizeGroup {
   std::vector<uint32_t> compiled;
 
   int64_t growth() const { return static_cast<int64_t>(now.size - base.size); }
+  /// The least comes first.
+  auto rank(bool by_growth) const {
+    return std::tuple(by_growth ? -std::abs(growth()) : 0, -static_cast<int64_t>(now.size), name);
+  }
 };
 
 class SizeTree {
 public:
-  explicit SizeTree(std::vector<Level> levels);
+  SizeTree(std::vector<Level> levels, bool keeps_short_names);
 
   std::span<const Level> levels() const { return levels_; }
   const SizeGroup& root() const { return groups_.front(); }
@@ -92,6 +101,8 @@ private:
     bool is_method = false;
     std::optional<uint32_t> compiled;
     bool is_base = false;
+    /// One for each name, or none.
+    std::span<const ShortName> short_names;
   };
 
   void add_owners(const FileSizes& file, std::span<const std::string_view> file_names, bool is_base, unsigned jobs,
@@ -102,6 +113,8 @@ private:
   void sort_below(SizeGroup& group, const Order& order, size_t top);
 
   std::vector<Level> levels_;
+  bool keeps_short_names_;
+  std::deque<ShortName> short_names_;
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::deque<SizeGroup> groups_{&memory_};
   std::pmr::unordered_map<ChildKey, SizeGroup*, ChildHash> children_{&memory_};

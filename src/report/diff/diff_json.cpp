@@ -70,9 +70,6 @@ void describe_pairs(Sink& sink, const Key& list_key, const DiffView& view, std::
         return [&, printer = std::make_shared<PairPrinter>(view.comparison())](Sink& fork, size_t item, Diagnostics&) {
           const Sink::Scope record = fork.item(Layout::paragraph);
           describe_pair(fork, view.comparison(), pairs[chosen[item]], *printer);
-          if (view.has_short_names) {
-            fork.string({"short_name"}, printer->short_name(pairs[chosen[item]]));
-          }
           if (is_listed[chosen[item]]) {
             const Sink::Scope lines = fork.list(listing_key, Layout::line);
             for (const PairPrinter::Row& row : printer->rows(pairs[chosen[item]])) {
@@ -167,7 +164,7 @@ void describe_diff(Sink& sink, const DiffView& view) {
   describe_lost_assemblies(sink, comparison);
   describe_changed_conditions(sink, comparison);
   const std::vector<bool> is_listed = view.result.choose_listings(view.listings);
-  for (const Fate fate : listed_fates) {
+  for (const Fate fate : {Fate::changed, Fate::added, Fate::removed, Fate::lost, Fate::gained}) {
     describe_pairs(sink, {fate_name(fate), ""}, view, comparison.differences(), fate, is_listed);
   }
   describe_pairs(sink, unchecked_key, view, comparison.unchecked(), Fate::changed,

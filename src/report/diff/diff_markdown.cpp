@@ -24,7 +24,7 @@ std::string shortened(std::string_view name) {
 
 void print_markdown_table(Text& out, std::span<const SummaryRow> rows, bool names_are_ours) {
   out << "| Base | New | Change | Percent | " << (names_are_ours ? "Metric" : "Name") << " |\n|--:|--:|--:|--:|---|\n";
-  for (const auto& [name, growth] : rows) {
+  for (const auto& [name, growth, index] : rows) {
     out << "| " << growth.before << " | " << growth.after << " | " << delta_text(growth) << " | "
         << percent_text(growth) << " | ";
     (names_are_ours ? out << name : out << MarkdownCell{shortened(name)}) << " |\n";

@@ -6,14 +6,11 @@
 
 namespace r2rscope {
 
-/// JSON has a list of methods for each, in this order, and then one of those that are unchecked.
-inline constexpr std::array listed_fates{Fate::changed, Fate::added, Fate::removed, Fate::lost, Fate::gained};
-
 /// For JSON. Every difference is there, whatever `top` is, and listings are whole.
 void describe_diff(Sink& sink, const DiffView& view);
 
 HtmlPage diff_page(std::string title);
-/// The JSON, and each order that the page offers, which is private to pages/diff.js.
+/// Private to pages/diff.js.
 void describe_diff_page(Sink& sink, const DiffView& view);
 
 /// The summary, and then the listings as a unified diff.

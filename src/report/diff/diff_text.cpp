@@ -19,7 +19,7 @@ void print_text_row(Text& out, const std::array<std::string, 4>& numbers, std::s
 }
 
 void print_text_rows(Text& out, std::span<const SummaryRow> rows) {
-  for (const auto& [name, growth] : rows) {
+  for (const auto& [name, growth, index] : rows) {
     print_text_row(out, {concat(growth.before), concat(growth.after), delta_text(growth), percent_text(growth)}, name);
   }
 }

@@ -69,14 +69,15 @@ std::string budget_sentence(const DiffResult& result, const Budget& budget) {
 
 class Summarizer {
 public:
-  explicit Summarizer(const DiffView& view)
-      : result_(view.result), top_(view.top), comparison_(view.comparison()), printer_(view.comparison()) {}
+  Summarizer(const DiffResult& result, std::vector<Metric> metrics, size_t top, bool names_methods)
+      : result_(result), metrics_(std::move(metrics)), top_(top), names_methods_(names_methods),
+        comparison_(*result.comparison), printer_(comparison_) {}
 
   DiffSummary summarize() && {
     add_totals();
     list_lost_assemblies();
     list_conditions();
-    for (const Metric metric : comparison_.request().metrics) {
+    for (const Metric metric : metrics_) {
       rank_files(metric);
       rank_methods(metric);
     }
@@ -92,21 +93,24 @@ public:
   }
 
 private:
-  using Namer = std::function<std::string(size_t)>;
+  struct Namer {
+    Ranking::Subject subject = Ranking::Subject::other;
+    std::function<std::string(size_t)> name;
+  };
 
   void add_totals() {
     const Totals& totals = comparison_.totals();
     for (const Metric metric : result_.known_metrics()) {
       summary_.totals.push_back({std::string(names_of(metric).label), totals.growth(metric)});
     }
-    const std::string_view label = names_of(result_.first_metric()).label;
+    const std::string_view label = names_of(metrics_.front()).label;
     if (totals.lost[Metric::size] != 0) {
-      summary_.totals.push_back({concat(label, ", counting the lost code"), result_.judged_growth()});
+      summary_.totals.push_back({concat(label, ", counting the lost code"), totals.growth_with_lost(metrics_.front())});
     }
     if (totals.before.values != comparison_.shared_totals().before.values ||
         totals.after.values != comparison_.shared_totals().after.values) {
       summary_.totals.push_back(
-          {concat(label, " of the methods in both"), comparison_.shared_totals().growth(result_.first_metric())});
+          {concat(label, " of the methods in both"), comparison_.shared_totals().growth(metrics_.front())});
     }
   }
 
@@ -114,8 +118,9 @@ private:
     return comparison_.has_many_files() ? concat(comparison_.images()[image].file, ": ") : "";
   }
 
-  Namer namer_of(std::span<const MethodPair> pairs) {
-    return [this, pairs](size_t index) { return printer_.title(pairs[index]); };
+  Namer method_namer() {
+    return {Ranking::Subject::methods,
+            [this](size_t index) { return names_methods_ ? printer_.title(comparison_.unequal()[index].pair) : ""; }};
   }
 
   void list_lost_assemblies() {
@@ -123,17 +128,19 @@ private:
     std::vector<Contender> contenders;
     contenders.reserve(lost.size());
     for (const LostAssembly& each : lost) {
-      contenders.push_back({contenders.size(), {each.measures[result_.first_metric()], 0}});
+      contenders.push_back({contenders.size(), {each.measures[metrics_.front()], 0}});
     }
     add_ranking("Assemblies no longer precompiled", contenders, RankBy::change,
-                [&](size_t index) { return in_file(lost[index].image) + lost[index].name; });
+                {.name = [&](size_t index) { return in_file(lost[index].image) + lost[index].name; }});
   }
 
   void list_conditions() {
     std::vector<std::string> lines;
+    std::vector<Contender> all;
     for (const ConditionDifference& each : comparison_.conditions()) {
       for (const auto& [mark, conditions] : {std::pair("was: ", &each.removed), std::pair("now: ", &each.added)}) {
         for (const std::string& condition : *conditions) {
+          all.push_back({lines.size()});
           lines.push_back(concat(in_file(each.image), mark, condition));
         }
       }
@@ -141,34 +148,55 @@ private:
     if (!lines.empty()) {
       summary_.sentences.push_back(concat("Images whose conditions changed: ", comparison_.conditions().size(), '.'));
     }
-    add_list("Conditions for all the code of an image", lines.size(), [&](size_t index) { return lines[index]; });
+    add_list("Conditions for all the code of an image", all, {.name = [&](size_t index) { return lines[index]; }});
+  }
+
+  /// Also of those in which only the metric differs.
+  std::vector<std::optional<Fate>> file_fates(Metric metric) const {
+    std::vector<std::optional<Fate>> fates;
+    std::ranges::transform(comparison_.files(), std::back_inserter(fates), &FileDifference::fate);
+    for (const auto& [pair, likeness] : comparison_.unequal()) {
+      if (likeness != Likeness::different && pair.has_moved(metric)) {
+        for (const MethodDigest* side : {pair.before, pair.after}) {
+          std::optional<Fate>& fate = fates[comparison_.file_index(*side)];
+          fate = fate.value_or(Fate::changed);
+        }
+      }
+    }
+    return fates;
   }
 
   void rank_files(Metric metric) {
     const std::span<const FileDifference> files = comparison_.files();
+    if (files.empty()) {
+      return;
+    }
     Classes classes;
-    for (size_t index = 0; index < files.size(); ++index) {
-      const FileDifference& file = files[index];
-      if (file.fate) {
-        classes.add({index, file.totals.growth_with_lost(metric)}, *file.fate);
+    for (size_t index = 0; const std::optional<Fate>& fate : file_fates(metric)) {
+      if (fate) {
+        classes.add({index, files[index].totals.growth_with_lost(metric)}, *fate);
       } else {
-        ++(file.unchecked > 0 ? classes.unchecked : classes.unchanged);
+        ++(files[index].unchecked > 0 ? classes.unchecked : classes.unchanged);
       }
+      ++index;
     }
-    if (!files.empty()) {
-      add_rankings("File", metric, classes, [&](size_t index) { return files[index].name; });
-    }
+    add_rankings("File", metric, classes, {Ranking::Subject::files, [&](size_t index) { return files[index].name; }});
   }
 
   Classes classify_methods(Metric metric, bool is_il_only) const {
-    const std::span<const MethodPair> pairs = comparison_.differences();
+    const std::span<const UnequalPair> methods = comparison_.unequal();
     Classes classes{.unchanged = is_il_only ? comparison_.unchanged_il_only() : comparison_.unchanged(),
-                    .unchecked = static_cast<size_t>(
-                        std::ranges::count(comparison_.unchecked(), is_il_only, &MethodPair::is_il_only)),
                     .has_trends = !is_il_only};
-    for (size_t index = 0; index < pairs.size(); ++index) {
-      if (pairs[index].is_il_only() == is_il_only) {
-        classes.add({index, pairs[index].growth(metric)}, pairs[index].fate());
+    for (size_t index = 0; index < methods.size(); ++index) {
+      const auto& [pair, likeness] = methods[index];
+      if (pair.is_il_only() != is_il_only) {
+        continue;
+      }
+      if (methods[index].differs_with(metric)) {
+        classes.add({index, pair.growth(metric)}, pair.fate());
+        classes.unchanged -= likeness == Likeness::same ? 1 : 0;
+      } else {
+        classes.unchecked += likeness == Likeness::unchecked ? 1 : 0;
       }
     }
     return classes;
@@ -176,8 +204,8 @@ private:
 
   void rank_methods(Metric metric) {
     Classes classes = classify_methods(metric, false);
-    const Namer name = namer_of(comparison_.differences());
-    if (metric == result_.first_metric()) {
+    const Namer name = method_namer();
+    if (metric == metrics_.front()) {
       add_ranking("Methods no longer precompiled", classes.lost, RankBy::change, name);
     }
     add_rankings("Method", metric, classes, name);
@@ -185,14 +213,12 @@ private:
 
   void list_il_only_methods() {
     const Classes classes = classify_methods(Metric::size, true);
-    const Namer name = namer_of(comparison_.differences());
     const std::string_view subject = "Methods without native code";
     size_t count = classes.unchanged + classes.unchecked;
     for (const auto& [fate, contenders] :
          {std::pair(Fate::changed, &classes.level), std::pair(Fate::added, &classes.added),
           std::pair(Fate::removed, &classes.removed)}) {
-      add_list(concat(subject, ", ", fate_name(fate)), contenders->size(),
-               [&](size_t row) { return name((*contenders)[row].index); });
+      add_list(concat(subject, ", ", fate_name(fate)), *contenders, method_namer());
       count += contenders->size();
     }
     if (count > 0) {
@@ -212,13 +238,20 @@ private:
     if (!all.empty() || unchanged > 0) {
       summary_.sentences.push_back(classes.sentence(subject));
     }
-    add_ranking(concat(subject, " that differ, in bytes"), all, RankBy::change,
-                [&](size_t index) { return concat(files[index].name, " (", fate_name(files[index].fate), ')'); });
+    add_ranking(concat(subject, " that differ, in bytes"), all, RankBy::change, {.name = [&](size_t index) {
+                  return concat(files[index].name, " (", fate_name(files[index].fate), ')');
+                }});
   }
 
   void list_unchecked() {
-    const std::span<const MethodPair> pairs = comparison_.unchecked();
-    add_list("Methods not fully checked, since what they refer to is not at hand", pairs.size(), namer_of(pairs));
+    const std::span<const UnequalPair> methods = comparison_.unequal();
+    std::vector<Contender> unchecked;
+    for (size_t index = 0; index < methods.size(); ++index) {
+      if (methods[index].likeness == Likeness::unchecked && !methods[index].differs_with(metrics_.front())) {
+        unchecked.push_back({index});
+      }
+    }
+    add_list("Methods not fully checked, since what they refer to is not at hand", unchecked, method_namer());
   }
 
   void add_rankings(std::string_view subject, Metric metric, Classes& classes, const Namer& name) {
@@ -229,7 +262,7 @@ private:
       add_ranking(concat(subject, kind, measure), *contenders, RankBy::change, name);
       add_ranking(concat(subject, kind, measure, ", by percentage"), *contenders, RankBy::percent, name);
     }
-    if (metric == result_.first_metric()) {
+    if (metric == metrics_.front()) {
       summary_.sentences.push_back(classes.sentence(concat(subject, 's')));
       add_ranking(concat(subject, "s changed, but level in ", measure), classes.level, RankBy::change, name);
       add_ranking(concat(subject, "s newly precompiled"), classes.gained, RankBy::change, name);
@@ -238,24 +271,28 @@ private:
     }
   }
 
-  void add_ranking(std::string title, std::span<Contender> contenders, RankBy by, const Namer& name) {
-    Ranking ranking{.title = std::move(title), .count = contenders.size(), .is_reordering = by == RankBy::percent};
-    for (const Contender& each : rank_first(contenders, by, top_)) {
-      ranking.rows.push_back({name(each.index), each.growth});
+  void add_ranking(std::string title, std::span<Contender> contenders, RankBy by, const Namer& namer) {
+    add_rows({.title = std::move(title), .count = contenders.size(), .is_reordering = by == RankBy::percent},
+             rank_first(contenders, by, top_), namer);
+  }
+
+  void add_list(std::string title, std::span<const Contender> members, const Namer& namer) {
+    add_rows({.title = std::move(title), .count = members.size(), .has_numbers = false},
+             members.first(std::min(members.size(), top_)), namer);
+  }
+
+  void add_rows(Ranking ranking, std::span<const Contender> rows, const Namer& namer) {
+    ranking.subject = namer.subject;
+    for (const Contender& each : rows) {
+      ranking.rows.push_back({namer.name(each.index), each.growth, each.index});
     }
     summary_.rankings.push_back(std::move(ranking));
   }
 
-  void add_list(std::string title, size_t count, const Namer& name) {
-    Ranking list{std::move(title), {}, count, false};
-    while (list.rows.size() < std::min(count, top_)) {
-      list.rows.push_back({name(list.rows.size()), {}});
-    }
-    summary_.rankings.push_back(std::move(list));
-  }
-
   const DiffResult& result_;
+  std::vector<Metric> metrics_;
   size_t top_;
+  bool names_methods_;
   const Comparison& comparison_;
   PairPrinter printer_;
   DiffSummary summary_;
@@ -263,7 +300,13 @@ private:
 
 } // namespace
 
-DiffSummary summarize(const DiffView& view) { return Summarizer(view).summarize(); }
+DiffSummary summarize(const DiffView& view) {
+  return Summarizer(view.result, view.comparison().request().metrics, view.top, true).summarize();
+}
+
+DiffSummary summarize_whole(const DiffResult& result, Metric metric) {
+  return Summarizer(result, {metric}, SIZE_MAX, false).summarize();
+}
 
 std::vector<Ranking> DiffSummary::rankings_of_top(size_t top) const {
   std::vector<Ranking> shown;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The summary that people read, worded once for text and Markdown.
+// The summary that people read, worded once for text, Markdown and the page.
 
 #include "report/diff/view.h"
 
@@ -13,10 +13,15 @@ struct SummaryRow {
   /// Escaped.
   std::string name;
   Growth growth;
+  /// Of a method, among the comparison's that are unequal.
+  size_t index = 0;
 };
 
 struct Ranking {
+  enum class Subject : uint8_t { methods, files, other };
+
   std::string title;
+  Subject subject = Subject::other;
   std::vector<SummaryRow> rows;
   /// How many rows there would be without `top`.
   size_t count = 0;
@@ -41,6 +46,9 @@ struct DiffSummary {
 };
 
 DiffSummary summarize(const DiffView& view);
+/// As if `metric` had been asked for first, with every row. Methods have indices and no names. Which rankings there
+/// are does not depend on the metric.
+DiffSummary summarize_whole(const DiffResult& result, Metric metric);
 
 /// `+12`, `-3` or `0`.
 std::string delta_text(Growth growth);

@@ -14,8 +14,8 @@ struct DiffView {
   size_t listings = 0;
   /// Unchanged lines around each change.
   size_t context = 0;
-  /// Each method also gets a name that fits a narrow column.
-  bool has_short_names = false;
+  /// A page also lists the first `top` methods of each ranking, and the first of each file in it.
+  bool lists_leaders = false;
 
   const Comparison& comparison() const { return *result.comparison; }
 };
