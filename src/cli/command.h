@@ -73,6 +73,7 @@ std::unique_ptr<Command> make_symbolize_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_size_command();
 std::unique_ptr<Command> make_verify_command();
+std::unique_ptr<Command> make_profile_command();
 std::unique_ptr<Command> make_perf_command();
 std::unique_ptr<Command> make_gdb_command();
 std::unique_ptr<Command> make_locate_command();

@@ -86,19 +86,16 @@ void tabulate_parts(Sink& sink, const Profile& profile) {
   }
 }
 
-void tabulate_functions(Sink& sink, const Key& title, const Profile& profile, uint64_t Profile::Function::* count,
-                        size_t top) {
+void tabulate_functions(Sink& sink, const Key& title, const Profile& profile, std::span<const uint32_t> functions) {
   static constexpr auto columns =
       std::to_array<TableColumn>({{&profile_self_key, 6}, {&profile_total_key, 8}, {&key::method}});
   const Sink::Scope table = sink.table(title, columns);
-  const std::vector<uint32_t> order = profile.ranked_by(count);
-  for (const uint32_t index : first_rows(order, top)) {
-    if (const Profile::Function& function = profile.functions[index]; function.*count > 0) {
-      const Sink::Scope row = sink.item(Layout::line);
-      sink.text(profile_self_key, Share{function.self, profile.samples->total});
-      sink.text(profile_total_key, Share{function.total, profile.samples->total});
-      sink.string(key::method, function_label(function));
-    }
+  for (const uint32_t index : functions) {
+    const Profile::Function& function = profile.functions[index];
+    const Sink::Scope row = sink.item(Layout::line);
+    sink.text(profile_self_key, Share{function.self, profile.samples->total});
+    sink.text(profile_total_key, Share{function.total, profile.samples->total});
+    sink.string(key::method, function_label(function));
   }
 }
 
@@ -142,15 +139,23 @@ void describe_profile(Sink& sink, const Profile& profile, size_t top) {
 
 void describe_profile_tables(Sink& sink, const Profile& profile, size_t top) {
   static constexpr Key by_self{"", "Hottest methods, by their own time"};
-  static constexpr Key by_total{"", "Hottest methods, with what they call"};
+  static constexpr Key by_total{"", "Hottest managed methods, with what they call"};
   const Samples& samples = *profile.samples;
   sink.verbatim(concat(samples.total, samples.total == 1 ? " sample of " : " samples of ", Escaped{samples.event},
                        " at ", samples.frequency, " Hz, and ", samples.lost,
                        " lost: ", seconds_text(samples.milliseconds_of(samples.total)), " of processor time in ",
                        seconds_text(samples.milliseconds), samples.has_kernel ? "" : ", without the kernel's", "\n\n"));
   tabulate_parts(sink, profile);
-  tabulate_functions(sink, by_self, profile, &Profile::Function::self, top);
-  tabulate_functions(sink, by_total, profile, &Profile::Function::total, top);
+
+  std::vector<uint32_t> order = profile.ranked_by(&Profile::Function::self);
+  std::erase_if(order, [&](uint32_t index) { return profile.functions[index].self == 0; });
+  tabulate_functions(sink, by_self, profile, first_rows(order, top));
+
+  // The host and the runtime start every thread, and would fill the table.
+  order = profile.ranked_by(&Profile::Function::total);
+  std::erase_if(order, [&](uint32_t index) { return profile.functions[index].kind.has_value(); });
+  tabulate_functions(sink, by_total, profile, first_rows(order, top));
+
   tabulate_lines(sink, profile, top);
   sink.verbatim("The JIT records only where statements start, so code that it moved counts for the statement before "
                 "it,\nand an inlinee that is one expression counts for the statement that calls it.\n");

@@ -1,5 +1,6 @@
 #include "sources/process/method_records.h"
 
+#include "sources/capture/captured_source.h"
 #include "sources/input/identity.h"
 
 #include <algorithm>
@@ -36,12 +37,6 @@ MethodId MethodRecords::find(const MethodIdentity& method) {
   return id;
 }
 
-/// Only the file's name, since its folder says more of the machine than of the code.
-uint32_t MethodRecords::document(const Document& document) {
-  uint32_t& number = documents_[&document];
-  return number = number != 0 ? number : writer_.add(CapturedDocument{writer_.text(document.file_name())});
-}
-
 std::vector<TextId> MethodRecords::argument_names(const Assembly& assembly, Token method) {
   const MethodSignature signature = read_signature_header(assembly.member_signature(method));
   std::vector<TextId> arguments;
@@ -60,8 +55,7 @@ MethodId MethodRecords::write_method(const MethodIdentity& method) {
                         .reference = writer_.text(names_.method(method, MethodStyle::reference)),
                         .definition = writer_.text(names_.definition(method))};
   std::vector<TextId> arguments;
-  std::vector<CapturedPoint> points;
-  std::vector<CapturedLocal> locals;
+  CapturedSource kept;
   if (const Assembly* assembly = modules_.find(method.module)) {
     record.module = raw(method.module);
     record.token = raw(method.token);
@@ -71,17 +65,11 @@ MethodId MethodRecords::write_method(const MethodIdentity& method) {
   }
   if (MethodSource source;
       record.module != 0 && succeeds([&] { originals_.read_source(definition_of(method), source); })) {
-    for (const SequencePoint& point : source.points) {
-      points.push_back(
-          {point.il, document(*point.document), point.line, point.column, point.end_line, point.end_column});
-    }
-    for (const LocalVariable& local : source.locals) {
-      locals.push_back({local.slot, local.start, local.end, writer_.text(local.name)});
-    }
+    kept = CapturedSource::of(source, writer_);
   }
   record.arguments = StoredArray<TextId>::of(arguments);
-  record.points = StoredArray<CapturedPoint>::of(points);
-  record.locals = StoredArray<CapturedLocal>::of(locals);
+  record.points = StoredArray<CapturedPoint>::of(kept.points);
+  record.locals = StoredArray<CapturedLocal>::of(kept.locals);
   return writer_.add(record);
 }
 

@@ -25,7 +25,6 @@ public:
 private:
   MethodId write_method(const MethodIdentity& method);
   std::vector<TextId> argument_names(const Assembly& assembly, Token method);
-  uint32_t document(const Document& document);
 
   CaptureWriter& writer_;
   /// What `modules_` and `originals_` refer to.
@@ -36,7 +35,6 @@ private:
   Originals originals_;
   IdentityPrinter names_;
   std::unordered_map<const MethodIdentity*, MethodId> written_;
-  std::unordered_map<const Document*, uint32_t> documents_;
   /// By module, token and variant, since instances share their IL.
   std::map<std::tuple<ModuleIndex, Token, bool>, MethodCalls> calls_;
 };
