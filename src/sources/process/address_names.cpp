@@ -1,18 +1,29 @@
 #include "sources/process/address_names.h"
 
+#include "arch/process_address.h"
 #include "base/escape.h"
+#include "sources/process/generic_lookups.h"
+#include "sources/process/helpers.h"
 #include "sources/process/method_descs.h"
 #include "sources/process/stubs.h"
 
 #include <algorithm>
 
 namespace r2rscope {
+namespace {
+
+Referent helper_named(std::string_view name) { return {concat(Escaped{name}), ReferentKind::method, name}; }
+
+} // namespace
 
 AddressNames::AddressNames(const Contract& runtime, PublishedTypes& types, const Target& target)
     : runtime_(runtime), types_(types), printer_(types.modules()), calls_(runtime, types, target),
       literals_(runtime, types), files_(runtime.memory(), types.modules()) {
   succeeds([&] { types.add_all_modules(); });
-  succeeds([&] { helpers_ = helper_symbols(runtime); });
+  succeeds([&] { helpers_ = find_helpers(runtime); });
+  for (const auto& [entry, name] : helpers_) {
+    succeeds([&] { managed_helpers_.emplace(calls_.method_entered_at(entry), name); });
+  }
   succeeds([&] { statics_ = find_static_places(runtime, types); });
 }
 
@@ -29,14 +40,18 @@ std::string AddressNames::field_name(uint64_t type, Token field) {
 }
 
 AddressNames::Guess AddressNames::callee(const MethodIdentity* method, std::string_view prefix) {
-  return method != nullptr
-             ? Guess({concat(prefix, printer_.method(*method, MethodStyle::reference)), ReferentKind::method})
-             : std::nullopt;
+  if (method == nullptr) {
+    return std::nullopt;
+  }
+  const auto helper = managed_helpers_.find(method);
+  return helper != managed_helpers_.end()
+             ? helper_named(helper->second)
+             : Referent{concat(prefix, printer_.method(*method, MethodStyle::reference)), ReferentKind::method};
 }
 
 AddressNames::Guess AddressNames::as_helper(uint64_t address) {
   const auto found = helpers_.find(address);
-  return found != helpers_.end() ? Guess({concat(Escaped{found->second}), ReferentKind::method}) : std::nullopt;
+  return found != helpers_.end() ? Guess(helper_named(found->second)) : std::nullopt;
 }
 
 AddressNames::Guess AddressNames::as_static(uint64_t address) {
@@ -144,19 +159,57 @@ const Referent& AddressNames::name(uint64_t address) {
   return found;
 }
 
+/// A block starts with the method whose code is counted, which may be an inlinee, and then two hashes (Header in the
+/// runtime's pgo.h). Its histograms hold methods too, but a count or another handle follows those.
+AddressNames::Guess AddressNames::as_profile_data(uint64_t address) {
+  constexpr uint64_t largest_block = 1 << 18;
+  constexpr uint64_t word = sizeof(uint64_t);
+  for (uint64_t start = address & ~(word - 1); address - start < largest_block; start -= word) {
+    const auto [method, hashes] = runtime_.memory().read<std::array<uint64_t, 2>>(start);
+    if (could_be_process_address(method) && hashes >> 48 != 0) {
+      succeeds([&] {
+        if (!profiles_.contains(start)) {
+          profiles_.emplace(start, printer_.method(types_.identify_method(method), MethodStyle::reference));
+        }
+      });
+    }
+    if (const auto block = profiles_.find(start); block != profiles_.end()) {
+      return Referent{concat("profile(", block->second, ")+", Hex{address - start})};
+    }
+  }
+  return std::nullopt;
+}
+
+AddressNames::Guess AddressNames::as_argument(uint64_t address, std::string_view helper) {
+  constexpr size_t longest_signature = 0x1000;
+  const bool is_of_type = helper == "CORINFO_HELP_RUNTIMEHANDLE_CLASS";
+  if (is_of_type || helper == "CORINFO_HELP_RUNTIMEHANDLE_METHOD") {
+    const std::vector<uint8_t> signature = runtime_.memory().read_some(address, longest_signature);
+    return Referent{
+        concat("lookup(", name_generic_lookup(Bytes(signature), is_of_type, types_, runtime_, printer_), ')')};
+  }
+  return helper.ends_with("PROFILE32") || helper.ends_with("PROFILE64") ? as_profile_data(address) : std::nullopt;
+}
+
 void AddressNames::name_all(CollectedBody& body, std::span<const AddressUse> uses) {
+  std::map<uint32_t, std::string_view> helpers;
   for (const AddressUse& use : uses) {
     const Referent& referent = name(use.address);
-    if (referent.name.empty()) {
-      continue;
+    if (referent.kind == ReferentKind::method && (use.is_transfer || use.is_for_transfer)) {
+      const uint32_t transfer = use.next_transfer.value_or(use.native);
+      body.callees[transfer] = referent.name;
+      helpers[transfer] = referent.helper;
     }
-    if (use.is_transfer && referent.kind == ReferentKind::method) {
-      body.callees[use.native] = referent.name;
-      continue;
+  }
+  for (const AddressUse& use : uses) {
+    Referent referent = name(use.address);
+    if (use.next_transfer && (referent.name.empty() || referent.kind == ReferentKind::unidentified)) {
+      succeeds([&] { referent = as_argument(use.address, helpers[*use.next_transfer]).value_or(referent); });
     }
-    body.referents[use.native] = referent;
-    if (use.is_for_transfer && referent.kind == ReferentKind::method) {
-      body.callees[use.next_transfer.value_or(0)] = referent.name;
+    if (!referent.name.empty() && !body.callees.contains(use.native)) {
+      // In `[&field]`, the brackets would undo the ampersand.
+      referent.name.erase(0, use.is_access && referent.name.starts_with('&') ? 1 : 0);
+      body.referents[use.native] = {referent.name, referent.kind};
     }
   }
 }

@@ -35,6 +35,9 @@ private:
   Guess as_cell_of_code(uint64_t address);
   Guess as_cell_of_object(uint64_t address);
   Guess as_part_of_file(uint64_t address);
+  /// For what only the helper that takes it tells.
+  Guess as_argument(uint64_t address, std::string_view helper);
+  Guess as_profile_data(uint64_t address);
 
   std::string type_name(uint64_t type);
   std::string field_name(uint64_t type, Token field);
@@ -47,7 +50,11 @@ private:
   HeapLiterals literals_;
   MappedNames files_;
   std::map<uint64_t, std::string> helpers_;
+  /// The helpers that are written in C#.
+  std::map<const MethodIdentity*, std::string_view> managed_helpers_;
   std::map<uint64_t, StaticPlace> statics_;
+  /// The names of the blocks of profile data that were found, by address.
+  std::map<uint64_t, std::string> profiles_;
   std::unordered_map<uint64_t, Referent> known_;
 };
 

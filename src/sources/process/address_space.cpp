@@ -2,6 +2,7 @@
 
 #include "formats/nettrace/nettrace.h"
 #include "os/files.h"
+#include <algorithm>
 
 namespace r2rscope {
 namespace {
@@ -36,6 +37,20 @@ std::string AddressSpace::read_utf16(uint64_t address) const {
   bytes.resize(bytes.size() + (2 * sizeof(char16_t)));
   ByteReader reader{Bytes(bytes)};
   return read_trace_string(reader);
+}
+
+std::vector<ProcessMapping> mappings_of_library(const AddressSpace& process, std::string_view library) {
+  std::vector<ProcessMapping> mappings = process.mappings();
+  if (mappings.empty()) {
+    return mappings;
+  }
+  // The kernel adds to the name of a file that was deleted.
+  const auto found = std::ranges::find_if(mappings, [name = concat('/', library)](const ProcessMapping& each) {
+    return each.path.find(name) != std::string::npos;
+  });
+  const std::string path = (found != mappings.end() ? *found : mappings.front()).path;
+  std::erase_if(mappings, [&](const ProcessMapping& each) { return each.path != path; });
+  return mappings;
 }
 
 std::filesystem::path find_mapped_file(const std::filesystem::path& root, std::string_view mapped_path) {

@@ -54,6 +54,9 @@ public:
   std::string read_utf16(uint64_t address) const;
 };
 
+/// Those of one of the runtime's libraries, or else of the program, in which a single-file app has them all.
+std::vector<ProcessMapping> mappings_of_library(const AddressSpace& process, std::string_view library);
+
 /// Where to read a file that a process mapped, if its root folder is now at `root`. Empty unless that is a regular
 /// file with contents: opening anything else could block, or have effects.
 std::filesystem::path find_mapped_file(const std::filesystem::path& root, std::string_view mapped_path);

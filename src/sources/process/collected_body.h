@@ -12,6 +12,8 @@ struct Referent {
   /// Escaped. Empty if nothing is known.
   std::string name;
   ReferentKind kind = ReferentKind::identified;
+  /// The JIT's name for it, if it is a helper.
+  std::string_view helper;
 };
 
 /// One compilation of a method, copied from a process.

@@ -30,24 +30,11 @@ constexpr auto known_parts = std::to_array<std::pair<std::string_view, std::stri
                                                                                            {"CodeVersions", "1"},
                                                                                            {"PrecodeStubs", "3"}});
 
-bool is_runtime_library(const ProcessMapping& mapping) {
-  return mapping.path.find("/libcoreclr.so") != std::string::npos;
-}
-
-/// A single-file app has the runtime in its own program, which is mapped first.
-std::vector<ProcessMapping> mappings_of_runtime(const AddressSpace& memory) {
-  std::vector<ProcessMapping> mappings = memory.mappings();
-  const auto library = std::ranges::find_if(mappings, is_runtime_library);
-  const std::string path = library != mappings.end() ? library->path : mappings.empty() ? "" : mappings.front().path;
-  std::erase_if(mappings, [&](const ProcessMapping& each) { return each.path != path; });
-  return mappings;
-}
-
 } // namespace
 
 /// The descriptor is an exported symbol, but the file that says where may be gone, or on another machine.
 Contract::Contract(const AddressSpace& memory) : memory_(memory) {
-  const std::vector<ProcessMapping> mappings = mappings_of_runtime(memory);
+  const std::vector<ProcessMapping> mappings = mappings_of_library(memory, "libcoreclr.so");
   Diagnostics problems;
   size_t room = limits::runtime_size;
   unsigned tries = limits::contract_descriptors;
@@ -69,7 +56,8 @@ Contract::Contract(const AddressSpace& memory) : memory_(memory) {
     fail(problems.list().front().problem,
          "the runtime's description of its layout cannot be read: ", problems.list().front().message);
   }
-  if (tries < limits::contract_descriptors || std::ranges::any_of(mappings, is_runtime_library)) {
+  if (tries < limits::contract_descriptors ||
+      (!mappings.empty() && mappings.front().path.ends_with("/libcoreclr.so"))) {
     fail(Problem::unsupported, "its runtime does not say where its code is, as .NET 10 and later do; `jit -- COMMAND` "
                                "captures .NET 8 and 9");
   }

@@ -1,14 +1,17 @@
 #include "sources/process/listed_calls.h"
 
 #include "base/diagnostics.h"
+#include "sources/process/helpers.h"
 #include "sources/process/identity_printer.h"
 
 namespace r2rscope {
 namespace {
 
 void name_call(CollectedBody& body, uint32_t native, std::string_view name) {
-  if (name.starts_with("CORINFO_HELP_") || !body.callees.contains(native)) {
-    body.callees[native] = name;
+  // One entry point can be several helpers, and an ordinary method too.
+  std::string& known = body.callees[native];
+  if (known.empty() || known.starts_with(helper_prefix) || name.starts_with(helper_prefix)) {
+    known = name;
     body.referents.erase(native);
   }
 }

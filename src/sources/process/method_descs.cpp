@@ -105,7 +105,12 @@ std::optional<std::string_view> MethodDesc::tier_of(uint64_t code) const {
       return tier_name(runtime_.memory().read<uint32_t>(node + tier_offset));
     }
   }
-  return tier_name(data != 0 && runtime_.has(first_tier) ? runtime_.read<uint32_t>(data, first_tier) : UINT32_MAX);
+  if (!runtime_.has(first_tier)) {
+    return tier_name(UINT32_MAX);
+  }
+  // It is set only if the JIT did not do as it was asked.
+  const uint32_t tier = data != 0 ? runtime_.read<uint32_t>(data, first_tier) : UINT32_MAX;
+  return tier_name(tier == UINT32_MAX ? 0 : tier);
 }
 
 std::optional<uint64_t> method_in_slot(const Contract& runtime, uint64_t type_class, uint32_t slot) {

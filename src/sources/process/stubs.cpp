@@ -1,5 +1,7 @@
 #include "sources/process/stubs.h"
 
+#include "sources/process/helpers.h"
+
 namespace r2rscope {
 namespace {
 
@@ -59,11 +61,14 @@ std::string stub_kind_at(const Contract& runtime, uint64_t address) {
   if (code_section_at(runtime, address)) {
     return std::string(stub_names.at(static_cast<size_t>(stub_kind_of(runtime, address))));
   }
-  // The write barriers run from a copy that is in no section, and no file.
-  constexpr uint64_t longest_helper = 0x200;
-  const std::map<uint64_t, std::string> helpers = helper_symbols(runtime);
-  const auto next = helpers.upper_bound(address);
-  return next != helpers.begin() && address - std::prev(next)->first < longest_helper ? std::prev(next)->second : "";
+  // The write barrier runs from a copy that is in no section, and in no file.
+  constexpr uint64_t longest_barrier = 0x200;
+  for (const auto& [start, name] : published_helpers(runtime)) {
+    if (name == "JIT_WriteBarrier" && address - start < longest_barrier) {
+      return "write barrier";
+    }
+  }
+  return {};
 }
 
 std::optional<uint64_t> method_of_precode(const Contract& runtime, uint64_t address) {
@@ -84,20 +89,6 @@ std::optional<uint64_t> method_of_precode_cell(const Contract& runtime, uint64_t
   const uint64_t code = cell - precode_page_size(runtime);
   return is_among_stubs(runtime, cell) && is_fixup_precode(runtime, code) ? method_of_precode(runtime, code)
                                                                           : std::nullopt;
-}
-
-std::map<uint64_t, std::string> helper_symbols(const Contract& runtime) {
-  std::map<uint64_t, std::string> symbols;
-  if (!runtime.has("AuxiliarySymbols")) {
-    return symbols;
-  }
-  const auto count = runtime.memory().read<uint16_t>(runtime.global("AuxiliarySymbolCount"));
-  for (uint64_t index = 0; index < count; ++index) {
-    const uint64_t symbol = runtime.global("AuxiliarySymbols") + (index * runtime.size_of("AuxiliarySymbolInfo"));
-    symbols.emplace(runtime.pointer(symbol, "AuxiliarySymbolInfo.Address"),
-                    runtime.memory().read_utf8(runtime.pointer(symbol, "AuxiliarySymbolInfo.Name")));
-  }
-  return symbols;
 }
 
 } // namespace r2rscope

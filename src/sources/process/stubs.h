@@ -30,7 +30,4 @@ std::optional<uint64_t> method_of_precode(const Contract& runtime, uint64_t addr
 /// The same for the cell that a precode jumps through, and that code calls through too.
 std::optional<uint64_t> method_of_precode_cell(const Contract& runtime, uint64_t cell);
 
-/// The helpers that the runtime names, by address. There are none before .NET 11.
-std::map<uint64_t, std::string> helper_symbols(const Contract& runtime);
-
 } // namespace r2rscope

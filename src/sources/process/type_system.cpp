@@ -4,6 +4,14 @@
 
 namespace r2rscope {
 
+std::vector<uint8_t> stored_instance(bool has_owner, size_t argument_count, const ByteWriter& types) {
+  ByteWriter instance;
+  instance.byte(has_owner ? 1 : 0);
+  instance.leb128(argument_count);
+  instance.append(types.bytes());
+  return instance.take();
+}
+
 const MethodIdentity& TypeSystem::identify_method(uint64_t method) {
   return identify_method(method, this->method(method).type);
 }
@@ -20,15 +28,13 @@ const MethodIdentity& TypeSystem::identify_method(uint64_t method, uint64_t type
   }
   if (!owner.arguments.empty() || !loaded.arguments.empty()) {
     ByteWriter instance;
-    instance.byte(owner.arguments.empty() ? 0 : 1);
-    instance.leb128(loaded.arguments.size());
     if (!owner.arguments.empty()) {
       write_type(instance, type);
     }
     for (const uint64_t argument : loaded.arguments) {
       write_type(instance, argument);
     }
-    identity.instance = instance.take();
+    identity.instance = stored_instance(!owner.arguments.empty(), loaded.arguments.size(), instance);
   }
   return keep(std::move(identity));
 }

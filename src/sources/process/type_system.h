@@ -58,6 +58,9 @@ private:
   std::set<MethodIdentity> identities_;
 };
 
+/// `types` has the owner, if there is one, and then the method's own arguments.
+std::vector<uint8_t> stored_instance(bool has_owner, size_t argument_count, const ByteWriter& types);
+
 /// The longest form of ECMA-335 II.23.2, which holds any value.
 inline void write_wide_compressed(ByteWriter& out, uint32_t value) { out.big_endian(0xc000'0000 | value, 4); }
 
