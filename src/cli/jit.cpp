@@ -4,8 +4,8 @@
 #include "cli/launch_options.h"
 #include "cli/messages.h"
 #include "linux/jit/capture_result.h"
-#include "linux/jit/kept_assemblies.h"
 #include "linux/jit/recording.h"
+#include "linux/jit/snapshot.h"
 #include "report/method_reports.h"
 
 #include <algorithm>
@@ -17,15 +17,19 @@ namespace {
 class JitCommand final : public Command {
   Help help() const override {
     return {"jit",
-            "Runs a .NET program, and shows or saves its JIT-compiled code",
+            "Shows or saves the JIT-compiled code of a .NET program or a dump",
             {"--methods K.Score -- dotnet run -c Release app.cs", "-o app.capture -- dotnet App.dll",
              "-o app.capture --full-opts --methods 'Demo.*' -- dotnet App.dll",
-             "-o app.capture --duration 60 -- dotnet App.dll"}};
+             "-o app.capture --duration 60 -- dotnet App.dll", "-o app.capture -p 1234",
+             "--methods K.Score --core core.1234"}};
   }
 
   std::vector<Option> options() override {
     return {
-        {"COMMAND", "The program and its arguments, after --", &launch_.command, "", {}, true},
+        {"COMMAND", "The program and its arguments, after --", &launch_.command},
+        {"-p,--pid", "In place of a command: take what this running process holds now", &snapshot_.process, "PID"},
+        {"--core", "The same of a dump, from createdump, gcore or the kernel", &snapshot_.core, "FILE"},
+        {"--root", "Where a copy of the dumped process's root folder is", &snapshot_.root, "DIR"},
         {"-o,--output", "The capture to write; without it, the methods are listed", &output_, "FILE"},
         {"--methods", "Take only the methods that match, as disasm would", &options_.capture.methods.pattern,
          "PATTERN"},
@@ -43,13 +47,15 @@ class JitCommand final : public Command {
   }
 
   Exit run() override {
+    check_subject();
     if (output_.empty() && options_.capture.methods.empty()) {
       fail(Problem::usage, "give --methods PATTERN to list methods, or -o FILE to save a capture");
     }
     choice_ = TierChoice::parse(tier_.empty() ? default_tier() : tier_);
     std::ranges::for_each(launch_.command, protect_input);
+    protect_input(snapshot_.core);
     CaptureResult result(output_, options_.capture.methods);
-    const int status = record(result);
+    const int status = snapshot_.is_given() ? take_snapshot(result) : record(result);
     if (output_.empty()) {
       list(result.code());
     }
@@ -61,18 +67,34 @@ class JitCommand final : public Command {
 
   const char* default_tier() const { return output_.empty() ? "best" : "all"; }
 
+  void check_subject() const {
+    if (std::ranges::count(std::array{!launch_.command.empty(), snapshot_.process != 0, !snapshot_.core.empty()},
+                           true) != 1) {
+      fail(Problem::usage, "give one of: a command after --, -p PID, or --core FILE");
+    }
+    if (snapshot_.is_given() && (options_.full_opts || !launch_.duration.empty() || !launch_.process.empty())) {
+      fail(Problem::usage, "--full-opts, --duration and --process are for a command that jit runs");
+    }
+    if (!snapshot_.root.empty() && snapshot_.core.empty()) {
+      fail(Problem::usage, "--root goes with --core");
+    }
+  }
+
+  int take_snapshot(CaptureResult& result) const {
+    take(result, capture_snapshot(snapshot_, options_.capture));
+    return 0;
+  }
+
   int record(CaptureResult& result) {
     options_.launch = launch_.read();
-    const Recording recording = record_program(options_, [&](const MadeCapture& capture, const Program& program) {
-      take(result, capture, assemblies_of_process(program.process));
-    });
+    const Recording recording =
+        record_program(options_, [&](const MadeCapture& capture, const Program&) { take(result, capture); });
     print_choice(recording.taken, recording.candidates);
     return recording.status;
   }
 
-  void take(CaptureResult& result, const MadeCapture& capture, OpenOptions assemblies) const {
-    assemblies.tier = choice_;
-    result.take(capture, assemblies);
+  void take(CaptureResult& result, const MadeCapture& capture) const {
+    result.take(capture, {.tier = choice_, .assemblies = capture.assemblies});
     if (!output_.empty()) {
       print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
     }
@@ -93,6 +115,7 @@ class JitCommand final : public Command {
 
   RecordingOptions options_;
   LaunchOptions launch_;
+  SnapshotRequest snapshot_;
   std::string output_;
   std::string tier_;
   TierChoice choice_;

@@ -37,6 +37,8 @@ struct OpenOptions {
   TierChoice tier;
   /// The single-file bundle that the source is a member of, if any.
   std::shared_ptr<const Bundle> bundle;
+  /// For a capture that was just made, the file of each of its modules, so that none need be looked for.
+  std::vector<InputFile> assemblies;
 };
 
 /// How sources differ in ways that those who read them must allow for.

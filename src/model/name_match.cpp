@@ -286,7 +286,7 @@ Fit fit_of(const Name& written, const Name& method, const Name& definition, cons
 bool may_be_jit_name_for(const Name& respelled, const Name& method) {
   const SameText same = std::equal_to<>();
   const NameMatcher matcher(respelled, method, same, true);
-  return respelled.plain_path() == method.plain_path() &&
+  return respelled.find(NameRole::path) != nullptr && respelled.plain_path() == method.plain_path() &&
          std::min({matcher.generic_arguments(), matcher.result(), matcher.parameters()}) != Fit::none;
 }
 

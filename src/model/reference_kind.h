@@ -8,6 +8,10 @@ enum class ReferenceKind : uint8_t {
   other,
   /// The entry point of the method that its name has the parts of, or a stub that leads there.
   method,
+  /// A type, a static field or the like, in a process. Its name has no parts, and says which it is.
+  runtime_data,
+  /// The same, but others can have the same name, or its name can differ between runs.
+  unidentified,
   /// A literal whose characters are at hand.
   string,
   /// The initial bytes of a static field.

@@ -116,11 +116,14 @@ void ComparableCode::add_instruction(const Line& line, const InstructionForm& fo
     read_target(line, form, added);
   }
   const bool has_process_address = form.hides_address && image_.traits().is_of_process;
-  added.is_checked =
-      added.variable != ComparableLine::Variable::address && (!has_process_address || line.name.size > 0);
+  const bool is_identified =
+      line.name.size > 0 && (!image_.traits().is_of_process ||
+                             lister_.describe_target(line, NameDetail::numbered).kind != ReferenceKind::unidentified);
+  added.is_checked = is_identified || (added.variable != ComparableLine::Variable::address && !has_process_address &&
+                                       line.name.size == 0);
   const bool may_leave = form.flow == Flow::call || form.flow == Flow::jump || line.has_target;
-  if (compares_captures_ && may_leave && added.label == 0) {
-    set_callee_apart(line, added);
+  if (compares_captures_ && (may_leave || has_process_address) && added.label == 0) {
+    set_callee_apart(line, is_identified, added);
     return;
   }
   if (form.holds_address() || is_worded) {
@@ -143,8 +146,8 @@ Callee ComparableCode::callee_of(const Line& line) {
 }
 
 /// Words the line alike whether or not the capture has a name for its target.
-void ComparableCode::set_callee_apart(const Line& line, ComparableLine& added) {
-  added.callee = callees_.emplace_back(callee_of(line));
+void ComparableCode::set_callee_apart(const Line& line, bool is_identified, ComparableLine& added) {
+  added.callee = callees_.emplace_back(is_identified ? callee_of(line) : nullptr);
   std::string_view comment = listing_->text.view(line.comment);
   if (added.span.size > 0 && added.span.offset == line.comment.offset) {
     comment.remove_prefix(std::min(added.span.size + std::string_view(", ").size(), comment.size()));

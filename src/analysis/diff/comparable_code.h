@@ -53,7 +53,7 @@ private:
   void add_instruction(const Line& line, const InstructionForm& form, bool is_worded, ComparableLine& added);
   void read_target(const Line& line, const InstructionForm& form, ComparableLine& added);
   Callee callee_of(const Line& line);
-  void set_callee_apart(const Line& line, ComparableLine& added);
+  void set_callee_apart(const Line& line, bool is_identified, ComparableLine& added);
   void add_data(const Line& line, ComparableLine& added);
   void add_note(const Line& line, ComparableLine& added);
   void substitute_constants();

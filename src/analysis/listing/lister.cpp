@@ -287,6 +287,11 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
 
   const size_t start = text.size();
   const bool names_in_place = code_->print(text, instruction, [&] { print_target(instruction, line); });
+  const bool may_have_stored_name = !body_->target_names.empty() && !line.has_target && options_.names;
+  const TargetName* stored = may_have_stored_name ? stored_target(instruction.rva) : nullptr;
+  if (stored != nullptr && name_immediate(instruction, start, stored->name->view(), line)) {
+    stored = nullptr;
+  }
   line.text = text.since(start);
 
   const size_t comment = text.size();
@@ -298,8 +303,7 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
   if (!line.has_target && options_.names && (form.flow == Flow::call || form.flow == Flow::jump)) {
     name_indirect_call(instruction, line, comma);
   }
-  const bool may_have_stored_name = !body_->target_names.empty() && !line.has_target && options_.names;
-  if (const TargetName* stored = may_have_stored_name ? stored_target(instruction.rva) : nullptr) {
+  if (stored != nullptr && !line.has_target) {
     const size_t name = (text << comma).size();
     line.name = (text << stored->name->view()).since(name);
   }
@@ -313,6 +317,21 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
     variables_.annotate(text, comma, form, function.offset + position, is_joined);
   }
   line.comment = text.since(comment);
+}
+
+/// Replaces the constant of the instruction whose text runs from `start` to the end, if it shows one.
+bool Lister::name_immediate(const Instruction& instruction, size_t start, std::string_view name, Line& line) {
+  const Immediate* constant = code_->immediate(instruction);
+  if (constant == nullptr) {
+    return false;
+  }
+  Text& text = listing_.text;
+  const size_t place = start + constant->position;
+  const std::string rest(text.view().substr(place + constant->text_size));
+  text.truncate(place);
+  line.name = (text << name).since(place);
+  text << rest;
+  return true;
 }
 
 void Lister::name_indirect_call(const Instruction& call, Line& line, Separator& comma) {

@@ -59,6 +59,7 @@ private:
   void list_function(const Function& function, std::span<const Instruction>& remaining);
   void add_instruction(const Instruction& instruction, const Function& function, bool is_joined);
   void print_target(const Instruction& instruction, Line& line);
+  bool name_immediate(const Instruction& instruction, size_t start, std::string_view name, Line& line);
   void name_indirect_call(const Instruction& call, Line& line, Separator& comma);
   void print_label(Mention kind, size_t number, Line& line);
   void add_label(Mention kind, size_t number);

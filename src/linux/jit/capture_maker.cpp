@@ -34,7 +34,9 @@ MadeCapture capture_all(CodeCollector& collector, const CaptureOptions& options)
     bodies = choose_bodies(collector, bodies, options);
   }
   collector.name_addresses(bodies);
-  return {write_capture(collector, bodies, options), bodies.size(), collector.gaps(bodies)};
+  MadeCapture made{write_capture(collector, bodies, options), bodies.size(), collector.gaps(bodies)};
+  std::ranges::transform(collector.types().modules().all(), std::back_inserter(made.assemblies), &ModuleFile::file);
+  return made;
 }
 
 } // namespace

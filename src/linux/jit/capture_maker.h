@@ -4,6 +4,7 @@
 
 #include "analysis/search/find_methods.h"
 #include "base/bytes.h"
+#include "os/input_file.h"
 #include "sources/process/address_space.h"
 
 #include <cstdint>
@@ -23,6 +24,8 @@ struct MadeCapture {
   size_t bodies = 0;
   /// What it lacks, as the file says too.
   std::vector<std::string> gaps;
+  /// The file of each of its modules, which stays readable even if it is deleted.
+  std::vector<InputFile> assemblies;
 };
 
 /// Throws if nothing can be captured, as when the runtime's layout does not check out.

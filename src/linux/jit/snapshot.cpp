@@ -20,7 +20,8 @@ MadeCapture capture_core(const SnapshotRequest& request, const CaptureOptions& o
 
 MadeCapture capture_snapshot(const SnapshotRequest& request, const CaptureOptions& options) {
   try {
-    return request.core.empty() ? make_capture(LiveProcess(request.process), options) : capture_core(request, options);
+    return request.core.empty() ? make_capture(LiveProcess(static_cast<int>(request.process)), options)
+                                : capture_core(request, options);
   } catch (const Error& error) {
     fail(error.problem(), request.core.empty() ? concat("process ", request.process) : concat(Escaped{request.core}),
          ": ", error.what());

@@ -9,7 +9,7 @@ namespace r2rscope {
 
 struct SnapshotRequest {
   /// One of these two is set.
-  int process = 0;
+  unsigned process = 0;
   std::string core;
   /// Where the root folder of the dump's machine or container can be read, or empty.
   std::string root;

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "model/name_reader.h"
 #include "model/notations.h"
+#include <algorithm>
 
 #include <unordered_map>
 
@@ -11,7 +12,11 @@ namespace r2rscope {
 namespace {
 
 /// Of a helper, a capture has nothing but the JIT's name.
-ReferenceKind kind_of_target(const Name& name) {
+ReferenceKind kind_of_target(const Name& name, ReferentKind stored) {
+  if (stored != ReferentKind::method) {
+    const bool is_known = stored == ReferentKind::identified || stored == ReferentKind::string;
+    return is_known ? ReferenceKind::runtime_data : ReferenceKind::unidentified;
+  }
   if (name.view() == "CORINFO_HELP_STRCNS") {
     return ReferenceKind::string_helper;
   }
@@ -78,7 +83,7 @@ private:
     return kept;
   }
 
-  const Name& target_name(TextId id);
+  const Name& target_name(TextId id, ReferentKind kind);
 
   const CapturedCode& capture_;
   const CapturedBody* stored_ = nullptr;
@@ -124,13 +129,19 @@ void CaptureDecoder::read_inlines(MethodBody& body) const {
   }
 }
 
-const Name& CaptureDecoder::target_name(TextId id) {
+const Name& CaptureDecoder::target_name(TextId id, ReferentKind kind) {
   if (const auto known = target_names_.find(id); known != target_names_.end()) {
     return known->second;
   }
   Name stored;
-  parse_name(capture_.records().text(id), stored);
-  const Name& name = target_names_.emplace(id, respelled(std::move(stored))).first->second;
+  if (kind == ReferentKind::method) {
+    parse_name(capture_.records().text(id), stored);
+    stored = respelled(std::move(stored));
+  } else {
+    stored.text << Escaped{capture_.records().text(id)};
+    stored.ordinals.find_in(kind == ReferentKind::string ? "" : stored.view(), 0);
+  }
+  const Name& name = target_names_.emplace(id, std::move(stored)).first->second;
   target_bytes_ += name.text.size();
   return name;
 }
@@ -141,15 +152,22 @@ void CaptureDecoder::read_target_names(MethodBody& body) {
     target_bytes_ = 0;
   }
   size_t bytes = 0;
+  const auto add = [&](const CapturedReferent& stored, bool is_first, const Bytes& array) {
+    if (!is_first && stored.native <= body.target_names.back().native) {
+      array.fail(0, "has a name out of order");
+    }
+    const Name& name = target_name(stored.name, stored.kind);
+    body.check_texts(bytes += name.text.size());
+    body.target_names.push_back({stored.native, &name, kind_of_target(name, stored.kind)});
+  };
   for (size_t index = 0; index < stored_->targets.size(); ++index) {
     const CapturedTarget stored = stored_->targets[index];
-    if (index > 0 && stored.native <= body.target_names.back().native) {
-      stored_->targets.bytes.fail(index * sizeof stored, "has a name out of order");
-    }
-    const Name& name = target_name(stored.name);
-    body.check_texts(bytes += name.text.size());
-    body.target_names.push_back({stored.native, &name, kind_of_target(name)});
+    add({stored.native, stored.name, ReferentKind::method}, index == 0, stored_->targets.bytes);
   }
+  for (size_t index = 0; index < stored_->referents.size(); ++index) {
+    add(stored_->referents[index], index == 0, stored_->referents.bytes);
+  }
+  std::ranges::stable_sort(body.target_names, {}, &TargetName::native);
 }
 
 } // namespace

@@ -39,10 +39,12 @@ private:
   std::vector<FunctionEntry> entries_;
 };
 
-ModuleList list_modules(const Capture& capture, Diagnostics& diagnostics) {
+ModuleList list_modules(const Capture& capture, const OpenOptions& options, Diagnostics& diagnostics) {
   ModuleList list{.entries = {ModuleEntry{}}, .are_needed = false};
   for (const CapturedModule& module : capture.modules) {
+    const size_t index = list.entries.size();
     ModuleEntry& added = list.entries.emplace_back();
+    added.file = index < options.assemblies.size() ? options.assemblies[index] : InputFile();
     diagnostics.attempt([&] {
       added.name = capture.text(module.name);
       added.mvid = module.mvid.empty() ? std::nullopt : std::optional(module.mvid.read<Guid>(0));
@@ -94,7 +96,7 @@ std::unique_ptr<const CapturedCode> CapturedCode::open(const InputFile& file, co
 CapturedCode::CapturedCode(const InputFile& file, Capture records, CaptureLayout layout, const OpenOptions& options,
                            Diagnostics& diagnostics)
     : CodeSource(file, std::move(layout.addresses), target_of(records.runtime), version_of(records.runtime),
-                 list_modules(records, diagnostics), options),
+                 list_modules(records, options, diagnostics), options),
       records_(std::move(records)), body_of_function_(std::move(layout.body_of_function)) {
   for (const CapturedDocument& stored : records_.documents) {
     Document& document = documents_.emplace_back();

@@ -2,6 +2,7 @@
 
 #include "arch/process_address.h"
 #include "base/escape.h"
+#include "formats/r2r/codec/fixup.h"
 #include "sources/process/generic_lookups.h"
 #include "sources/process/helpers.h"
 #include "sources/process/method_descs.h"
@@ -13,6 +14,20 @@ namespace r2rscope {
 namespace {
 
 Referent helper_named(std::string_view name) { return {concat(Escaped{name}), ReferentKind::method, name}; }
+
+constexpr std::string_view type_lookup_helper = "CORINFO_HELP_RUNTIMEHANDLE_CLASS";
+constexpr std::string_view method_lookup_helper = "CORINFO_HELP_RUNTIMEHANDLE_METHOD";
+
+/// The runtime's table of helpers may have no entry for these two.
+std::string_view lookup_helper_of(const MethodIdentity& method, const ModuleFiles& modules) {
+  const Assembly* assembly = modules.find(method.module);
+  if (assembly == nullptr || modules.name(method.module) != core_library_name ||
+      assembly->type_name(assembly->owner_of(method.token)).text != "System.Runtime.CompilerServices.GenericsHelpers") {
+    return {};
+  }
+  const std::string_view name = assembly->member_name(method.token);
+  return name == "Class" ? type_lookup_helper : name == "Method" ? method_lookup_helper : "";
+}
 
 } // namespace
 
@@ -42,6 +57,9 @@ std::string AddressNames::field_name(uint64_t type, Token field) {
 AddressNames::Guess AddressNames::callee(const MethodIdentity* method, std::string_view prefix) {
   if (method == nullptr) {
     return std::nullopt;
+  }
+  if (const std::string_view helper = lookup_helper_of(*method, types_.modules()); !helper.empty()) {
+    return helper_named(helper);
   }
   const auto helper = managed_helpers_.find(method);
   return helper != managed_helpers_.end()
@@ -83,11 +101,25 @@ AddressNames::Guess AddressNames::as_code(uint64_t address) {
 }
 
 AddressNames::Guess AddressNames::as_type(uint64_t address) {
+  // The runtime makes a type for each layout of what an async method keeps across an await.
+  if (runtime_.has("ContinuationMethodTable") &&
+      runtime_.pointer(address, "MethodTable.EEClassOrCanonMT") == runtime_.variable("ContinuationSingletonEEClass") &&
+      runtime_.pointer(address, "MethodTable.ParentMethodTable") == runtime_.variable("ContinuationMethodTable")) {
+    return Referent{
+        concat("typeof(Continuation of ", runtime_.read<uint32_t>(address, "MethodTable.BaseSize"), " bytes)")};
+  }
   return Referent{concat("typeof(", type_name(address), ')')};
 }
 
 AddressNames::Guess AddressNames::as_method(uint64_t address) {
-  return Referent{concat("methodof(", printer_.method(types_.identify_method(address), MethodStyle::reference), ')')};
+  const std::string name = printer_.method(types_.identify_method(address), MethodStyle::reference);
+  // The runtime exports none of the functions that its core library calls, but their methods hold their addresses.
+  if (const MethodDesc method(runtime_, address); method.is_p_invoke()) {
+    for (const uint64_t word : runtime_.memory().read_pointers(address, method.base_size() / sizeof address)) {
+      natives_.emplace(word, name);
+    }
+  }
+  return Referent{concat("methodof(", name, ')')};
 }
 
 AddressNames::Guess AddressNames::as_field(uint64_t address) {
@@ -143,7 +175,13 @@ AddressNames::Guess AddressNames::as_cell_of_object(uint64_t address) {
   return object ? Guess({'&' + object->name, object->kind}) : std::nullopt;
 }
 
-AddressNames::Guess AddressNames::as_part_of_file(uint64_t address) { return files_.name(address); }
+AddressNames::Guess AddressNames::as_part_of_file(uint64_t address) {
+  Guess found = files_.name(address);
+  const auto native = natives_.find(address);
+  return found && found->kind == ReferentKind::unidentified && native != natives_.end()
+             ? Referent{"extern " + native->second, ReferentKind::method}
+             : found;
+}
 
 const Referent& AddressNames::name(uint64_t address) {
   constexpr std::array guesses{
@@ -182,8 +220,11 @@ AddressNames::Guess AddressNames::as_profile_data(uint64_t address) {
 
 AddressNames::Guess AddressNames::as_argument(uint64_t address, std::string_view helper) {
   constexpr size_t longest_signature = 0x1000;
-  const bool is_of_type = helper == "CORINFO_HELP_RUNTIMEHANDLE_CLASS";
-  if (is_of_type || helper == "CORINFO_HELP_RUNTIMEHANDLE_METHOD") {
+  const bool is_of_type = helper == type_lookup_helper;
+  if (helper == "__tls_get_addr") {
+    return Referent{"thread_locals(runtime)"};
+  }
+  if (is_of_type || helper == method_lookup_helper) {
     const std::vector<uint8_t> signature = runtime_.memory().read_some(address, longest_signature);
     return Referent{
         concat("lookup(", name_generic_lookup(Bytes(signature), is_of_type, types_, runtime_, printer_), ')')};

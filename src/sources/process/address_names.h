@@ -52,6 +52,8 @@ private:
   std::map<uint64_t, std::string> helpers_;
   /// The helpers that are written in C#.
   std::map<const MethodIdentity*, std::string_view> managed_helpers_;
+  /// The P/Invokes that were seen, by the words of their descriptors.
+  std::unordered_map<uint64_t, std::string> natives_;
   std::map<uint64_t, StaticPlace> statics_;
   /// The names of the blocks of profile data that were found, by address.
   std::map<uint64_t, std::string> profiles_;

@@ -12,7 +12,7 @@ struct Referent {
   /// Escaped. Empty if nothing is known.
   std::string name;
   ReferentKind kind = ReferentKind::identified;
-  /// The JIT's name for it, if it is a helper.
+  /// The JIT's name for it if it is a helper, or its symbol.
   std::string_view helper;
 };
 

@@ -70,7 +70,7 @@ std::optional<Referent> MappedNames::name(uint64_t address) {
   }
   const Library& file = library(mapping.path);
   if (const auto symbol = file.exports.find(address - file.base); symbol != file.exports.end()) {
-    return Referent{concat(Escaped{symbol->second})};
+    return Referent{concat(Escaped{symbol->second}), ReferentKind::method, symbol->second};
   }
   return Referent{
       concat(Escaped{text_of(std::filesystem::path(mapping.path).filename())}, '+', Hex{address - file.base}),
