@@ -97,6 +97,9 @@ AddressNames::Guess AddressNames::as_code(uint64_t address) {
   if (const MethodIdentity* method = calls_.method_entered_at(address)) {
     return callee(method);
   }
+  if (stub_kind_of(runtime_, address) == StubKind::shuffle_thunk) {
+    return Referent{"shuffle thunk", ReferentKind::unidentified};
+  }
   return callee(calls_.method_dispatched_at(address), "virtual ");
 }
 

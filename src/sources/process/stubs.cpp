@@ -6,9 +6,9 @@ namespace r2rscope {
 namespace {
 
 /// By StubKind.
-constexpr auto stub_names =
-    std::to_array<std::string_view>({"", "jump stub", "stub", "dynamic helper", "precode", "precode", "dispatch stub",
-                                     "resolve stub", "lookup stub", "vtable stub", "call-counting stub", "stub"});
+constexpr auto stub_names = std::to_array<std::string_view>(
+    {"", "jump stub", "dynamic helper", "precode", "precode", "dispatch stub", "resolve stub", "lookup stub",
+     "vtable stub", "call-counting stub", "stub", "shuffle thunk"});
 
 uint64_t precode_descriptor(const Contract& runtime) {
   return runtime.global("PlatformMetadata") + runtime.offset("PlatformMetadata.PrecodeMachineDescriptor");
@@ -53,8 +53,12 @@ StubKind stub_kind_of(const Contract& runtime, uint64_t address) {
   if (!section.holds_stubs && !block.is_stubs) {
     return StubKind::none;
   }
-  const uint64_t kind = section.holds_stubs ? section.stub_kind : block.header;
-  return kind > 0 && kind < static_cast<uint64_t>(StubKind::other) ? static_cast<StubKind>(kind) : StubKind::other;
+  uint64_t kind = section.holds_stubs ? section.stub_kind : block.header;
+  // .NET 10, which gives no kind for a list, leaves the number 2 unused.
+  if (kind > 2 && !runtime.has("CodeRangeMapRangeList.RangeListType")) {
+    --kind;
+  }
+  return kind > 0 && kind < stub_names.size() ? static_cast<StubKind>(kind) : StubKind::other;
 }
 
 std::string stub_kind_at(const Contract& runtime, uint64_t address) {

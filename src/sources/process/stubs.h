@@ -5,11 +5,11 @@
 
 namespace r2rscope {
 
-/// StubCodeBlockKind in the runtime's codeman.h.
+/// StubCodeBlockKind in the runtime's codeman.h, as .NET 11 numbers them.
 enum class StubKind : uint8_t {
   none,
   jump,
-  dynamic_helper = 3,
+  dynamic_helper,
   precode,
   fixup_precode,
   dispatch,
@@ -18,6 +18,7 @@ enum class StubKind : uint8_t {
   vtable,
   call_counting,
   other,
+  shuffle_thunk,
 };
 
 StubKind stub_kind_of(const Contract& runtime, uint64_t address);
