@@ -30,11 +30,15 @@ Bodies choose_bodies(CodeCollector& collector, const Bodies& all, const CaptureO
 
 MadeCapture capture_all(CodeCollector& collector, const CaptureOptions& options) {
   Bodies bodies = collector.all_bodies();
+  if (bodies.empty() && !collector.unread().empty()) {
+    fail(Problem::damaged, collector.unread().back());
+  }
   if (!options.methods.empty()) {
     bodies = choose_bodies(collector, bodies, options);
   }
   collector.name_addresses(bodies);
-  MadeCapture made{write_capture(collector, bodies, options), bodies.size(), collector.gaps(bodies)};
+  MadeCapture made{write_capture(collector, bodies, options), bodies.size(), collector.gaps(bodies),
+                   !collector.unread().empty()};
   std::ranges::transform(collector.types().modules().all(), std::back_inserter(made.assemblies), &ModuleFile::file);
   return made;
 }

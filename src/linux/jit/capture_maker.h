@@ -24,6 +24,8 @@ struct MadeCapture {
   size_t bodies = 0;
   /// What it lacks, as the file says too.
   std::vector<std::string> gaps;
+  /// Some could not be found or read.
+  bool lacks_bodies = false;
   /// The file of each of its modules, which stays readable even if it is deleted.
   std::vector<InputFile> assemblies;
 };

@@ -9,10 +9,18 @@ namespace {
 
 MadeCapture capture_core(const SnapshotRequest& request, const CaptureOptions& options) {
   const CoreDump core(InputFile::open(request.core), request.root);
+  const std::string_view advice = "a dump needs its heaps, as from `createdump --withheap` or `dotnet-dump collect`";
   try {
-    return make_capture(core, options);
+    MadeCapture capture = make_capture(core, options);
+    if (capture.lacks_bodies) {
+      capture.gaps.emplace_back(core.is_cut_short() ? "the dump is cut short" : advice);
+    }
+    return capture;
   } catch (const Error& error) {
-    fail(error.problem(), core.is_cut_short() ? "is cut short, and " : "", error.what());
+    if (core.is_cut_short()) {
+      fail(error.problem(), "is cut short (", error.what(), ')');
+    }
+    fail(error.problem(), error.what(), error.problem() == Problem::damaged ? concat("; ", advice) : "");
   }
 }
 

@@ -34,6 +34,8 @@ public:
   std::string stub_at(uint64_t address);
   /// All that the process holds now, by address.
   std::vector<const CollectedBody*> all_bodies();
+  /// What the last call of that had to leave out, in sentences.
+  const std::vector<std::string>& unread() const { return walk_gaps_; }
 
   /// Names what the code of these bodies calls and refers to, which needs the process.
   void name_addresses(std::span<const CollectedBody* const> bodies);

@@ -12,7 +12,7 @@
 using System.Runtime;
 using Shop;
 
-var builder = WebApplication.CreateBuilder();
+var builder = WebApplication.CreateBuilder(["--hostBuilder:reloadConfigOnChange=false"]);
 builder.Logging.ClearProviders();
 var app = builder.Build();
 var catalog = new Catalog();
