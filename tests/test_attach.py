@@ -66,7 +66,7 @@ def lab(tmp_path_factory):
         with held("dotnet", program, DOTNET_RichDebugInfo="1") as process:
             return dump(process, folder / "core", "--withheap")
 
-    yield SimpleNamespace(program=program, core=core, host=cache(lambda number: make_host(folder / str(number), number)))
+    yield SimpleNamespace(program=program, core=core, host=cache(lambda each: make_host(folder / str(each), each)))
     shutil.rmtree(folder)
 
 
@@ -160,17 +160,16 @@ def test_the_process_is_neither_traced_nor_written(lab, tmp_path):
         with open(f"/proc/{pid}/mem", "rb", 0) as memory:
             return [hash(os.pread(memory.fileno(), end - start, start)) for start, end in ranges]
 
-    ptrace_seize = 0x4206
-    with held("dotnet", lab.program) as process:
+    ptrace_seize, ptrace_detach = 0x4206, 17
+    with held("dotnet", lab.program, DOTNET_GCHeapHardLimit="0x4000000") as process:
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)
         assert ctypes.CDLL(None).ptrace(ptrace_seize, process.pid, None, None) == 0
         before = writable_memory(process.pid)
         assert lacking_names(attach(process, tmp_path)) == []
         assert writable_memory(process.pid) == before
-        process.kill()
-        while not os.WIFSIGNALED(os.waitpid(process.pid, 0)[1]):
-            pass
+        os.waitpid(process.pid, 0)
+        assert ctypes.CDLL(None).ptrace(ptrace_detach, process.pid, None, None) == 0
 
 
 def test_a_process_in_a_container(lab, tmp_path):
@@ -208,8 +207,8 @@ def test_dumps(lab, tmp_path, maker):
             other_tool("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-p", process.pid, "-ex",
                        f"gcore {core}")
         else:
-            process.send_signal(signal.SIGABRT)
-            process.wait()
+            process.send_signal(signal.SIGSYS)
+            process.wait(60)
             (core,) = tmp_path.glob("core*")
     run("jit", "-o", capture, "--core", core)
     core.unlink()

@@ -92,7 +92,8 @@ def test_nested_chains(lab, capture, release):
     assert [each for each in notes(method, "position") if each.startswith("INL")][-5:] == CHAINS
     # Only later releases count a result as live where its call returns.
     assert ("gcrRegs -[rax] +[r14]" if release > 8 else "gcrRegs +[r14]") in notes(method, "gc")
-    assert [line["target"] for line in method["instructions"] if line["target"]][:3] == [
+    calls = [line for line in method["instructions"] if line["text"].startswith("call")]
+    assert [line["target"] for line in calls][:3] == [
         "CORINFO_HELP_NEWARR_1_VC", "Store.Shelf.Move(int[], int, int)", "Store.Program.Keep(object)"]
     clauses = only_method("dump", capture, "Program.Guarded")["eh"]
     assert [each.get("type", each["kind"]) for each in clauses][:2] == ["System.IndexOutOfRangeException", "filter"]
@@ -213,11 +214,13 @@ def test_a_signal_is_passed_on_and_takes_the_capture(lab, capture, sent):
     assert names_in(capture, "Shelf.ToArray") == ["int[] Store.Shelf.ToArray()"]
 
 
-def test_after_a_crash_it_keeps_what_it_has(lab, capture):
-    process = start_shelf(lab, capture, "crash")
-    assert b"may be missing" in process.communicate(b"\n", timeout=60)[1]
+@pytest.mark.parametrize("release", [9, 11])
+def test_after_a_crash_it_keeps_what_it_has(lab, capture, release):
+    """From .NET 10 on, the bodies are found in memory, so the end of the trace is no loss."""
+    process = start_shelf(lab, capture, "crash", host=lab.shelf(release)[0])
+    assert (b"may be missing" in process.communicate(b"\n", timeout=60)[1]) == (release == 9)
     assert process.returncode == 128 + signal.SIGABRT
-    assert names_in(capture, "Shelf.ToArray") and "did not shut down" in missing_from(capture)
+    assert names_in(capture, "Shelf.ToArray") and ("did not shut down" in missing_from(capture)) == (release == 9)
 
 
 def test_a_program_that_ignores_the_signal_is_captured_as_it_runs(lab, capture):
