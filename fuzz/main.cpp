@@ -32,6 +32,8 @@ constexpr auto targets = std::to_array<NamedTarget>({
     {"mibc", mibc},
     {"nettrace", nettrace},
     {"perf_data", perf_data},
+    {"core", core},
+    {"process", process},
     {"capture", capture},
     {"pipeline", pipeline},
 });

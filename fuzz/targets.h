@@ -21,6 +21,9 @@ void bundle(Bytes input);
 void mibc(Bytes input);
 void nettrace(Bytes input);
 void perf_data(Bytes input);
+void core(Bytes input);
+/// Its input changes the dump that the seeds come with, which must be in the current folder.
+void process(Bytes input);
 void capture(Bytes input);
 void pipeline(Bytes input);
 

@@ -5,6 +5,7 @@ The corpus, if it is there, adds the blobs and sections of the versions that the
 import hashlib
 import json
 import os
+import random
 import re
 import struct
 import subprocess
@@ -16,6 +17,8 @@ from pathlib import Path
 
 from bundles import bundle
 from harness import CACHE, ROOT, SAMPLES, document, run
+from processes import dump, held
+from runtimes import compile_program
 from runtimes import compile_program
 
 LARGEST_PART = 8192
@@ -86,7 +89,7 @@ code = mmap.mmap(file.fileno(), 8192, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PR
 
 def traces(folder):
     """With the events that `jit` asks for. The reader accepts a trace that is cut short."""
-    header = (ROOT / "src/capture/runtime_events.h").read_text()
+    header = (ROOT / "src/formats/nettrace/runtime_events.h").read_text()
     (providers,) = re.findall(r'runtime_event_config =\s*"(.*)"', header)
     (folder / "app.json").write_text(json.dumps({"runtimeOptions": {
         "rollForward": "LatestMajor", "framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}))
@@ -110,7 +113,30 @@ def profiles(folder):
     yield "mibc", (folder / "zipped").read_bytes()
 
 
+def small_core():
+    """One mapping of the runtime, which holds its descriptor and a description of a few fields."""
+    base, path = 0x10000, b"/libcoreclr.so\0\0"
+    layout = json.dumps({"contracts": {"ExecutionManager": "c1"}, "types": {"MethodTable": {"Module": [8, "pointer"]}},
+                         "globals": {"ObjectMethodTable": [[0], "pointer"]}}).encode()
+    memory = struct.pack("<8sIIQIIQQ", b"DNCCDAC", 1, len(layout), base + 48, 1, 0, base + 40, base + 16) + layout
+    files = struct.pack("<5Q", 1, 4096, base, base + len(memory), 0) + path
+    note = struct.pack("<III8s", 5, len(files), 0x46494C45, b"CORE") + files
+    header = b"\x7fELF\2\1".ljust(16, b"\0") + struct.pack("<HHIQQQI6H", 4, 62, 1, 0, 64, 0, 0, 64, 56, 2, 0, 0, 0)
+    segments = [(4, 176, 0, len(note)), (1, 176 + len(note), base, len(memory))]
+    return header + b"".join(struct.pack("<II6Q", kind, 0, offset, address, 0, size, size, 0)
+                             for kind, offset, address, size in segments) + note + memory
+
+
+def dump_for_process(folder):
+    """The program stays beside the dump, which names it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with held("dotnet", compile_program("Held", folder.resolve()), DOTNET_RichDebugInfo="1") as process:
+        dump(process, folder / "process.core", "--withheap")
+
+
 def all_seeds(scratch):
+    yield "core", small_core()
+    yield from (("process", random.Random(seed).randbytes(8 << seed % 10)) for seed in range(40))
     images = sorted(SAMPLES.glob("*/*.dll"))
     captures = sorted(SAMPLES.glob("*/*.capture"))
     for path in images + captures + sorted(CACHE.glob("corpus/*/System.Net.Ping.dll")):
@@ -135,6 +161,7 @@ def all_seeds(scratch):
 
 
 def main(folder):
+    dump_for_process(Path(folder))
     with tempfile.TemporaryDirectory() as scratch:
         for target, data in all_seeds(Path(scratch)):
             Path(folder, target).mkdir(parents=True, exist_ok=True)

@@ -4,11 +4,9 @@ import ctypes
 import mmap
 import os
 import random
-import resource
 import shutil
 import signal
 import struct
-import subprocess
 import sys
 from contextlib import contextmanager
 from functools import cache
@@ -18,7 +16,8 @@ from types import SimpleNamespace
 import pytest
 
 from harness import document, only_method, other_tool, run, text, unavailable
-from runtimes import compile_program, installed_host, make_host
+from processes import dump, held
+from runtimes import compile_program, make_host
 
 NAMES = {
     "Kind": ["typeof(Held.Line)"],
@@ -31,29 +30,9 @@ NAMES = {
 }
 
 
-@contextmanager
-def held(*command, cwd=None, **settings):
-    def allow_cores():
-        resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
-
-    with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=cwd,
-                          env=os.environ | settings, preexec_fn=allow_cores) as process:
-        try:
-            assert process.stdout.readline() == "ready\n"
-            yield process
-        finally:
-            process.kill()
-
-
 def still_answers(process):
     print("there", file=process.stdin, flush=True)
     return process.stdout.readline() == "there\n"
-
-
-def dump(process, path, kind):
-    (createdump,) = installed_host().parent.glob("shared/Microsoft.NETCore.App/11.*/createdump")
-    other_tool(createdump, kind, "--name", path, process.pid)
-    return path
 
 
 @pytest.fixture(scope="module")

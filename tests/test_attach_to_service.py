@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from types import SimpleNamespace
 
-from harness import build_oracle, document, other_tool, run, sdk_folder
+from harness import build_oracle, document, other_tool, run
+from processes import dump
 from web_app import WebApp
 
 TIERS = {"QuickJitted": "Tier0", "InstrumentedTier": "Instrumented Tier0", "OptimizedTier1": "Tier1",
@@ -17,7 +18,6 @@ KEYWORDS = {"bool": "Boolean", "byte": "Byte", "sbyte": "SByte", "char": "Char",
 
 
 def take_all(web_dll, folder):
-    (createdump,) = sdk_folder().parent.parent.glob("shared/Microsoft.NETCore.App/11.*/createdump")
     taken = SimpleNamespace(busy=folder / "busy.capture", live=folder / "live.capture", core=folder / "core",
                             dumped=folder / "dumped.capture")
     with WebApp("dotnet", web_dll, DOTNET_PerfMapEnabled=3, DOTNET_PerfMapJitDumpPath=folder,
@@ -27,11 +27,15 @@ def take_all(web_dll, folder):
         taken.said = run("jit", "-o", taken.busy, "-p", app.pid).stderr
         assert app.tell("rest") > before
         run("jit", "-o", taken.live, "-p", app.pid)
-        other_tool(createdump, "--full", "--name", taken.core, app.pid)
+        dump(app, taken.core, "--full")
     assert app.process.returncode == 0
     run("jit", "-o", taken.dumped, "--core", taken.core)
-    lines = re.findall(r"^(\w+) (\w+) (?!stub ).*\[(\w+)\]$", (folder / f"perf-{app.pid}.map").read_text(), re.M)
-    taken.mapped = [(int(address, 16), int(size, 16), TIERS[tier]) for address, size, tier in lines]
+    lines = re.findall(r"^(\w+) (\w+) (?!stub )(.*)\[(\w+)\]$", (folder / f"perf-{app.pid}.map").read_text(), re.M)
+    taken.mapped = [(int(address, 16), int(size, 16), TIERS[tier]) for address, size, _, tier in lines]
+    taken.dynamic = {body for body, line in zip(taken.mapped, lines) if " dynamicClass::" in line[2]}
+    oracle = build_oracle("AskClrMd", folder / "oracle")
+    taken.ask = lambda what, addresses: other_tool("dotnet", oracle, taken.core, what,
+                                                   input="".join(f"{each:x}\n" for each in addresses)).splitlines()
     return taken
 
 
@@ -41,15 +45,20 @@ def bodies_in(capture):
 
 
 def check_bodies(taken):
-    """The map goes on to the end of the run, in the order of compiling."""
-    assert "did not check out" not in taken.said and "DOTNET_RichDebugInfo=1" in taken.said
-    assert 1000 < len(bodies_in(taken.busy)) and {body[:2] for body in bodies_in(taken.busy)} <= {
-        body[:2] for body in taken.mapped}
+    """The map goes on to the end of the run, in the order of compiling, and keeps dynamic methods that were freed."""
+    assert "DOTNET_RichDebugInfo=1" in taken.said
+    busy = bodies_in(taken.busy)
+    assert len(busy) > 1000 and busy <= set(taken.mapped)
+    dynamic = list(taken.dynamic)
+    sizes = taken.ask("code", (address for address, _, _ in dynamic))
+    freed = {body for body, size in zip(dynamic, sizes, strict=True) if size != str(body[1])}
+    assert freed != taken.dynamic
+    held = [body for body in taken.mapped if body not in freed]
     for capture in (taken.live, taken.dumped):
-        found = bodies_in(capture)
-        assert len(found) >= len(bodies_in(taken.busy)) and found == set(taken.mapped[:len(found)])
+        found = bodies_in(capture) - freed
+        assert len(found) >= len(busy - freed) and found == set(held[:len(found)])
         assert {"Tier0", "Tier1", "Instrumented Tier0", "Instrumented Tier1", "FullOpts"} <= {body[2] for body in found}
-        print(capture.name, len(found), "bodies")
+        print(capture.name, len(found), "bodies;", len(freed), "were freed")
 
 
 def absolute_addresses(capture):
@@ -66,7 +75,7 @@ def words_of(name):
     return Counter(part for word in words for part in (["System", KEYWORDS[word]] if word in KEYWORDS else [word]))
 
 
-def check_names(taken, folder):
+def check_names(taken):
     addresses = list(absolute_addresses(taken.dumped))
     named = [name for _, name in addresses if name and not re.match(r"\S+\.so[.\d]*\+0x", name)]
     print(len(named), "of", len(addresses), "addresses have names")
@@ -74,8 +83,7 @@ def check_names(taken, folder):
 
     types = {address: name[7:-1] for address, name in addresses if (name or "").startswith("typeof(")
              and not name.startswith("typeof(Continuation of ")}
-    theirs = other_tool("dotnet", build_oracle("NameTypes", folder), taken.core,
-                        input="".join(f"{address:x}\n" for address in types)).splitlines()
+    theirs = taken.ask("types", types)
     print(len(types), "types")
     assert len(types) > 300
     assert [(ours, other) for ours, other in zip(types.values(), theirs, strict=True)
@@ -87,6 +95,6 @@ def test_a_service_and_its_dump(web_dll, tmp_path):
     try:
         taken = take_all(web_dll, tmp_path)
         check_bodies(taken)
-        check_names(taken, tmp_path / "oracle")
+        check_names(taken)
     finally:
         (tmp_path / "core").unlink(missing_ok=True)

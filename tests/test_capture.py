@@ -179,3 +179,12 @@ def test_addresses_of_the_process():
 
 def test_it_has_no_sections():
     assert "has no sections" in run("dump", FIXTURE, "--section", "all", status=2).stderr
+
+
+def test_the_second_fixture_keeps_the_names_of_addresses():
+    held = SAMPLES / "captures/Held-2.capture"
+    assert [line["target"] for line in only_method("disasm", held, "Uses.Text")["instructions"]] == ['"alpha"', None]
+    assert "typeof(Held.Line)" in text("disasm", held, "Uses.Kind")
+    assert re.search(r"#addr +; typeof\(Held.Line\)", text("disasm", held, "Uses.Kind", "--naked"))
+    assert "$typeof(Held.Line), %r" in text("disasm", held, "Uses.Kind", "--syntax", "att")
+    assert "0x7" in text("disasm", held, "Uses.Text", "--no-names").split("mov")[1]

@@ -21,7 +21,7 @@ class JitCommand final : public Command {
             {"--methods K.Score -- dotnet run -c Release app.cs", "-o app.capture -- dotnet App.dll",
              "-o app.capture --full-opts --methods 'Demo.*' -- dotnet App.dll",
              "-o app.capture --duration 60 -- dotnet App.dll", "-o app.capture -p 1234",
-             "--methods K.Score --core core.1234"}};
+             "-o app.capture --core core.1234"}};
   }
 
   std::vector<Option> options() override {

@@ -77,7 +77,7 @@ void ProcessTree::handle(int thread, int status) {
     on_exit(process);
   } else if (signal_of(status) != 0) {
     on_signal(thread, process);
-  } else if (is_at_system_call(status) && process.lent && path_exists(process.program.value().jit_output)) {
+  } else if (is_at_system_call(status) && process.lent && is_plain_file(process.program.value().jit_output)) {
     succeeds([&] { process.lent->take_back(); });
     process.lent.reset();
     process.stops_at_system_calls = false;

@@ -83,7 +83,8 @@ AddressNames::Guess AddressNames::as_static(uint64_t address) {
     return std::nullopt;
   }
   switch (place.kind) {
-  case StaticPlace::Kind::field: return Referent{concat('&', field_name(place.type, place.field), within)};
+  case StaticPlace::Kind::field:
+    return Referent{.name = concat(field_name(place.type, place.field), within), .is_variable = true};
   case StaticPlace::Kind::initialized_flag: return Referent{concat("initialized(", type_name(place.type), ')')};
   case StaticPlace::Kind::statics_info: break;
   }
@@ -140,9 +141,8 @@ AddressNames::Guess AddressNames::as_module(uint64_t address) {
 AddressNames::Guess AddressNames::as_object(uint64_t address) {
   const uint64_t characters = runtime_.offset("String.m_FirstChar");
   const uint64_t within = address % sizeof(uint64_t) == characters % sizeof(uint64_t) ? characters : 0;
-  if (const std::optional<std::string> text = literals_.string_at(address - within)) {
-    return Referent{concat(*text, Displacement{static_cast<int64_t>(within)}),
-                    text->ends_with('"') ? ReferentKind::string : ReferentKind::unidentified};
+  if (const Guess text = literals_.string_at(address - within)) {
+    return Referent{concat(text->name, Displacement{static_cast<int64_t>(within)}), text->kind};
   }
   if (const std::optional<uint64_t> type = literals_.type_at(address)) {
     return Referent{concat("(Type)typeof(", type_name(*type), ')')};
@@ -175,7 +175,7 @@ AddressNames::Guess AddressNames::as_cell_of_code(uint64_t address) {
 
 AddressNames::Guess AddressNames::as_cell_of_object(uint64_t address) {
   Guess object = as_object(runtime_.memory().pointer(address));
-  return object ? Guess({'&' + object->name, object->kind}) : std::nullopt;
+  return object ? Guess({.name = object->name, .kind = object->kind, .is_variable = true}) : std::nullopt;
 }
 
 AddressNames::Guess AddressNames::as_part_of_file(uint64_t address) {
@@ -251,9 +251,8 @@ void AddressNames::name_all(CollectedBody& body, std::span<const AddressUse> use
       succeeds([&] { referent = as_argument(use.address, helpers[*use.next_transfer]).value_or(referent); });
     }
     if (!referent.name.empty() && !body.callees.contains(use.native)) {
-      // In `[&field]`, the brackets would undo the ampersand.
-      referent.name.erase(0, use.is_access && referent.name.starts_with('&') ? 1 : 0);
-      body.referents[use.native] = {referent.name, referent.kind};
+      body.referents[use.native] = {concat(referent.is_variable && !use.is_access ? "&" : "", referent.name),
+                                    referent.kind};
     }
   }
 }

@@ -14,6 +14,8 @@ struct Referent {
   ReferentKind kind = ReferentKind::identified;
   /// The JIT's name for it if it is a helper, or its symbol.
   std::string_view helper;
+  /// The name is that of what lies there, so the address itself takes an ampersand.
+  bool is_variable = false;
 };
 
 /// One compilation of a method, copied from a process.

@@ -24,7 +24,7 @@ bool HeapLiterals::is_literal(std::string_view utf16) {
   return literals_.contains(utf16);
 }
 
-std::optional<std::string> HeapLiterals::string_at(uint64_t object) {
+std::optional<Referent> HeapLiterals::string_at(uint64_t object) {
   // The heap of an assembly's literals has offsets of 24 bits.
   constexpr uint32_t longest = 1U << 23;
   if (runtime_.memory().pointer(object) != runtime_.variable("StringMethodTable")) {
@@ -36,8 +36,8 @@ std::optional<std::string> HeapLiterals::string_at(uint64_t object) {
   if (!is_literal(Bytes(text).chars())) {
     return std::nullopt;
   }
-  return concat(StringLiteral{Bytes(text).clip(0, limits::literal_length * sizeof(char16_t)).span()},
-                length > limits::literal_length ? "..." : "");
+  return Referent{concat(StringLiteral{text}),
+                  length > limits::literal_length ? ReferentKind::unidentified : ReferentKind::string};
 }
 
 std::optional<uint64_t> HeapLiterals::type_at(uint64_t object) {

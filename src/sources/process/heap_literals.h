@@ -16,7 +16,7 @@ public:
   HeapLiterals(const Contract& runtime, PublishedTypes& types) : runtime_(runtime), types_(types) {}
 
   /// In C#'s notation. None if the object is something else.
-  std::optional<std::string> string_at(uint64_t object);
+  std::optional<Referent> string_at(uint64_t object);
   /// The handle of the type that it stands for. None if the object is something else.
   std::optional<uint64_t> type_at(uint64_t object);
 
