@@ -19,7 +19,6 @@ from bundles import bundle
 from harness import CACHE, ROOT, SAMPLES, document, run
 from processes import dump, held
 from runtimes import compile_program
-from runtimes import compile_program
 
 LARGEST_PART = 8192
 
