@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""Records the C# compiler with perf, and times `r2rscope perf` beside `perf report --stdio` on that recording."""
+"""Records the C# compiler with perf, and times `r2rscope perf` beside `perf report --stdio` on that recording.
+
+With --jit it records a web app under load, and times `r2rscope perf --capture` beside `perf inject --jit`.
+"""
 
 import argparse
 import os
@@ -11,7 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from inputs import TOOL, Command, csharp_compiler
+from inputs import ROOT, TOOL, Command, csharp_compiler
 
 # With call chains, perf report can take many minutes.
 PATIENCE = 15
@@ -35,18 +38,40 @@ def record(scratch: Path, seconds: int, options: list[str]) -> None:
                            "-c", loop, "bash", *csharp_compiler(), "Shelves.cs"])
 
 
-def timed(command: Command, runs: int, prepare: Callable[[], None] = lambda: None) -> str:
+def timed(command: Command, runs: int, prepare: Callable[[], None] = lambda: None, patience: int = PATIENCE) -> str:
     wall, processor = [], []
     for _ in range(runs):
         prepare()
         start, used = time.perf_counter(), sum(os.times()[2:4])
         try:
-            subprocess.check_call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=PATIENCE)
+            subprocess.check_call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=patience)
         except subprocess.TimeoutExpired:
-            return f"over {PATIENCE} s | "
+            return f"over {patience} s | "
         wall.append(time.perf_counter() - start)
         processor.append(sum(os.times()[2:4]) - used)
     return f"{statistics.median(wall):.2f} s | {statistics.median(processor):.2f} s"
+
+
+def compare_with_inject(scratch: Path, runs: int) -> None:
+    """Both start from one recording, for which the runtime wrote a jitdump and `jit` a capture."""
+    # With the default granularity, the runtime stops writing its jitdump at the first block of stubs.
+    settings = ["DOTNET_PerfMapEnabled=2", "DOTNET_PerfMapStubGranularity=2", f"DOTNET_PerfMapJitDumpPath={scratch}"]
+    command: Command = ("perf", "record", "--quiet", "-k", "1", "-g", "-e", "cpu-clock:u", "-F", "999", "--", TOOL,
+                        "jit", "-o", "app.capture", "--", "env", *settings, "dotnet", "web/Web.dll")
+    subprocess.run(command, input=b"warm 20000\n" * 3, stdout=subprocess.DEVNULL, check=True)
+
+    def forget() -> None:
+        shutil.rmtree(".debug", ignore_errors=True)
+        for file in scratch.glob("jitted-*.so"):
+            file.unlink()
+
+    convert: Command = (TOOL, "perf", "--capture", "app.capture", "-o", "named.data")
+    subprocess.check_call(convert)
+    print(f"{os.path.getsize('perf.data') / 2**20:.0f} MiB\n\n| Command | Time | Processor time |\n|---|--:|--:|")
+    print(f"| `r2rscope perf --capture`, exporting every image | {timed(convert, runs, forget)} |")
+    print(f"| The same, reusing the images | {timed(convert, runs)} |")
+    inject = timed(("perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data"), runs, forget, patience=300)
+    print(f"| `perf inject --jit`, which writes {len(list(scratch.glob('jitted-*.so'))):,} files | {inject} |")
 
 
 def main() -> None:
@@ -54,11 +79,19 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--call-graph", choices=["none", "fp", "dwarf"], default="fp")
+    parser.add_argument("--jit", action="store_true")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        if options.jit:
+            build: Command = ("dotnet", "build", ROOT / "tests/programs/web", "--configuration", "Release", "--output",
+                              "web", "--artifacts-path", "artifacts", "--disable-build-servers")
+            subprocess.check_call(build, stdout=subprocess.DEVNULL)
         os.environ.update(HOME=scratch, DEBUGINFOD_URLS="")
+        if options.jit:
+            compare_with_inject(Path(scratch), options.runs)
+            return
         record(Path(scratch), options.seconds, ["--call-graph", options.call_graph] * (options.call_graph != "none"))
         convert: Command = (TOOL, "perf", "-o", "named.data")
         subprocess.check_call(convert)

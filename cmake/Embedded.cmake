@@ -16,7 +16,7 @@ function(embed_files target)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
-embed_files(r2rscope_linux_process gdb/r2rscope_gdb.py)
+embed_files(r2rscope_linux_gdb gdb/r2rscope_gdb.py)
 embed_files(r2rscope_output pages/page.css pages/page.js)
 file(GLOB page_files CONFIGURE_DEPENDS pages/*.css pages/*.js)
 embed_files(r2rscope_report ${page_files})

@@ -38,16 +38,16 @@ def private_environment(home):
             "DOTNET_EnableDiagnostics_IPC": "0", "DOTNET_EnableDiagnostics_Debugger": "0"}
 
 
-def line_of(marker):
-    (number,) = [number for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
+def line_of(marker, source=SOURCE):
+    (number,) = [number for number, line in enumerate(source.read_text().splitlines(), 1)
                  if line.endswith(f"// line: {marker}")]
     return number
 
 
 @contextmanager
-def running(app, *arguments, env):
+def running(app, *arguments, env, host="dotnet"):
     """The process, once it has printed a line."""
-    with subprocess.Popen(["dotnet", app, *map(str, arguments)], stdout=subprocess.PIPE, env=env) as process:
+    with subprocess.Popen([host, app, *map(str, arguments)], stdout=subprocess.PIPE, env=env) as process:
         try:
             assert process.stdout.readline()
             yield process

@@ -6,11 +6,14 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, DEMO, TOOL, other_tool, run, text
+from harness import BUILD, DEMO, TOOL, crossgen2, other_tool, run, text
 from native_tools import line_of, require, running
+from runtimes import compile_program, make_host
 
 # Two frames of JIT code lie between Inner and Outer.
-FRAMES = ["CallTree.Inner(int)", "??", "??", "CallTree.Outer(int)", "CallTree.Main(string[])"]
+FRAMES = ["CallTree.Inner(int)", "CallTree.Busy(int)", "CallTree.Between(int)", "CallTree.Outer(int)",
+          "CallTree.Main(string[])"]
+DYNAMIC = "dynamicClass.lambda_method1(System.Runtime.CompilerServices.Closure)"
 # As on a machine without the C library's debug package.
 NO_DEBUG_FILES = ["set debug-file-directory /nowhere"]
 
@@ -36,13 +39,14 @@ def assert_inspected(output):
     assert frames[first:first + len(FRAMES)] == FRAMES, output
     assert re.search(rf"Inner\(int\) \(depth=42\) at \S*CallTree\.cs:{line_of('pause')}\n", stack), output
     assert re.search(rf"Outer\(int\) \(start=20\) at \S*CallTree\.cs:{line_of('outer')}\n", stack), output
+    assert re.search(r"Busy\(int\) \(value=.*\) at \S*CallTree\.cs:\d+\n", stack), output
     assert "coreclr_execute_assembly" in frames and any("__libc_start" in frame for frame in frames), output
     assert re.findall(r"^\$\d+ = (.*)", output, re.M)[:4] == ["42", "42000", "20", "100"], output
 
 
 def test_gdb_launches_breaks_and_finishes(call_tree, tool_environment):
     # With libthread_db, gdb fails on a thread that starts just as the process exits.
-    output = gdb(tool_environment,
+    output = gdb({**tool_environment, "DOTNET_EnableWriteXorExecute": "1"},
                  ["set libthread-db-search-path /nowhere",
                   "break CallTree.Outer", f"break CallTree.cs:{line_of('pause')}", "run", "continue", *INSPECT,
                   "frame 0", "next", "finish", "tbreak System.Console.WriteLine", "continue",
@@ -51,7 +55,8 @@ def test_gdb_launches_breaks_and_finishes(call_tree, tool_environment):
     assert_inspected(output)
     assert len(re.findall(r"Breakpoint 1, CallTree\.Outer\(int\) \(start=20\)", output)) == 2, output
     # This finish returns to JIT code, which cannot be written to.
-    assert re.search(r" Pause\(\);\n(Note.*\n)?0x\w+ in \?\? \(\)\nValue returned is \$5 = 43042\n", output), output
+    assert re.search(r" Pause\(\);\n(Note.*\n)?(0x\w+ in )?CallTree\.Busy.*\n.*\nValue returned is \$5 = 43042\n",
+                     output), output
     assert re.search(r"#0 +System\.Console\.WriteLine\(long\) .*\n#1 .*CallTree\.Main", output), output
     assert "exited normally" in output, output
 
@@ -60,27 +65,37 @@ def test_gdb_unwinds_a_dynamic_method(call_tree, tool_environment):
     output = gdb(tool_environment, [*NO_DEBUG_FILES, "break CallTree.Outer", "run", "bt"],
                  "--args", "dotnet", call_tree, "dynamic")
     assert re.findall(r"^#\d+ +(?:0x\w+ in )?(.*?) \(", output, re.M)[:4] == [
-        "CallTree.Outer(int)", "??", "CallTree.ThroughExpression()", "CallTree.Main(string[])"], output
+        "CallTree.Outer(int)", DYNAMIC, "CallTree.ThroughExpression()", "CallTree.Main(string[])"], output
 
 
-def test_gdb_unwinds_jit_code_at_every_instruction(call_tree, tool_environment, tmp_path):
+@pytest.mark.parametrize("release", [8, 11])
+def test_gdb_unwinds_jit_code_at_every_instruction(call_tree, tool_environment, tmp_path, release):
+    """.NET 8 does not publish its layout, so its JIT code has no names and is unwound in another way."""
+    command = ["dotnet", call_tree]
+    if release == 8:
+        (tmp_path / "il").mkdir()
+        il = compile_program("CallTree", tmp_path / "il")
+        crossgen2(il, "--out", tmp_path / il.name, version="8.0.31")
+        shutil.copy(il.with_suffix(".runtimeconfig.json"), tmp_path)
+        command = [make_host(tmp_path / "host", release), tmp_path / il.name]
     (tmp_path / "steps.py").write_text("""
+import re
 gdb.execute("delete")
 root, seen = gdb.selected_frame().older(), set()
 expected = (root.pc(), int(root.read_register("rsp")), int(root.read_register("rbx")))
 while gdb.selected_frame() != root:
     frame = gdb.selected_frame()
-    seen |= {frame.pc()} if frame.name() is None else set()
+    seen |= {frame.pc()} if re.search('Busy|Between|None', str(frame.name())) else set()
     while frame.name() != "CallTree.Outer(int)":
         frame = frame.older()
     frame = frame.older()
     assert (frame.pc(), int(frame.read_register("rsp")), int(frame.read_register("rbx"))) == expected
     gdb.execute("stepi", to_string=True)
-print("nameless instructions:", len(seen))
+print("instructions of the JIT:", len(seen))
 """)
     output = gdb(tool_environment, ["break CallTree.Outer", "run", "continue", f"source {tmp_path}/steps.py"],
-                 "--args", "dotnet", call_tree, "twice")
-    assert int(re.search(r"nameless instructions: (\d+)", output)[1]) > 40, output
+                 "--args", *command, "twice")
+    assert int(re.search(r"instructions of the JIT: (\d+)", output)[1]) > 40, output
 
 
 def test_gdb_attaches_from_a_copy_of_the_command(call_tree, tool_environment, tmp_path):
@@ -123,6 +138,8 @@ def test_lldb_takes_what_locate_prints(call_tree, core, tool_environment, tmp_pa
         with running(call_tree, "wait", env=tool_environment) as process:
             output = lldb(["--pid", process.pid], "-p", process.pid)
     assert re.search(rf"CallTree\.Inner\(.*depth=42\) at CallTree\.cs:{line_of('pause')}\b", output), output
+    assert re.search(r"CallTree\.Busy\(value=.*\) at CallTree\.cs:.*CallTree\.Between\(.*CallTree\.Outer\(", output,
+                     re.S), output
     assert re.search(r"CallTree\.Main.*coreclr_execute_assembly", output, re.S), output
 
 

@@ -15,7 +15,7 @@ import pytest
 
 from harness import ROOT, TOOL, crossgen2, other_tool, run, unavailable
 from native_tools import SOURCE, require, running
-from runtimes import compile_program
+from runtimes import compile_program, make_host
 from test_containers import make_bundle  # noqa: F401
 
 # Each method's caller. Bridge is made by the JIT.
@@ -381,9 +381,10 @@ def test_an_image_rewritten_in_place_with_its_old_time(perf, app, form):
 
 
 @pytest.mark.parametrize("logs, named", [("1", True), ("3", False)])
-def test_jit_code_of_a_process_that_still_runs(perf, logs, named, tmp_path):
+def test_jit_code_of_an_old_runtime_that_still_runs(perf, logs, named, tmp_path):
     program = compile_program("Observed", tmp_path)
-    with running(program, "churn", env={**perf.env, "DOTNET_PerfMapEnabled": logs}) as process:
+    host = make_host(tmp_path / "host", 9)
+    with running(program, "churn", env={**perf.env, "DOTNET_PerfMapEnabled": logs}, host=host) as process:
         try:
             perf.record("sleep", 0.5, options=["-p", process.pid])
             is_mapped = "Churn" in Path(f"/tmp/perf-{process.pid}.map").read_text()

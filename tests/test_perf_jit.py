@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from harness import SAMPLES, TOOL, text
+from native_tools import running
 from runtimes import compile_program
 from test_perf import CALLERS, ROUNDS, can_record, perf  # noqa: F401
 
@@ -42,6 +43,17 @@ def test_a_capture_gives_inline_frames_and_source(perf, split):  # noqa: F811
     other = SAMPLES / "captures/Shelf-1.capture"
     assert f"{other}: is not of a process in this recording" in perf.convert("--capture", other, status=2)
     assert "is not a capture" in perf.convert("--capture", split, status=2)
+
+
+def test_a_process_that_still_runs_needs_no_capture(perf, split):  # noqa: F811
+    with running(split, 1000, env={**perf.env, "DOTNET_RichDebugInfo": "1"}) as process:
+        perf.record("sleep", 1, options=["-p", process.pid, "--call-graph", "dwarf,512"])
+        assert "named from a capture or the running process" in perf.convert()
+    assert Counter(symbol for _, symbol, _ in perf.samples()).most_common(1)[0][0] == "Split.Program.Both(ulong, int)"
+    assert any(chain[:2] == ["Split.Program.Both(ulong, int)", "Split.Program.Main(string[])"]
+               for chain in perf.chains())
+    assert "Split.Program.Heavy" in perf("annotate", "-i", "named.data", "--stdio", "Split.Program.Both(ulong, int)")
+    assert "running process" not in perf.convert()
 
 
 @pytest.mark.parametrize("settings", [{}, {"DOTNET_EnableWriteXorExecute": "0"}])

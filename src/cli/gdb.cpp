@@ -14,7 +14,7 @@ namespace {
 class GdbCommand final : public Command {
   Help help() const override {
     return {"gdb",
-            "gdb, with precompiled code named and unwound; other arguments are gdb's",
+            "gdb, with managed code named and unwound; other arguments are gdb's",
             {"--args dotnet App.dll", "-p 1234", "/usr/bin/dotnet core.1234", "--print-script > ~/.r2rscope_gdb.py"}};
   }
 
@@ -53,7 +53,7 @@ class GdbCommand final : public Command {
 class LocateCommand final : public Command {
   Help help() const override {
     return {"locate",
-            "The commands that give lldb the images of a process or core dump",
+            "The commands that give lldb the managed code of a process or core dump",
             {"--pid 1234 > images.lldb", "--core core.1234 > images.lldb"}};
   }
 
@@ -71,10 +71,10 @@ class LocateCommand final : public Command {
     }
     const std::string input = request_.input();
     Diagnostics diagnostics;
-    std::vector<LoadedImage> images;
-    diagnostics.attempt([&] { images = locate_images(request_, diagnostics); });
+    LocatedCode located;
+    diagnostics.attempt([&] { located = locate_images(request_, diagnostics); });
     Text commands;
-    for (const LoadedImage& image : images) {
+    for (const LoadedImage& image : located.images) {
       const std::string path = concat('\'', text_of(image.companion), '\'');
       commands << "target modules add " << path << "\ntarget modules load --file " << path << " --slide "
                << Hex{image.base} << '\n';
@@ -83,7 +83,10 @@ class LocateCommand final : public Command {
     for (const Diagnostic& diagnostic : diagnostics.list()) {
       print_message(concat(input, ": ", diagnostic.message));
     }
-    if (images.empty() && diagnostics.empty()) {
+    for (const std::string& gap : located.gaps) {
+      print_message(concat(input, ": ", gap));
+    }
+    if (located.images.empty() && diagnostics.empty()) {
       print_message(input + ": maps no ReadyToRun image");
       return Exit::finding;
     }

@@ -53,6 +53,33 @@ void add_positions(const MethodBody& body, uint32_t start, uint32_t end, std::ve
   place_epilogs(std::span(positions).subspan(first));
 }
 
+/// The inlinee of the method itself that holds a context. Null for the method, and where a parent is not known.
+const InlineContext* outermost_inlinee(const MethodBody& body, uint32_t index) {
+  const InlineContext* context = &body.inlines[index];
+  while (context->parent.value_or(0) != 0) {
+    context = &body.inlines[context->parent.value_or(0)];
+  }
+  return context->parent ? context : nullptr;
+}
+
+/// Where an inlinee runs, the method is at the line of its call. The bounds tell only where the IL stack was last
+/// empty, which can be lines before.
+void follow_inlinees(const MethodBody& body, std::vector<CodePosition>& positions) {
+  const std::vector<CodePosition> stored = positions;
+  for (const auto& [bound, context] : body.inline_bounds) {
+    CodePosition position = position_at(stored, bound.native);
+    position.native = bound.native;
+    if (const InlineContext* inlinee = outermost_inlinee(body, context);
+        inlinee != nullptr && inlinee->call_il >= 0 && position.il >= 0) {
+      const SequencePoint* point = body.source.point_at(static_cast<uint32_t>(inlinee->call_il));
+      position.nearest_il = inlinee->call_il;
+      position.point = point != nullptr ? *point : SequencePoint{};
+    }
+    positions.push_back(position);
+  }
+  std::ranges::stable_sort(positions, {}, &CodePosition::native);
+}
+
 } // namespace
 
 void find_code_positions(const MethodBody& body, std::vector<CodePosition>& positions) {
@@ -66,6 +93,9 @@ void find_code_positions(const MethodBody& body, std::vector<CodePosition>& posi
     }
   }
   add_positions(body, start, body.size, positions);
+  if (body.inlines.size() > 1) {
+    follow_inlinees(body, positions);
+  }
   // Of several at one offset, all but the last became no code.
   const auto dropped = std::ranges::unique(std::views::reverse(positions), {}, &CodePosition::native);
   positions.erase(positions.begin(), positions.begin() + static_cast<ptrdiff_t>(dropped.size()));

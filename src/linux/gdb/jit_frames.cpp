@@ -71,6 +71,14 @@ std::optional<JitMethod> method_before(uint64_t address, const ArchitectureTrait
   return std::nullopt;
 }
 
+dwarf::FrameRow rules_at(uint32_t offset, const FrameSource& function) {
+  const Architecture& architecture = *function.target.architecture;
+  FrameBuilder frame(architecture.frames().native_abi(), architecture.traits().stack_pointer);
+  frame.start(offset + 1); // So the last rules that it keeps are those at the offset.
+  architecture.frames().native_abi().describe_frame(function, frame);
+  return dwarf::last_row(frame.common_rules(), frame.rules());
+}
+
 std::optional<JitFrame> frame_in(const JitMethod& method, uint64_t address, const Target& target,
                                  const MemoryReader& memory) {
   const Architecture& architecture = *target.architecture;
@@ -85,17 +93,14 @@ std::optional<JitFrame> frame_in(const JitMethod& method, uint64_t address, cons
   };
   for (size_t index = 0; index < method.entries.size() / entry_size; ++index) {
     if (const auto [code, unwind] = function(index); code.contains(rva)) {
-      FrameBuilder frame(architecture.frames().native_abi(), architecture.traits().stack_pointer);
-      frame.start(rva - code.rva + 1); // So the last rules that it keeps are those at the address.
-      architecture.frames().native_abi().describe_frame({addresses,
-                                                         target,
-                                                         {code.rva, addresses.at(code, "code")},
-                                                         unwind,
-                                                         function(0).unwind,
-                                                         code.rva - first,
-                                                         index > 0},
-                                                        frame);
-      return JitFrame{method.start + (code.rva - first), dwarf::last_row(frame.common_rules(), frame.rules())};
+      return JitFrame{method.start + (code.rva - first),
+                      rules_at(rva - code.rva, {addresses,
+                                                target,
+                                                {code.rva, addresses.at(code, "code")},
+                                                unwind,
+                                                function(0).unwind,
+                                                code.rva - first,
+                                                index > 0})};
     }
   }
   return std::nullopt;
@@ -103,7 +108,26 @@ std::optional<JitFrame> frame_in(const JitMethod& method, uint64_t address, cons
 
 } // namespace
 
-std::optional<JitFrame> find_jit_frame(uint64_t address, const Target& target, const MemoryReader& memory) {
+std::optional<JitFrame> jit_frame_in(const CollectedBody& body, uint64_t address, const Target& target) {
+  const Bytes records(body.code.unwind.bytes());
+  const AddressMap addresses(0, {{"unwind", {{}, static_cast<uint32_t>(records.size())}, records}});
+  const auto offset = static_cast<uint32_t>(address - body.address);
+  std::optional<JitFrame> frame;
+  uint32_t start = 0;
+  for (const auto& [size, unwind] : body.code.functions) {
+    if (offset - start < size) {
+      succeeds([&] {
+        const CodeRange code{Rva{start}, Bytes(body.code.code).slice(start, size)};
+        frame = {body.address + start,
+                 rules_at(offset - start, {addresses, target, code, Rva{unwind}, {}, start, start > 0})};
+      });
+    }
+    start += size;
+  }
+  return frame;
+}
+
+std::optional<JitFrame> search_jit_frame(uint64_t address, const Target& target, const MemoryReader& memory) {
   std::optional<JitFrame> frame;
   if (const std::optional<JitMethod> method = method_before(address, target.architecture->traits(), memory)) {
     succeeds([&] { frame = frame_in(*method, address, target, memory); });

@@ -20,7 +20,13 @@ struct LocateRequest {
   std::string input() const { return pid != 0 ? concat("/proc/", pid, "/maps") : core; }
 };
 
-/// Each with its companion, which is exported if the store lacks it.
-std::vector<LoadedImage> locate_images(const LocateRequest& request, Diagnostics& diagnostics);
+struct LocatedCode {
+  /// Each with its companion, which is exported if the store lacks it. The JIT's code is one more, whose base is 0.
+  std::vector<LoadedImage> images;
+  /// What is not known of the JIT's code, in sentences.
+  std::vector<std::string> gaps;
+};
+
+LocatedCode locate_images(const LocateRequest& request, Diagnostics& diagnostics);
 
 } // namespace r2rscope

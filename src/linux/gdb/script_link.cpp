@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <iostream>
 #include <sstream>
 
@@ -42,25 +43,55 @@ std::string ask_to_run(std::string_view command) {
   return std::string(Bytes(ask_gdb(concat("run ", command))).chars());
 }
 
-void answer_refresh(GdbSession& session) {
-  Diagnostics diagnostics;
+void answer_images(GdbSession& session, Diagnostics& diagnostics) {
   for (const LoadedImage& image : session.refresh(diagnostics)) {
     std::cout << "load " << image.base << ' ' << text_of(image.companion) << '\n';
   }
   for (const auto& [start, end] : session.take_unwritable_code()) {
     std::cout << concat("unwritable ", Hex{start, 16}, ' ', Hex{end, 16}, '\n');
   }
-  for (const Diagnostic& diagnostic : diagnostics.list()) {
-    std::cout << concat("say ", Escaped{diagnostic.message}, '\n');
+}
+
+void answer_with(const SymbolFileChanges& changes) {
+  for (const std::filesystem::path& path : changes.removed) {
+    std::cout << "unload " << text_of(path) << '\n';
+  }
+  if (!changes.added.empty()) {
+    std::cout << "load 0 " << text_of(changes.added) << '\n';
   }
 }
 
-void answer_unwind(GdbSession& session, uint64_t address, unsigned level) {
-  if (const std::optional<CallerFrame> caller = session.unwind(address, level == 0)) {
+void answer_unwind(GdbSession& session, uint64_t address, bool is_innermost) {
+  if (const std::optional<CallerFrame> caller = session.unwind(address, is_innermost)) {
     std::cout << "frame " << caller->frame_address << ' ' << caller->function << '\n';
     for (const auto& [name, value] : caller->registers) {
       std::cout << "saved " << name << ' ' << value << '\n';
     }
+  }
+}
+
+void answer(GdbSession& session, const std::string& line, Diagnostics& diagnostics) {
+  std::istringstream words(line);
+  std::string request;
+  uint64_t number = 0;
+  std::string rest;
+  std::getline(words >> request >> number >> std::ws, rest);
+  if (request == "images") {
+    answer_images(session, diagnostics);
+  } else if (request == "bodies") {
+    answer_with(session.add_bodies(diagnostics));
+  } else if (request == "body") {
+    answer_with(session.add_body(number, diagnostics));
+  } else if (request == "names") {
+    for (const std::string& name : session.names_at(number)) {
+      std::cout << "name " << name << '\n';
+    }
+  } else if (request == "end") {
+    if (const std::optional<uint32_t> end = session.method_end(rest, static_cast<uint32_t>(number))) {
+      std::cout << "line " << *end << '\n';
+    }
+  } else {
+    answer_unwind(session, number, rest == "0");
   }
 }
 
@@ -83,14 +114,15 @@ void become_gdb(std::span<const std::string> arguments) {
 }
 
 void serve_gdb_script(const std::string& root) {
-  GdbSession session({ask_for_memory, ask_for_register, ask_to_run}, {root, debugger_store()});
+  // If gdb ends in the middle of a request, there are still files to remove.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  GdbSession session({ask_for_memory, ask_for_register, ask_to_run}, root);
   for (std::string line; std::getline(std::cin, line); std::cout << "done\n" << std::flush) {
-    std::istringstream words(line);
-    std::string request;
-    uint64_t address = 0;
-    unsigned level = 0;
-    words >> request >> address >> level;
-    request == "refresh" ? answer_refresh(session) : answer_unwind(session, address, level);
+    Diagnostics diagnostics;
+    diagnostics.attempt([&] { answer(session, line, diagnostics); });
+    for (const Diagnostic& diagnostic : diagnostics.list()) {
+      std::cout << concat("say ", Escaped{diagnostic.message}, '\n');
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 #include "linux/gdb/session.h"
 
 #include "arch/native_abi.h"
-#include "linux/gdb/jit_frames.h"
+#include "linux/gdb/debugger_store.h"
 
 #include <embedded/r2rscope_gdb_py.h>
 #include <re2/re2.h>
@@ -10,9 +10,12 @@ namespace r2rscope {
 
 std::string_view gdb_script() { return embedded::r2rscope_gdb_py; }
 
+GdbSession::GdbSession(Debugger debugger, const std::filesystem::path& root)
+    : debugger_(std::move(debugger)), process_(debugger_, root), images_(root, debugger_store()) {}
+
 std::vector<LoadedImage> GdbSession::refresh(Diagnostics& diagnostics) {
   sections_.reset();
-  const std::vector<ProcessMapping> mappings = parse_mappings(debugger_.run("info proc mappings"));
+  const std::vector<ProcessMapping> mappings = process_.mappings();
   std::vector<LoadedImage> found = images_.find_new(mappings, debugger_.read_memory, diagnostics);
   if (!found.empty()) {
     target_ = found.front().target;
@@ -23,6 +26,46 @@ std::vector<LoadedImage> GdbSession::refresh(Diagnostics& diagnostics) {
     }
   }
   return found;
+}
+
+JitSymbols* GdbSession::jit() {
+  if (!jit_ && target_.architecture != nullptr) {
+    succeeds([&] { jit_.emplace(process_); });
+  }
+  return jit_ ? &*jit_ : nullptr;
+}
+
+SymbolFileChanges GdbSession::add_bodies(Diagnostics& diagnostics) {
+  JitSymbols* symbols = jit();
+  if (symbols == nullptr) {
+    return {};
+  }
+  sections_.reset();
+  const std::vector<const CollectedBody*> bodies = symbols->collector().all_bodies();
+  if (!std::exchange(has_told_gaps_, true)) {
+    for (const std::string& gap : symbols->collector().gaps(bodies)) {
+      diagnostics.add(Problem::input, gap);
+    }
+  }
+  return symbols->add(bodies, diagnostics);
+}
+
+SymbolFileChanges GdbSession::add_body(uint64_t address, Diagnostics& diagnostics) {
+  JitSymbols* symbols = jit();
+  const CollectedBody* body = symbols != nullptr ? symbols->collector().body_at(address) : nullptr;
+  sections_.reset();
+  return body != nullptr ? symbols->add(std::array{body}, diagnostics) : SymbolFileChanges();
+}
+
+std::vector<std::string> GdbSession::names_at(uint64_t address) {
+  JitSymbols* symbols = jit();
+  const CollectedBody* body = symbols != nullptr ? symbols->collector().body_at(address) : nullptr;
+  return body != nullptr && body->address == address ? symbols->names_in(*body) : std::vector<std::string>();
+}
+
+std::optional<uint32_t> GdbSession::method_end(const std::string& path, uint32_t line) {
+  JitSymbols* symbols = jit();
+  return symbols != nullptr ? symbols->method_end(path, line) : std::nullopt;
 }
 
 void GdbSession::note_unwritable(uint64_t start, uint64_t end) {
@@ -52,11 +95,20 @@ bool GdbSession::is_known_to_gdb(uint64_t address) {
   return next != sections_->begin() && address < std::prev(next)->second;
 }
 
+/// With the runtime's contract, this is code that was compiled since gdb last stopped for the user.
+std::optional<JitFrame> GdbSession::find_frame(uint64_t address) {
+  if (!jit_) {
+    return search_jit_frame(address, target_, debugger_.read_memory);
+  }
+  const CollectedBody* body = jit_->collector().body_at(address);
+  return body != nullptr ? jit_frame_in(*body, address, target_) : std::nullopt;
+}
+
 std::optional<CallerFrame> GdbSession::unwind(uint64_t address, bool is_innermost) {
   if (target_.architecture == nullptr || is_known_to_gdb(address)) {
     return std::nullopt;
   }
-  if (const std::optional<JitFrame> frame = find_jit_frame(address, target_, debugger_.read_memory)) {
+  if (const std::optional<JitFrame> frame = find_frame(address)) {
     return apply(frame->rules, frame->function);
   }
   return is_innermost ? apply(entry_rules(target_), address) : std::nullopt;

@@ -4,6 +4,8 @@
 #include "linux/perf/naming.h"
 #include "linux/perf/jit_code.h"
 #include "linux/perf/jit_companions.h"
+#include "linux/process/collected_code.h"
+#include "linux/process/live_process.h"
 #include "sources/capture/captured_code.h"
 
 #include <algorithm>
@@ -27,6 +29,7 @@ public:
 
   void add_image(uint64_t start, Region region) { images_.emplace(start, region); }
 
+  bool is_managed() const { return !images_.empty(); }
   JitCode& jit() { return jit_; }
   const JitCode& jit() const { return jit_; }
 
@@ -80,6 +83,9 @@ public:
       diagnostics_.absorb(problems, file.path().native());
     }
     for (auto& [pid, process] : processes_) {
+      if (process.companions.empty() && process.is_managed()) {
+        add_running_code(pid, process, store);
+      }
       process.jit().find_names(pid, store, diagnostics_);
     }
 
@@ -205,6 +211,37 @@ private:
     }
     owner->companions = export_jit_code(*capture, fs::absolute(file.path()).native() + " (code)", owner->jit().heaps(),
                                         owner->occupied, store, diagnostics);
+  }
+
+  /// Another process may have the id by now, but not the same files at the same addresses.
+  bool is_recorded(uint32_t pid, const AddressSpace& running) const {
+    const std::vector<ProcessMapping> mappings = running.mappings();
+    return std::any_of(placed_.lower_bound({pid}), placed_.end(), [&](const Placed& placed) {
+      const auto now = std::ranges::lower_bound(mappings, placed.start, {}, &ProcessMapping::start);
+      return placed.pid == pid && placed.file->verdict == MappedFile::Verdict::images && now != mappings.end() &&
+             now->start == placed.start && now->pages == placed.pages;
+    });
+  }
+
+  /// As a rule the process has ended, and nothing comes of this.
+  void add_running_code(uint32_t pid, ProcessCode& process, const CompanionStore& store) {
+    std::optional<LiveProcess> running;
+    std::optional<CodeCollector> collector;
+    succeeds([&] {
+      if (is_recorded(pid, running.emplace(static_cast<int>(pid)))) {
+        collector.emplace(*running);
+      }
+    });
+    if (!collector) {
+      return;
+    }
+    Diagnostics problems;
+    problems.attempt([&] {
+      const std::unique_ptr<const CodeSource> capture = open_collected(*collector, collector->all_bodies(), problems);
+      process.companions = export_jit_code(*capture, concat("/proc/", pid, "/jit (code)"), process.jit().heaps(),
+                                           process.occupied, store, problems);
+    });
+    diagnostics_.absorb(problems, concat("process ", pid));
   }
 
   void rewrite(const Recording::Record& record, RecordingWriter& writer) {
