@@ -1,5 +1,5 @@
 // The page of `disasm --format html`. Its address has `method` and `search`, and those of the view of code.
-/* global address, CodeView, commas, counted, element, List, Name, pageData, searchBox, span */
+/* global address, CodeView, commas, counted, element, linkTo, List, Name, pageData, searchBox, span */
 "use strict";
 
 const data = pageData();
@@ -28,9 +28,8 @@ function headingOf(method) {
   const facts = [...data.has_addresses ? [`token ${method.token}`, `rva 0x${method.rva.toString(16)}`] : [],
     counted(method.size, "byte"), method.member && `in ${method.member}`];
   const otherBodies = methods.filter(each => each !== method && each.tier !== "" && each.declared === method.declared);
-  const link = each => element("a", {href: address.with(addressOf(each))}, each.tier);
   return [method.name.heading(), span("muted", facts.filter(Boolean).join(", ")),
-    element("span", {id: "tiers"}, ...otherBodies.map(link))];
+    element("span", {id: "tiers"}, ...otherBodies.map(each => linkTo(addressOf(each), each.tier)))];
 }
 
 function draw() {

@@ -1,5 +1,6 @@
 // What the scripts of every page share. Text from an input goes into a page only as text, never through innerHTML.
-/* exported address, choice, commas, counted, div, element, PackedList, pageData, percentOf, signed, span, unpack */
+/* exported address, choice, commas, counted, div, element, linkTo, PackedList, pageData, percentOf, signed, span,
+   unpack */
 "use strict";
 
 /** A new element with those properties, such as className. A child that is a string stays text. */
@@ -16,7 +17,7 @@ const numberFormat = new Intl.NumberFormat("en-US");
 const commas = number => numberFormat.format(number);
 const signed = number => (number > 0 ? "+" : "") + commas(number);
 const counted = (number, noun) => `${commas(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percentOf = (some, whole) => `${(100 * some / (whole || 1)).toFixed(1)}%`;
+const percentOf = (some, whole) => `${(Math.round(1000 * some / (whole || 1)) / 10).toFixed(1)}%`;
 
 /** The page's JSON document. Its diagnostics are shown at the top of the body. Call it once. */
 function pageData() {
@@ -154,6 +155,19 @@ const address = new class {
     }
   }
 }();
+
+/** A link that makes those changes to the address as it is by then. */
+function linkTo(changes, text, title = "") {
+  const link = element("a", {href: address.with(changes), title}, text);
+  link.onclick = event => {
+    link.href = address.with(changes);
+    if (!event.ctrlKey && !event.metaKey && !event.shiftKey) {
+      event.preventDefault();
+      address.go(changes);
+    }
+  };
+  return link;
+}
 
 /** A drop-down list. Its `offer` takes pairs of a value and a label, and the value that is chosen. */
 function choice(id, ariaLabel, choose) {

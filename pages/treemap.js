@@ -1,10 +1,11 @@
 // The treemap of `size`. Only cells large enough to see are laid out and named, so the cost of a view does not grow
 // with the input. A group is a number, and the first stands for everything. The address has `focus`, `skip` for the
 // largest of its children that are left out, `method`, `body` and `search`.
-/* global address, CodeView, commas, counted, d3, div, element, List, Name, PackedList, pageData, percentOf, searchBox,
-   signed, span, unpack */
+/* global address, CodeView, commas, counted, d3, div, element, linkTo, List, Name, PackedList, pageData, percentOf,
+   searchBox, signed, span, unpack */
 "use strict";
 
+const CLOSED = {method: null, body: null, row: null};
 const deepestCell = 3;
 const mostCells = 1000;
 /** In square pixels. */
@@ -26,7 +27,7 @@ const map = element("div", {id: "map"});
 const footer = element("footer", {});
 const tableHead = div("list-head");
 const table = new List({id: "groups", label: "Groups", cells: rowCells, open: openGroup, point: showSummary});
-const search = searchBox(table, {focus: null, skip: null, method: null, body: null, row: null});
+const search = searchBox(table, {...CLOSED, focus: null, skip: null});
 const code = new CodeView({onlyNative: true, close: goUp});
 
 // Groups
@@ -105,11 +106,10 @@ function showSummary(group) {
 
 /** A method opens where it is. Anything else is zoomed to, or to as near as has parts. */
 function addressOf(group) {
-  const closed = {method: null, body: null, row: null};
   if (listingsOf(group).length > 0) {
-    return {...closed, method: group};
+    return {...CLOSED, method: group};
   }
-  return {...closed, focus: tree.children[group] > 0 ? group : Math.max(0, tree.parent[group]), skip: null};
+  return {...CLOSED, focus: tree.children[group] > 0 ? group : Math.max(0, tree.parent[group]), skip: null};
 }
 
 function openGroup(group) {
@@ -118,7 +118,7 @@ function openGroup(group) {
 
 function goUp() {
   if (view.method !== null) {
-    address.go({method: null, body: null, row: null});
+    address.go(CLOSED);
     table.element.focus();
   } else {
     address.go({focus: view.skip > 0 ? view.focus : Math.max(0, tree.parent[view.focus]), skip: null});
@@ -209,7 +209,7 @@ function colourOf(node) {
 function cellElement(node) {
   const {group, bytes, smaller, skip} = node.data;
   const [width, height] = [node.x1 - node.x0, node.y1 - node.y0];
-  const changes = smaller ? {focus: group, skip, method: null, body: null, row: null} : addressOf(group);
+  const changes = smaller ? {...CLOSED, focus: group, skip} : addressOf(group);
   const title = smaller ? `${counted(bytes, "byte")} in ${commas(smaller)} smaller groups of ${nameOf(group).whole}`
     : nameOf(group).whole;
   const cell = element("div", {className: "cell", title, onclick: () => address.go(changes),
@@ -262,7 +262,7 @@ async function drawListing(isStale) {
   const numbers = listingsOf(view.method);
   const body = address.index("body", numbers.length) ?? 0;
   const [listing] = await listings.load([numbers[body]]);
-  const link = index => element("a", {href: address.with({body: index, row: null})}, ` ${index + 1} `);
+  const link = index => linkTo({body: index, row: null}, ` ${index + 1} `);
   const heading = () => [new Name([listing.name ?? nameOf(view.method).whole]).heading(),
     span("muted", [listing.tier, listing.code && counted(listing.size, "byte")].filter(Boolean).join(", ")),
     ...numbers.length > 1 ? [span("muted", `, body ${body + 1} of:`), ...numbers.map((_, index) => link(index))] : []];
@@ -272,8 +272,7 @@ async function drawListing(isStale) {
 }
 
 function drawPath() {
-  const link = group => element("a", {title: nameOf(group).whole,
-    href: address.with({focus: group, skip: null, method: null, body: null, row: null})}, labelOf(group));
+  const link = group => linkTo({...CLOSED, focus: group, skip: null}, labelOf(group), nameOf(group).whole);
   const notes = [view.skip > 0 && `all but the ${commas(view.skip)} largest`,
     view.bytes === filter.base && "removed, so shown as it was in the base"];
   const hadFocus = crumbs.contains(document.activeElement);
