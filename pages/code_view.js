@@ -277,7 +277,7 @@ class CodeView {
       const {context, samples} = this.#rows.facts.get(row);
       const isMarked = inlinee !== null && this.#rows.inlinees(context).some(each => each.name.whole === inlinee);
       row.classList.toggle("marked", isMarked);
-      if ((isMarked || inlinee === null) && samples > (this.#rows.facts.get(hottest)?.samples ?? 0)) {
+      if ((isMarked || inlinee === null) && samples > (this.#rows.facts.get(hottest)?.samples ?? (isMarked ? -1 : 0))) {
         hottest = row;
       }
     }

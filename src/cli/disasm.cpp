@@ -1,6 +1,5 @@
 #include "cli/image_command.h"
-#include "os/files.h"
-#include "os/path.h"
+#include "cli/source_map_option.h"
 #include "report/listing_page.h"
 
 #include <algorithm>
@@ -8,15 +7,6 @@
 
 namespace r2rscope::cli {
 namespace {
-
-SourceMapping read_source_mapping(const std::string& typed) {
-  const size_t equals = path_exists(typed) ? std::string::npos : typed.find('=');
-  SourceMapping mapping{equals == std::string::npos ? "" : typed.substr(0, equals), typed.substr(equals + 1)};
-  if (!path_exists(mapping.folder)) {
-    fail(Problem::usage, "--source-map ", typed, ": there is no folder ", text_of(mapping.folder));
-  }
-  return mapping;
-}
 
 class DisasmCommand final : public ImageCommand {
   Help help() const override {
@@ -37,8 +27,7 @@ class DisasmCommand final : public ImageCommand {
     options.push_back({"--raw", "Add the stored bytes of the code and of each table", &listing_.raw});
     options.push_back({"--il", "Add the IL, before the code that it became", &listing_.il});
     options.push_back({"--source", "Add the source text; needs the PDB", &listing_.source});
-    options.push_back(
-        {"--source-map", "Where a source tree is now, as FOLDER or OLD=FOLDER; implies --source", &source_map_, "MAP"});
+    options.push_back(source_map_.option("implies --source"));
     options.push_back({"--bytes,!--no-bytes", "The bytes of each instruction", &sink_options().instruction_bytes});
     switches_.add_bare(options, "Turn off each of the annotations below that is not asked for");
     switches_.add(options, "bounds", "Prolog, Epilog and IL offset marks", listing_.positions);
@@ -59,8 +48,8 @@ class DisasmCommand final : public ImageCommand {
     listing_.disassembler.syntax = syntax_ == "att" ? Syntax::att : Syntax::intel;
     listing_.disassembler.hides_addresses = sink_options().naked || format() == "dasm";
     listing_.offsets = offsets_.style();
-    std::ranges::transform(source_map_, std::back_inserter(listing_.source_map), read_source_mapping);
-    listing_.source = listing_.source || !source_map_.empty();
+    listing_.source_map = source_map_.mappings();
+    listing_.source = listing_.source || !listing_.source_map.empty();
     if (format() == "html") {
       describe_listing_page(sink, selection, listing_, sink_options(), diagnostics);
     } else {
@@ -71,7 +60,7 @@ class DisasmCommand final : public ImageCommand {
   ListingOptions listing_;
   std::string syntax_;
   OffsetsOption offsets_;
-  std::vector<std::string> source_map_;
+  SourceMapOption source_map_;
   Switches switches_;
 };
 

@@ -2,11 +2,13 @@
 #include "cli/document.h"
 #include "cli/launch_options.h"
 #include "cli/references_option.h"
+#include "cli/source_map_option.h"
 #include "linux/jit/kept_assemblies.h"
 #include "linux/profile/take_profile.h"
 #include "os/files.h"
 #include "os/output_file.h"
 #include "os/path.h"
+#include "report/profile/profile_page.h"
 #include "report/profile/profile_report.h"
 #include "sources/capture/captured_code.h"
 #include "sources/input/write_guards.h"
@@ -30,7 +32,7 @@ class ProfileCommand final : public Command {
   }
 
   std::vector<Option> options() override {
-    document_.formats.insert(document_.formats.end(), {"folded", "pprof"});
+    document_.formats.insert(document_.formats.end(), {"html", "folded", "pprof"});
     std::vector<Option> options{
         {"COMMAND", "The program and its arguments, after --; or a capture that --save wrote", &launch_.command},
         {"-p,--pid", "Profile this running process, until Ctrl-C or --duration", &pid_, "PID"},
@@ -41,6 +43,7 @@ class ProfileCommand final : public Command {
         {"--save", "Also write a capture, with the samples and the code that they hit", &saved_, "CAPTURE"},
         {"--top", "Rows in each ranking, or all (default: 20 in text, and all in JSON)", &top_, "N"},
         references_.option(),
+        source_map_.option("for the HTML page"),
     };
     document_.add_options(options);
     return options;
@@ -50,7 +53,9 @@ class ProfileCommand final : public Command {
     const Launch launch = launch_.read();
     rows_ = read_top(top_.empty() ? default_top() : top_);
     folders_ = references_.paths();
+    listing_.source_map = source_map_.mappings();
     check_arguments();
+    document_.page = profile_page(concat("Profile of ", subject()));
     if (reads_capture()) {
       return report([&] { return InputFile::open(launch.command.front()); });
     }
@@ -73,6 +78,11 @@ class ProfileCommand final : public Command {
   bool is(std::string_view format) const { return document_.format == format; }
   const char* default_top() const { return is("text") ? "20" : "all"; }
   bool reads_capture() const { return launch_.command.size() == 1 && !has_dashes_; }
+
+  /// A page is passed around, so it has no arguments, which can hold secrets, and no folders.
+  std::string subject() const {
+    return pid_.empty() ? text_of(std::filesystem::path(launch_.command.front()).filename()) : "process " + pid_;
+  }
 
   static uint32_t read_number(std::string_view option, const std::string& typed) {
     int number = 0;
@@ -141,7 +151,7 @@ class ProfileCommand final : public Command {
         fail(Problem::wrong_input, text_of(file.path()), " is no capture; to run it, put -- before it");
       }
       const std::unique_ptr<const CapturedCode> capture = CapturedCode::open(file, {folders_}, diagnostics);
-      describe(sink, Profile::of(*capture, diagnostics));
+      describe(sink, Profile::of(*capture, diagnostics), diagnostics);
       if (!saved_.empty()) {
         keep_assemblies(*capture);
       }
@@ -152,11 +162,13 @@ class ProfileCommand final : public Command {
     });
   }
 
-  void describe(Sink& sink, const Profile& profile) const {
+  void describe(Sink& sink, const Profile& profile, Diagnostics& diagnostics) const {
     if (is("text")) {
       describe_profile_tables(sink, profile, rows_);
     } else if (is("json")) {
       describe_profile(sink, profile, rows_);
+    } else if (is("html")) {
+      describe_profile_page(sink, profile, listing_, document_.jobs, diagnostics);
     } else {
       is("folded") ? write_folded_stacks(sink, profile) : write_pprof(sink, profile);
       if (profile.samples->lost > 0) {
@@ -176,6 +188,8 @@ class ProfileCommand final : public Command {
   std::string top_;
   size_t rows_ = 0;
   ReferencesOption references_;
+  SourceMapOption source_map_;
+  ListingOptions listing_;
   std::vector<std::filesystem::path> folders_;
   DocumentArguments document_;
 };

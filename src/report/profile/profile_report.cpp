@@ -115,6 +115,26 @@ void tabulate_lines(Sink& sink, const Profile& profile, size_t top) {
 
 } // namespace
 
+std::string profile_summary(const Profile& profile) {
+  const Samples& samples = *profile.samples;
+  return concat(samples.total, samples.total == 1 ? " sample of " : " samples of ", Escaped{samples.event}, " at ",
+                samples.frequency, " Hz, and ", samples.lost,
+                " lost: ", seconds_text(samples.milliseconds_of(samples.total)), " of processor time in ",
+                seconds_text(samples.milliseconds), samples.has_kernel ? "" : ", without the kernel's");
+}
+
+std::vector<uint32_t> hottest_functions(const Profile& profile) {
+  std::vector<uint32_t> order = profile.ranked_by(&Profile::Function::self);
+  std::erase_if(order, [&](uint32_t index) { return profile.functions[index].self == 0; });
+  return order;
+}
+
+std::vector<uint32_t> hottest_managed_methods(const Profile& profile) {
+  std::vector<uint32_t> order = profile.ranked_by(&Profile::Function::total);
+  std::erase_if(order, [&](uint32_t index) { return profile.functions[index].kind.has_value(); });
+  return order;
+}
+
 void describe_profile(Sink& sink, const Profile& profile, size_t top) {
   static constexpr Key parts_key{"parts", ""};
   const Samples& samples = *profile.samples;
@@ -140,25 +160,12 @@ void describe_profile(Sink& sink, const Profile& profile, size_t top) {
 void describe_profile_tables(Sink& sink, const Profile& profile, size_t top) {
   static constexpr Key by_self{"", "Hottest methods, by their own time"};
   static constexpr Key by_total{"", "Hottest managed methods, with what they call"};
-  const Samples& samples = *profile.samples;
-  sink.verbatim(concat(samples.total, samples.total == 1 ? " sample of " : " samples of ", Escaped{samples.event},
-                       " at ", samples.frequency, " Hz, and ", samples.lost,
-                       " lost: ", seconds_text(samples.milliseconds_of(samples.total)), " of processor time in ",
-                       seconds_text(samples.milliseconds), samples.has_kernel ? "" : ", without the kernel's", "\n\n"));
+  sink.verbatim(profile_summary(profile) + "\n\n");
   tabulate_parts(sink, profile);
-
-  std::vector<uint32_t> order = profile.ranked_by(&Profile::Function::self);
-  std::erase_if(order, [&](uint32_t index) { return profile.functions[index].self == 0; });
-  tabulate_functions(sink, by_self, profile, first_rows(order, top));
-
-  // The host and the runtime start every thread, and would fill the table.
-  order = profile.ranked_by(&Profile::Function::total);
-  std::erase_if(order, [&](uint32_t index) { return profile.functions[index].kind.has_value(); });
-  tabulate_functions(sink, by_total, profile, first_rows(order, top));
-
+  tabulate_functions(sink, by_self, profile, first_rows(hottest_functions(profile), top));
+  tabulate_functions(sink, by_total, profile, first_rows(hottest_managed_methods(profile), top));
   tabulate_lines(sink, profile, top);
-  sink.verbatim("The JIT records only where statements start, so code that it moved counts for the statement before "
-                "it,\nand an inlinee that is one expression counts for the statement that calls it.\n");
+  sink.verbatim(concat(profile_caveat[0], '\n', profile_caveat[1], '\n'));
 }
 
 } // namespace r2rscope
