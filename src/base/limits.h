@@ -69,6 +69,8 @@ constexpr uint64_t code_heaps = uint64_t{1} << 32;
 constexpr size_t loaded_modules = size_t{1} << 20;
 constexpr size_t loaded_types = size_t{1} << 22;
 constexpr size_t code_versions = size_t{1} << 12;
+/// Bytes that one walk reads of its memory, and 64 for each read. Any number of its structures can share one.
+constexpr uint64_t memory_work = uint64_t{1} << 33;
 /// Nesting of inlinees. The JIT stops at 20.
 constexpr unsigned inline_depth = 128;
 /// Sequence points and locals summed over a method's inlinees, which can all be one method.

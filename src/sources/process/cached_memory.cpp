@@ -5,11 +5,16 @@ namespace r2rscope {
 std::vector<uint8_t> CachedMemory::read_some(uint64_t address, size_t size) const {
   constexpr size_t page_size = 0x1000;
   constexpr size_t most_pages = 0x8000;
+  constexpr size_t work_of_a_read = 64;
+  work_ += std::min<uint64_t>(size, limits::memory_work) + work_of_a_read;
+  if (is_spent()) {
+    fail(Problem::limit, "reading it takes more than the limit of ", limits::memory_work >> 30, " GiB");
+  }
   if (size > 16 * page_size) {
     return space_.read_some(address, size);
   }
   if (pages_.size() > most_pages) {
-    forget();
+    pages_.clear();
   }
   std::vector<uint8_t> bytes;
   while (bytes.size() < size) {

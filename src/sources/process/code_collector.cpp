@@ -272,6 +272,10 @@ std::vector<std::string> CodeCollector::gaps(std::span<const CollectedBody* cons
         concat("the runtime's contract ", Escaped{part}, " is newer than r2rscope, and may have been misread"));
   }
   gaps.insert(gaps.end(), walk_gaps_.begin(), walk_gaps_.end());
+  if (memory_.is_spent()) {
+    gaps.push_back(
+        concat("names are missing, since finding them passed the limit of ", limits::memory_work >> 30, " GiB read"));
+  }
   const auto note = [&](std::string_view missing, std::string_view advice, const auto& lacks) {
     if (const auto count = std::ranges::count_if(bodies, lacks); count > 0) {
       gaps.push_back(concat(missing, count_of(static_cast<size_t>(count)), advice));
