@@ -26,7 +26,10 @@ std::string_view lookup_helper_of(const MethodIdentity& method, const ModuleFile
     return {};
   }
   const std::string_view name = assembly->member_name(method.token);
-  return name == "Class" ? type_lookup_helper : name == "Method" ? method_lookup_helper : "";
+  if (name == "Class") {
+    return type_lookup_helper;
+  }
+  return name == "Method" ? method_lookup_helper : "";
 }
 
 } // namespace

@@ -57,7 +57,7 @@ std::filesystem::path find_mapped_file(const std::filesystem::path& root, std::s
   if (!mapped_path.starts_with('/')) {
     return {};
   }
-  std::filesystem::path path =
+  const std::filesystem::path path =
       (root.empty() ? "/" : root) / std::filesystem::path(mapped_path).lexically_normal().relative_path();
   return is_plain_file(path) && size_of_file(path) > 0 ? path : std::filesystem::path();
 }

@@ -52,7 +52,8 @@ CodeCollector::CodeCollector(const AddressSpace& process, const Nettrace& trace,
 }
 
 void CodeCollector::use_contract() {
-  auto types = std::make_unique<PublishedTypes>(runtime_.emplace(memory_));
+  runtime_ = std::make_unique<const Contract>(memory_);
+  auto types = std::make_unique<PublishedTypes>(*runtime_);
   published_ = types.get();
   types_ = std::move(types);
 }
@@ -92,7 +93,7 @@ std::string_view CodeCollector::tier_of(const CollectedBody& body) {
   constexpr uint32_t no_optimization = 0x40;
   // Among the debugger's bits of a module.
   constexpr uint32_t allows_optimization = 0x800;
-  const MethodDesc method(runtime_.value(), body.handle);
+  const MethodDesc method(*runtime_, body.handle);
   if (const std::optional<std::string_view> tier = method.tier_of(body.address)) {
     return *tier;
   }
@@ -255,7 +256,7 @@ void CodeCollector::name_addresses(std::span<const CollectedBody* const> bodies)
   }
   AddressUseFinder finder(target_);
   if (published_ != nullptr) {
-    AddressNames names(runtime_.value(), *published_, target_);
+    AddressNames names(*runtime_, *published_, target_);
     for (CollectedBody* body : present) {
       names.name_all(*body, finder.find(*body));
     }

@@ -25,7 +25,7 @@ public:
   const Target& target() const { return target_; }
   TypeSystem& types() { return *types_; }
   /// Null before .NET 10.
-  const Contract* contract() const { return runtime_ ? &*runtime_ : nullptr; }
+  const Contract* contract() const { return runtime_.get(); }
 
   /// The body that holds an address now, or null. It is copied when it is first seen and lasts as long as this
   /// object, and is another one if the address was used again.
@@ -59,7 +59,7 @@ private:
   const CompiledBody* event_of(uint64_t start, uint64_t handle) const;
 
   CachedMemory memory_;
-  std::optional<Contract> runtime_;
+  std::unique_ptr<const Contract> runtime_;
   /// Empty unless the process was traced.
   RuntimeEvents events_;
   Bytes listing_;

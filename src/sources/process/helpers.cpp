@@ -92,7 +92,9 @@ std::vector<uint64_t> helper_entries(const AddressSpace& memory, const std::map<
   }
   const std::optional<uint64_t> second = find_table(memory, runtime, chosen);
   for (uint64_t& entry : entries) {
-    entry = !is_chosen(entry) ? entry : second ? memory.pointer(*second + ((entry - 1) * sizeof entry)) : 0;
+    if (is_chosen(entry)) {
+      entry = second ? memory.pointer(*second + ((entry - 1) * sizeof entry)) : 0;
+    }
   }
   return entries;
 }

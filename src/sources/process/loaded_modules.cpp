@@ -75,7 +75,7 @@ std::vector<uint64_t> loaded_modules(const Contract& runtime) {
   const bool is_direct = runtime.has("AppDomain.AssemblyList");
   const uint64_t list = runtime.variable("AppDomain") +
                         runtime.offset(is_direct ? "AppDomain.AssemblyList" : "AppDomain.DomainAssemblyList");
-  uint32_t left = runtime.read<uint32_t>(list, "ArrayListBase.Count");
+  auto left = runtime.read<uint32_t>(list, "ArrayListBase.Count");
   check_count(left, limits::loaded_modules, "assemblies");
   std::vector<uint64_t> modules;
   for (uint64_t block = list + runtime.offset("ArrayListBase.FirstBlock"); left > 0 && block != 0;
