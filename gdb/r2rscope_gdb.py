@@ -75,14 +75,14 @@ class Hook(gdb.Breakpoint):
 class Session:
     """Our side of one process or core dump."""
 
-    def __init__(self, inferior: gdb.Inferior) -> None:
+    def __init__(self, inferior: gdb.Inferior, add_body: Callable[[int], None]) -> None:
         self.inferior = inferior
         self.pid = inferior.pid
         self.companions: list[str] = []
         self.unwritable: set[str] = set()
         self.is_talking = False
         self.has_new_code = True
-        self.jit_watch = JitWatch(self)
+        self.jit_watch = JitWatch(self, add_body)
         self.seen: dict[bytes, list[bytes]] = {}
         sysroot = str(gdb.parameter("sysroot") or "").replace("target:", "", 1)
         root = sysroot or (f"/proc/{self.pid}/root" if is_local(inferior) else "/")
@@ -192,8 +192,9 @@ class JitWatch:
     # Before .NET 10, no address is ever found to be a body's.
     PATIENCE = 100
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, add_body: Callable[[int], None]) -> None:
         self.session = session
+        self.add_body = add_body
         self.hooks: dict[str, Hook] = {}
         self.is_started = self.is_complete = False
         self.misses = 0
@@ -248,7 +249,7 @@ class JitWatch:
         if self.misses == self.PATIENCE and not self.is_complete:
             self.keep_only()
         if any(name in (each.location or "") for each in user_breakpoints() for name in names):
-            getattr(gdb, "r2rscope").exclusively(lambda: self.session.update(f"body {address}"))
+            self.add_body(address)
 
     def close(self) -> None:
         for hook in self.hooks.values():
@@ -351,7 +352,7 @@ class Integration:
             return
         is_new = inferior.num not in self.sessions
         if is_new:
-            self.sessions[inferior.num] = Session(inferior)
+            self.sessions[inferior.num] = Session(inferior, self.add_body)
         self.sessions[inferior.num].update("images")
         # A core never stops.
         if is_new and getattr(inferior, "connection").type == "core":
@@ -362,6 +363,10 @@ class Integration:
         session = self.session()
         if session is None or session.is_talking or session.may_have_changed(permissions):
             self.refresh()
+
+    def add_body(self, address: int) -> None:
+        self.refresh_if_changed(b" r-x")  # It may lie in new pages that cannot be written to.
+        self.exclusively(lambda: self.sessions[gdb.selected_inferior().num].update(f"body {address}"))
 
     def on_resume(self, _event: object) -> None:
         if (session := self.session()) and not session.jit_watch.is_complete:

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from harness import ROOT, cached, other_tool
-from native_tools import line_of
+from native_tools import line_of, running
 from runtimes import compile_program, installed_host, make_host
 from test_debuggers import NO_DEBUG_FILES, gdb
 from web_app import WebApp
@@ -82,6 +82,17 @@ def test_breakpoints_stop_in_every_tier(tiers, tool_environment, tmp_path, relea
     assert sorted(map(tier_at, places)) == ["InstrumentedTier", "OptimizedTier1", "QuickJitted"]
     own_settings = " ".join(sorted(name for name in env if name.startswith("DOTNET_")))
     assert is_each_call == "True" and f"calls: {hits}; settings: {own_settings}\n" in output, output
+
+
+def test_breakpoints_in_a_process_that_gdb_attached_to(tiers, tool_environment, tmp_path):
+    """Its code cannot be written to, and the method is compiled later."""
+    (tmp_path / "count.py").write_text(COUNT_HOT.format(end=str(tmp_path / "end")))
+    with running(tiers, tmp_path / "end", tmp_path / "start", env=tiered(tool_environment)) as process:
+        output = gdb(tool_environment, [*NO_DEBUG_FILES, f"source {tmp_path}/count.py", f"shell touch {tmp_path}/start",
+                                        "continue", "python print('hits:', len(calls), len(places))"],
+                     "-p", process.pid)
+        calls = re.search(r"calls: (\d+)", process.stdout.read().decode())[1]
+    assert f"hits: {calls} 3\n" in output, output
 
 
 def clrstack(core):

@@ -1,4 +1,5 @@
-// Goes through each of the JIT's tiers under a debugger. It calls Hot until the file that it is given exists.
+// Goes through each of the JIT's tiers under a debugger. It calls Hot until the first file that it is given exists.
+// If there is a second, it starts once that exists.
 using System;
 using System.IO;
 using System.Linq;
@@ -47,6 +48,9 @@ static class Tiers
 
     static void Main(string[] arguments)
     {
+        Console.WriteLine("ready");
+        while (arguments.Length > 1 && !File.Exists(arguments[1]))
+            Thread.Sleep(20);
         Outer(21);
         Looping(1_000_000);
         int round = 0;
