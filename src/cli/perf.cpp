@@ -42,10 +42,9 @@ void print_summary(const perf::NamingSummary& summary) {
 
 class PerfCommand final : public Command {
   Help help() const override {
-    return {
-        "perf",
-        "A perf recording in which managed code has names, lines and unwind tables",
-        {"-o named.data", "-o named.data --capture app.capture", "-i perf.data -o named.data --root /proc/1234/root"}};
+    return {"perf",
+            "A perf recording in which managed code has names, lines and unwind tables",
+            {"-o named.data", "-i perf.data -o named.data --root /proc/1234/root"}};
   }
 
   std::vector<Option> options() override {

@@ -15,7 +15,7 @@ std::unique_ptr<const CodeSource> open_collected(CodeCollector& collector, Colle
   const InputFile file("jit", write_collected(collector, bodies));
   OpenOptions options;
   for (const ModuleFile& module : collector.types().modules().all()) {
-    options.references.push_back(module.file.path());
+    options.assemblies.push_back(module.file);
   }
   return CapturedCode::open(file, options, diagnostics);
 }
