@@ -48,7 +48,8 @@ class Name {
   lines(...remarks) {
     const below = [this.owner, ...remarks].filter(Boolean).join(" · ");
     return element("div", {className: "name", title: this.whole},
-      div("own", span("member", this.member), this.tail, this.variant && ` ${this.variant}`), div("owner", below));
+      div("own", span("member", this.member), this.tail, this.variant && ` ${this.variant}`),
+      div("owner", below && element("bdi", {}, below)));
   }
 
   /** For the top of a listing. However long it is, it leaves room for that. */

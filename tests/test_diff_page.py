@@ -50,7 +50,7 @@ def folders(parent, *names):
 @pytest.fixture(scope="module")
 def sides(tmp_path_factory):
     return folders(tmp_path_factory.mktemp("sides"), "System.Collections.dll", "System.Collections.Concurrent.dll",
-                   "System.Web.HttpUtility.dll")
+                   "System.Linq.Queryable.dll")
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_each_ranking_is_that_of_the_text(chromium, sides, page, metric):
         if len(rows) > 1:
             top = rankings_in(text("diff", *sides, "--metric", metric, "--top", len(rows) - 1, status=1))
             assert rows[:-1] == top[title]
-    assert shown == expected and "Methods added" in shown
+    assert shown == expected and {"Methods added", "Methods removed"} < shown.keys()
 
     totals, sentences = report.split("\n\n")[1:3]
     assert chromium.texts("#summary p:not(.over)") == sentences.splitlines()
