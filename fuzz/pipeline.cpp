@@ -12,6 +12,7 @@
 #include "report/graph_report.h"
 #include "report/image_report.h"
 #include "report/listing_page.h"
+#include "report/profile/profile_report.h"
 #include "report/section_dump.h"
 #include "report/size_report.h"
 #include "report/verify_report.h"
@@ -131,6 +132,16 @@ struct Run {
     format == Format::json ? describe_diff_page(sink, view) : print_diff_markdown(sink, view, SIZE_MAX);
   }
 
+  void report_samples() const {
+    const Profile profile = Profile::of(image, diagnostics);
+    if (format == Format::json) {
+      describe_profile(sink, profile, SIZE_MAX);
+    } else {
+      describe_profile_tables(sink, profile, SIZE_MAX);
+      write_folded_stacks(sink, profile);
+    }
+  }
+
   void export_all() const {
     if (as_image(image) == nullptr) {
       return;
@@ -145,9 +156,9 @@ struct Run {
 };
 
 constexpr std::array steps{
-    &Run::list_methods,       &Run::disassemble, &Run::dump_methods, &Run::dump_tables, &Run::draw,
-    &Run::symbolize,          &Run::check,       &Run::export_all,   &Run::draw_page,   &Run::explain_missing,
-    &Run::explain_conditions, &Run::measure,     &Run::compare};
+    &Run::list_methods,       &Run::disassemble, &Run::dump_methods, &Run::dump_tables,   &Run::draw,
+    &Run::symbolize,          &Run::check,       &Run::export_all,   &Run::draw_page,     &Run::explain_missing,
+    &Run::explain_conditions, &Run::measure,     &Run::compare,      &Run::report_samples};
 
 void run_step(const CodeSource& image, const MethodSelection& selection, Format format, void (Run::*step)() const) {
   StringOutput output;

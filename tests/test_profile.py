@@ -3,6 +3,8 @@
 import bisect
 import collections
 import contextlib
+import ctypes
+import errno
 import gzip
 import json
 import os
@@ -283,7 +285,10 @@ def test_a_web_app_is_named_and_agrees_with_perf(web_dll, tmp_path):
                 sampler.communicate(timeout=100)
     profile = document("profile", tmp_path / "capture")
     managed = sum(body["self"] for body in profile["bodies"])
-    assert managed > 500 and parts_of(profile)["Unknown"] <= managed / 1000
+    unnamed = sum(each["self"] for each in profile["functions"]
+                  if re.fullmatch(r"\[unknown]|\[short-lived code]|\S*\.dll|.*\?\?\?.*", each["name"]))
+    print(managed, "managed samples,", unnamed, "unnamed,", profile["lost"], "lost")
+    assert managed > 500 and unnamed <= managed / 1000
     assert any(function["inlined"] and function["self"] for function in profile["functions"])
 
     dumped = read_jitdump(tmp_path / f"jit-{app.pid}.dump")
@@ -294,8 +299,9 @@ def test_a_web_app_is_named_and_agrees_with_perf(web_dll, tmp_path):
         theirs[start] += 0 <= address - start < size and "::" in name
     ours = collections.Counter({body["address"]: body["self"] for body in profile["bodies"]})
     for body in (each for each in profile["bodies"] if each["tier"] != "ReadyToRun"):
-        member = re.search(r"::([^(\[]*)", names[body["address"]])[1]
-        assert re.findall(r"\w+", member)[-1] in body["name"]
+        # Dynamic methods can have one address in turn.
+        members = [re.search(r"::([^(\[]*)", name)[1] for start, _, name in dumped if start == body["address"]]
+        assert any(re.findall(r"\w+", member)[-1] in body["name"] for member in members)
 
     # Two samplers differ by chance, which for counts is about their square root.
     scale = sum(ours.values()) / sum(theirs.values())
@@ -357,6 +363,34 @@ def test_a_user_profiles_their_own_programs_and_no_others(programs):
     assert f"{HEAVY}  (inlined)" in report and "without the kernel's" in report
     with running(programs) as program, started(tool, "profile", "-p", program.pid, **user) as refused:
         assert "belongs to user 0" in refused.communicate(timeout=60)[1] and refused.returncode == 2
+
+
+def forbid_perf_events():
+    """As a container's seccomp filter does."""
+    load, jump_if_equal, answer, perf_event_open = 0x20, 0x15, 0x06, 298
+    rules = [(load, 0, 0, 0), (jump_if_equal, 0, 1, perf_event_open), (answer, 0, 0, 0x50000 | errno.EPERM),
+             (answer, 0, 0, 0x7fff0000)]
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+    set_no_new_privileges, set_seccomp, by_filter = 38, 22, 2
+    prctl = ctypes.CDLL(None).prctl
+    assert prctl(set_no_new_privileges, 1, 0, 0, 0) == 0
+    assert prctl(set_seccomp, by_filter, struct.pack("HP", len(rules), ctypes.addressof(program))) == 0
+
+
+def test_a_refusal_says_what_to_change_and_runs_nothing():
+    refused = run("profile", "--", "echo", "ran", status=2, preexec_fn=forbid_perf_events)
+    assert "--cap-add PERFMON" in refused.stderr and refused.stdout == ""
+
+
+def test_a_thread_is_not_taken_for_its_process(programs):
+    with running(programs) as program:
+        thread = next(each for each in os.listdir(f"/proc/{program.pid}/task") if each != str(program.pid))
+        assert f"its process is {program.pid}" in run("profile", "-p", thread, status=2).stderr
+
+
+def test_the_committed_profile_opens():
+    profile = document("profile", SAMPLES / "captures/Split-1.capture")
+    assert_split({function["name"]: function["self"] for function in profile["functions"]})
 
 
 @pytest.mark.parametrize("arguments, message", [

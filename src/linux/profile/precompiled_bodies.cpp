@@ -53,6 +53,7 @@ void PrecompiledBodies::write_body(const MethodBody& body, const Listing& listin
   }
 
   std::vector<TextId> caught_types;
+  caught_types.reserve(body.clauses.size());
   for (size_t clause = 0; clause < body.clauses.size(); ++clause) {
     caught_types.push_back(writer_.text(body.texts.view(body.caught_types[clause])));
   }

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <optional>
 #include <system_error>
+#include <utility>
 
 namespace r2rscope {
 namespace {
@@ -31,11 +32,11 @@ void explain_refusal(int error, uint32_t frequency) {
   constexpr int64_t allows_own_processes = 2;
   const std::optional<int64_t> paranoia = kernel_setting("perf_event_paranoid");
   const int64_t highest_rate = kernel_setting("perf_event_max_sample_rate").value_or(frequency);
-  if (error == EINVAL && frequency > highest_rate) {
+  if (error == EINVAL && std::cmp_greater(frequency, highest_rate)) {
     fail(Problem::usage, "the kernel samples at most ", highest_rate,
          " times a second; lower --frequency, or raise the sysctl kernel.perf_event_max_sample_rate");
   }
-  if (error == EACCES && paranoia > allows_own_processes) {
+  if (error == EACCES && paranoia && *paranoia > allows_own_processes) {
     fail(Problem::unsupported, "the kernel lets only root profile, since kernel.perf_event_paranoid is ", *paranoia,
          "; run `sudo sysctl kernel.perf_event_paranoid=2`, or with 1 to sample the kernel too");
   }

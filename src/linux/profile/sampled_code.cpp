@@ -51,14 +51,11 @@ void SampledCode::read_mappings() {
   sites_.clear();
 }
 
-void SampledCode::require_runtime() {
-  if (!collector_) {
-    collector_.emplace(process_);
-  }
-}
+CodeCollector& SampledCode::require_runtime() { return collector_ ? *collector_ : collector_.emplace(process_); }
 
 bool SampledCode::is_current(const KnownSite& known, uint64_t address) {
-  return known.unloadable == nullptr || unloadable_.body_at(collector_.value(), address).body == known.unloadable;
+  return known.unloadable == nullptr ||
+         (collector_ && unloadable_.body_at(*collector_, address).body == known.unloadable);
 }
 
 std::optional<Site> SampledCode::site_at(uint64_t address) {
@@ -135,12 +132,12 @@ std::optional<SampledCode::KnownSite> SampledCode::runtime_site(uint64_t address
 }
 
 std::vector<uint32_t> SampledCode::write(CaptureWriter& writer) {
-  require_runtime();
+  CodeCollector& collector = require_runtime();
   std::vector<const CollectedBody*> bodies;
   std::ranges::copy(std::views::keys(jitted_), std::back_inserter(bodies));
   std::ranges::sort(bodies, {}, [&](const CollectedBody* body) { return jitted_[body]; });
-  collector_.value().name_addresses(bodies);
-  collector_.value().write(bodies, writer);
+  collector.name_addresses(bodies);
+  collector.write(bodies, writer);
 
   // A body that is not written is left with a number that no body has.
   std::vector<uint32_t> numbers(next_body_number() - 1, UINT32_MAX);

@@ -26,7 +26,7 @@ public:
   bool end_batch() { return unloadable_.end_batch(); }
 
   /// Throws unless the process runs a .NET whose code can be read.
-  void require_runtime();
+  CodeCollector& require_runtime();
   /// Writes all but the profile's own record. Returns the file's number for each body that a place has.
   std::vector<uint32_t> write(CaptureWriter& writer);
   const std::set<std::filesystem::path>& folders() const { return files_.folders(); }

@@ -69,8 +69,10 @@ uint64_t time_of_record(Bytes record) {
 Bytes chain_in_context(Bytes chain, uint64_t context) {
   const size_t count = chain.count<uint64_t>();
   size_t start = 0;
-  while (start < count && chain.element<uint64_t>(start++) != context) {
+  while (start < count && chain.element<uint64_t>(start) != context) {
+    ++start;
   }
+  start = std::min(start + 1, count);
   size_t end = start;
   while (end < count && chain.element<uint64_t>(end) < PERF_CONTEXT_MAX) {
     ++end;

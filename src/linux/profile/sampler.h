@@ -94,7 +94,7 @@ private:
   void attach(int thread);
   void map_rings();
   void visit(Bytes record, size_t ring, SampleVisitor& visitor);
-  void visit_sample(Bytes record, size_t ring, SampleVisitor& visitor);
+  void visit_sample(Bytes fields, size_t ring, SampleVisitor& visitor);
 
   int process_;
   perf_event_attr settings_;

@@ -1,6 +1,5 @@
 #include "linux/profile/take_profile.h"
 
-#include "base/escape.h"
 #include "linux/profile/profiler.h"
 
 #include <csignal>
@@ -20,6 +19,17 @@ char state_of(int process) {
 }
 
 bool has_ended(int process) { return std::string_view("ZX").find(state_of(process)) != std::string_view::npos; }
+
+/// /proc has a folder for each thread too, but samples name their process.
+void require_process(int process) {
+  std::ifstream status(concat("/proc/", process, "/status"));
+  std::string word;
+  while (status >> word && word != "Tgid:") {
+  }
+  if (int owner = 0; status >> owner && owner != process) {
+    fail(Problem::usage, process, " is a thread; its process is ", owner);
+  }
+}
 
 class ProfilingObserver final : public ProgramObserver {
 public:
@@ -54,7 +64,7 @@ public:
       while (!profilers_.empty()) {
         on_end({profilers_.begin()->first});
       }
-      if (failure_ && (!is_taken_ || !unused_)) {
+      if (failure_) {
         std::rethrow_exception(failure_);
       }
       if (!is_taken_) {
@@ -140,6 +150,7 @@ ProfiledCommand profile_command(const Launch& launch, uint32_t frequency, const 
 TakenProfile profile_process(int process, std::optional<std::chrono::milliseconds> duration, uint32_t frequency,
                              const std::function<void()>& on_start) {
   constexpr std::chrono::milliseconds step{100};
+  require_process(process);
   const EndRequests requests;
   Profiler profiler(process, frequency);
   const Clock::time_point start = Clock::now();
