@@ -67,7 +67,8 @@ function methodCells(method) {
   const trend = status === "lost" ? "up" : trendOf(now - base);
   const numbers = div("number", div(trend, span("change", signed(now - base)), " ", percentChange(base, now)),
     div("number sizes muted", `${commas(base)} → ${commas(now)}`));
-  return [nameOf(method).lines(STATUS_WORDS[status], file), ...base + now > 0 ? [numbers] : []];
+  const hasCode = measuresOf(method, 0).some(size => size > 0);
+  return [nameOf(method).lines(STATUS_WORDS[status], file), ...hasCode ? [numbers] : []];
 }
 
 // The parts of the page

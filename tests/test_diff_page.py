@@ -148,13 +148,10 @@ def test_a_page_without_room_for_every_listing_has_those_that_come_first(chromiu
     unlisted, opened = chromium.driver.execute_async_script("""(async () => {
         const opened = [];
         for (const file of ["", ...data.files]) {
-            for (const {option: metric} of data.metrics) {
-                address.amend({file, metric, ranking: null});
-                await address.redraw();
-                for (const {value: ranking} of [...rankingChoice.options]) {
-                    address.amend({ranking});
-                    const method = drawMethods((await summaries[shown.metric]).rankings);
-                    opened.push(factsOf(method).listing >= 0);
+            for (const {summary} of data.metrics) {
+                for (const {methods: rows = []} of (await unpack(summary)).rankings) {
+                    const first = rows.find(method => file === "" || factsOf(method).file === file);
+                    opened.push(...first === undefined ? [] : [factsOf(first).listing >= 0]);
                 }
             }
         }
