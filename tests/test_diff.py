@@ -113,7 +113,8 @@ def test_two_runs_differ_only_in_what_was_edited(build, capture):
     assert "FAIL_FAST" in text("disasm", base, "Guarded")
     assert ("STRCNS" in text("disasm", base, "Clamp")) == (capture == "capture10")
     shifted = compared(base, build("SHIFT", capture), "Edited", "--gc", "--unwind", status=0)
-    assert (shifted["unchanged"], names(shifted, "unchecked")) == (3, [CLAMP])
+    # The helper's argument is only a token, where .NET 11 has the literal's own address.
+    assert (shifted["unchanged"], names(shifted, "unchecked")) == ((3, [CLAMP]) if capture == "capture10" else (4, []))
     assert names(compared(base, build("EDIT", capture), "Edited")) == [CLAMP]
 
 

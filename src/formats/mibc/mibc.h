@@ -39,7 +39,9 @@ struct MibcData {
 
 /// None for a handle that is null or not known.
 inline std::optional<Token> token_of_mibc_handle(int64_t handle) {
-  return handle > max_row && handle <= UINT32_MAX ? std::optional(Token{static_cast<uint32_t>(handle)}) : std::nullopt;
+  return std::cmp_greater(handle, max_row) && std::cmp_less_equal(handle, UINT32_MAX)
+             ? std::optional(Token{static_cast<uint32_t>(handle)})
+             : std::nullopt;
 }
 
 struct MibcMethod {
