@@ -132,6 +132,10 @@ long ProcessTree::options_for(int thread) const {
 void ProcessTree::on_exec(int id, Process& process) {
   std::erase_if(threads_, [&](const auto& each) { return each.second == id && each.first != id; });
   process = {.is_followed = process.is_followed || id == root_, .forked_by = process.forked_by};
+  if (repeat_privileged_exec(id)) {
+    process.is_leaving = true;
+    return;
+  }
   const ProcessRole found = role_of(id, id == root_);
   if (found.role == Role::dumper && processes_.contains(process.forked_by)) {
     process.is_dumper = true;
@@ -206,6 +210,14 @@ void ProcessTree::on_exit(Process& process) {
 void ProcessTree::inspect(Process& process) {
   if (process.program && !std::exchange(process.is_inspected, true)) {
     observer_.on_end(*process.program);
+  }
+}
+
+void ProcessTree::note_request_to_end() {
+  for (auto& [id, process] : processes_) {
+    if (process.program) {
+      process.program->asked_to_end = SignalClock::now();
+    }
   }
 }
 

@@ -28,6 +28,7 @@ public:
   std::vector<int> programs() const;
   /// Whether the SDK has started and no program has yet.
   bool is_building() const { return has_seen_tool_ && !has_seen_program_; }
+  void note_request_to_end();
   /// Calls `on_end` for those that still run.
   void inspect_programs();
   /// They leave `programs` as they stop.

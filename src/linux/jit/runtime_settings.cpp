@@ -1,17 +1,13 @@
 #include "linux/jit/runtime_settings.h"
 
 #include "base/writers.h"
+#include "linux/jit/tracee.h"
 #include "os/input_file.h"
-#include "os/posix/descriptor.h"
 #include "os/process_memory.h"
 
 #include <algorithm>
-#include <elf.h>
 #include <re2/re2.h>
 #include <set>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 
 namespace r2rscope {
 namespace {
@@ -31,13 +27,6 @@ constexpr char disguise = '?';
 /// and ours end up with this one, for which managed code passes a variable over.
 constexpr char nameless = '=';
 
-void move_registers(int process, decltype(PTRACE_GETREGSET) direction, user_regs_struct& registers) {
-  iovec buffer{&registers, sizeof registers};
-  if (::ptrace(direction, process, NT_PRSTATUS, &buffer) != 0) {
-    fail_system_call(Problem::input, "cannot set the runtime up");
-  }
-}
-
 /// The starts and ends of the memory that malloc may be using. The C library's usual heap comes first.
 std::vector<std::pair<uint64_t, uint64_t>> heaps_of(int process) {
   static const RE2 line(R"((?m)^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$)");
@@ -50,41 +39,12 @@ std::vector<std::pair<uint64_t, uint64_t>> heaps_of(int process) {
   return heaps;
 }
 
-/// What a new program finds at its stack pointer (the System V ABI's "Initial Stack and Register State").
-struct InitialStack {
-  /// The count comes first. Each list has its terminator.
-  std::vector<uint64_t> arguments;
-  std::vector<uint64_t> variables;
-  std::vector<uint64_t> auxiliary;
-
-  InitialStack(const ProcessMemory& memory, uint64_t address) {
-    const auto next = [&] { return memory.read<uint64_t>(std::exchange(address, address + word_size)); };
-    arguments.push_back(next());
-    for (std::vector<uint64_t>* list : {&arguments, &variables}) {
-      while (list->emplace_back(next()) != 0) {
-      }
-    }
-    for (uint64_t kind = 1; kind != AT_NULL; auxiliary.push_back(next())) {
-      kind = auxiliary.emplace_back(next());
-    }
-  }
-
-  ByteWriter encode() const {
-    ByteWriter bytes;
-    for (const std::vector<uint64_t>* list : {&arguments, &variables, &auxiliary}) {
-      std::ranges::for_each(*list, [&](uint64_t word) { bytes.write(word); });
-    }
-    return bytes;
-  }
-};
-
 } // namespace
 
 LentSettings::LentSettings(int process, std::span<const Setting> settings) : process_(process) {
   constexpr uint64_t stack_alignment = 16;
   const ProcessMemory memory(process, ProcessMemory::Access::write);
-  user_regs_struct registers{};
-  move_registers(process, PTRACE_GETREGSET, registers);
+  user_regs_struct registers = registers_of(process);
   uint64_t top = registers.*stack_pointer;
   InitialStack stack(memory, top);
   own_variables_ = stack.variables;
@@ -112,7 +72,7 @@ LentSettings::LentSettings(int process, std::span<const Setting> settings) : pro
   memory.write(top, lists.chars());
   variables_address_ = top + (stack.arguments.size() * word_size);
   registers.*stack_pointer = top;
-  move_registers(process, PTRACE_SETREGSET, registers);
+  set_registers(process, registers);
 }
 
 void LentSettings::take_back() const {

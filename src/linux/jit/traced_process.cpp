@@ -31,6 +31,9 @@ constexpr int killed_status = 128;
     std::ranges::transform(command, std::back_inserter(arguments), [](std::string& each) { return each.data(); });
     arguments.push_back(nullptr);
     signals.restore();
+    if (launch.prints_to_stderr) {
+      ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    }
     ::execvp(arguments.front(), arguments.data());
     const int error = errno;
     ::send(channel, &error, sizeof error, 0);
@@ -106,6 +109,7 @@ private:
   void expect_end() {
     if (!std::exchange(is_ending_, true)) {
       deadline_ = SignalClock::now() + grace;
+      tree_.note_request_to_end();
     }
   }
 
@@ -113,8 +117,8 @@ private:
     const std::vector<int> programs = tree_.programs();
     if (!is_ending_) {
       has_run_out_ = true;
-      send(programs.empty() ? std::vector{root_} : programs, SIGTERM);
       expect_end();
+      send(programs.empty() ? std::vector{root_} : programs, SIGTERM);
       return;
     }
     deadline_.reset();

@@ -24,6 +24,8 @@ struct Launch {
   std::optional<std::chrono::milliseconds> duration;
   /// How long to hold a signal that is about to kill an observed program.
   std::chrono::milliseconds last_moments{};
+  /// Its standard output is our standard error, so that ours can be parsed.
+  bool prints_to_stderr = false;
 };
 
 struct Program {
@@ -36,6 +38,8 @@ struct Program {
   bool is_runner = false;
   /// Where its JIT writes the listing that DOTNET_JitDisasm asks for.
   std::filesystem::path jit_output;
+  /// When `duration` ran out, or we were sent SIGINT or SIGTERM.
+  std::optional<std::chrono::steady_clock::time_point> asked_to_end;
 };
 
 /// Is called on a thread of its own. Other processes of the command may have to wait for it.
