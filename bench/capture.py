@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times the C# compiler alone and under `r2rscope jit`, in turn, and prints a Markdown table."""
+"""Times the C# compiler alone and under `r2rscope jit`, in turn, and likewise the SDK."""
 
 import argparse
 import resource
@@ -33,6 +33,20 @@ def compiler(scratch: Path, copies: int) -> Command:
     return (*csharp_compiler(), "-optimize", f"-out:{scratch}/Out.dll", *files)
 
 
+def time_the_sdk(scratch: Path, runs: int) -> None:
+    """`dotnet run` with a build each time, of a program that does next to nothing."""
+    source = (ROOT / "tests/programs/launched/app.cs").read_text()
+    command = ("dotnet", "run", "--disable-build-servers", scratch / "app.cs")
+    times: dict[bool, list[tuple[float, float]]] = {False: [], True: []}
+    for run in range(2 * runs + 1):
+        (scratch / "app.cs").write_text(f"{source.replace('args is []', 'false').replace(': 5', ': 0')}// {run}")
+        is_followed = run % 2 == 1
+        times[is_followed].append(seconds((TOOL, "jit", "--methods", "K.Score", "--") * is_followed + command))
+    for name, samples in [("alone", times[False][1:]), ("under `jit`", times[True])]:
+        wall, cpu = (statistics.median(each) for each in zip(*samples))
+        print(f"`dotnet run app.cs` {name}, building each time: {wall:.2f} s, and {cpu:.2f} s of CPU time")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
@@ -47,6 +61,7 @@ def main() -> None:
             wall, cpu, captured_wall, captured_cpu = (float(statistics.median(each)) for each in zip(*times))
             print(f"| {copies} | {wall:.2f} s | {captured_wall:.2f} s | {captured_wall / wall:.2f} | "
                   f"{captured_cpu / cpu:.2f} | {capture.stat().st_size / 2**20:.1f} MiB |", flush=True)
+        time_the_sdk(Path(scratch), runs)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, TOOL, cached, document, other_tool, run, sdk_folder, text
+from harness import ROOT, TOOL, cached, crossgen2, document, other_tool, run, sdk_folder, text
 from runtimes import compile_program
 
 ALONE = {"MSBUILDDISABLENODEREUSE": "1", "DOTNET_CLI_USE_MSBUILD_SERVER": "0", "UseSharedCompilation": "false"}
@@ -130,13 +130,27 @@ def test_the_choice_among_the_programs_of_a_script(observed, tmp_path):
 
     def taken(*options):
         messages = jit("-o", capture, *options, *script, status=3).stderr
-        return [name for name in ("Churn", "PrintVariables") if f"Observed.{name}(" in text("methods", capture)], messages
+        return re.findall(r"Observed\.(Churn|PrintVariables)\(", text("methods", capture)), messages
 
     methods, messages = taken()
     assert methods == ["Churn"] and "* 1  Observed wait\nr2rscope:   2  Observed variables\n" in messages
     for options in (["--process", "2"], ["--process", "variables"], ["--methods", "PrintVariables"]):
         assert taken(*options)[0] == ["PrintVariables"]
     assert "matches --process 3" in jit("-o", capture, "--process", "3", *script, status=2).stderr
+
+
+def test_another_form_of_a_kept_assembly_replaces_it(observed, private, tmp_path):
+    shutil.copy(observed.with_suffix(".runtimeconfig.json"), tmp_path)
+    crossgen2(observed, "--out", tmp_path / observed.name)
+    for program in (observed, tmp_path / observed.name):
+        jit("-o", tmp_path / "capture", "--full-opts", "--tier", "FullOpts", "--", "dotnet", program, "variables",
+            env=private)
+        assert [each.read_bytes() for each in tmp_path.glob("kept/*/*.dll")] == [program.read_bytes()]
+
+
+def test_a_tier_that_was_not_reached_is_said(observed):
+    command = ["--methods", "PrintVariables", "--tier", "Tier1", "--", "dotnet", observed, "variables"]
+    assert "no such body in Tier1, only in " in jit(*command, status=2).stderr
 
 
 def test_a_child_of_a_program_is_taken_on_request(observed, tmp_path):

@@ -45,8 +45,8 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   for (const auto make :
        {make_info_command, make_methods_command, make_disasm_command, make_dump_command, make_cfg_command,
         make_symbolize_command, make_export_command, make_diff_command, make_size_command, make_verify_command,
-        make_jit_command, make_profile_command, make_perf_command, make_gdb_command, make_locate_command,
-        make_complete_command, make_manual_command}) {
+        make_jit_command, make_profile_command, make_startup_command, make_perf_command, make_gdb_command,
+        make_locate_command, make_complete_command, make_manual_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -69,6 +69,7 @@ std::unique_ptr<Command> make_dump_command();
 std::unique_ptr<Command> make_cfg_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_jit_command();
+std::unique_ptr<Command> make_startup_command();
 std::unique_ptr<Command> make_symbolize_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_size_command();

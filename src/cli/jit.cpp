@@ -51,7 +51,7 @@ class JitCommand final : public Command {
     if (output_.empty() && options_.capture.methods.empty()) {
       fail(Problem::usage, "give --methods PATTERN to list methods, or -o FILE to save a capture");
     }
-    choice_ = TierChoice::parse(tier_.empty() ? default_tier() : tier_);
+    options_.capture.tier = TierChoice::parse(tier_.empty() ? default_tier() : tier_);
     std::ranges::for_each(launch_.command, protect_input);
     protect_input(snapshot_.core);
     CaptureResult result(output_, options_.capture.methods);
@@ -59,7 +59,7 @@ class JitCommand final : public Command {
     if (output_.empty()) {
       list(result.code());
     }
-    if (!options_.capture.methods.empty() && choice_.name.empty()) {
+    if (!options_.capture.methods.empty() && options_.capture.tier.name.empty()) {
       std::ranges::for_each(advise_on_tiers(result.code()), print_message);
     }
     return Exit{static_cast<uint8_t>(status)};
@@ -87,14 +87,13 @@ class JitCommand final : public Command {
 
   int record(CaptureResult& result) {
     options_.launch = launch_.read();
-    const Recording recording =
-        record_program(options_, [&](const MadeCapture& capture, const Program&) { take(result, capture); });
+    const Recording recording = record_program(options_, [&](const MadeCapture& capture) { take(result, capture); });
     print_choice(recording.taken, recording.candidates);
     return recording.status;
   }
 
   void take(CaptureResult& result, const MadeCapture& capture) const {
-    result.take(capture, {.tier = choice_, .assemblies = capture.assemblies});
+    result.take(capture, {.assemblies = capture.assemblies});
     if (!output_.empty()) {
       print_message(concat("saved ", capture.bodies, capture.bodies == 1 ? " body in " : " bodies in ", output_));
     }
@@ -118,7 +117,6 @@ class JitCommand final : public Command {
   SnapshotRequest snapshot_;
   std::string output_;
   std::string tier_;
-  TierChoice choice_;
   ListingOptions listing_;
 };
 

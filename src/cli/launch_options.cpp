@@ -1,7 +1,11 @@
 #include "cli/launch_options.h"
 
 #include "cli/messages.h"
+#include "os/files.h"
+#include "os/output_file.h"
+#include "sources/input/write_guards.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace r2rscope::cli {
@@ -23,6 +27,20 @@ std::chrono::milliseconds read_duration(const std::string& typed) {
 
 Launch LaunchOptions::read() const {
   return {command, process, duration.empty() ? std::nullopt : std::optional(read_duration(duration))};
+}
+
+void check_outputs(const Launch& launch, const std::string& report, const std::string& saved) {
+  std::ranges::for_each(launch.command, protect_input);
+  if (!saved.empty() && (saved == "-" || resolved_path(saved) == resolved_path(report))) {
+    fail(Problem::usage, "--save must name a file, and another than the report's");
+  }
+  for (const auto& [path, guard] :
+       {std::pair(saved, &spare_dotnet_files_but_captures), std::pair(report, &spare_dotnet_files)}) {
+    // A pipe's reader would give up once we had closed it.
+    if (!path_exists(path) || is_plain_file(path) || is_folder(path)) {
+      const OutputFile trial(path, guard);
+    }
+  }
 }
 
 void print_choice(const Program& taken, std::span<const Program> candidates) {

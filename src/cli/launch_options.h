@@ -28,6 +28,10 @@ struct LaunchOptions {
   Launch read() const;
 };
 
+/// Throws for a report or a capture that could not be written, which should be known before a program has run for an
+/// hour.
+void check_outputs(const Launch& launch, const std::string& report, const std::string& saved);
+
 /// If there was a choice, says on standard error which program was taken, and what the others were.
 void print_choice(const Program& taken, std::span<const Program> candidates);
 

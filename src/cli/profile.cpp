@@ -60,7 +60,7 @@ class ProfileCommand final : public Command {
       return report([&] { return InputFile::open(launch.command.front()); });
     }
 
-    check_outputs();
+    check_outputs(launch, document_.output, saved_);
     const uint32_t frequency = frequency_.empty() ? default_frequency : read_number("--frequency", frequency_);
     if (!pid_.empty()) {
       const auto process = static_cast<int>(read_number("-p", pid_));
@@ -106,21 +106,6 @@ class ProfileCommand final : public Command {
     }
     if (is("pprof") && document_.output.empty() && OutputFile().is_terminal()) {
       fail(Problem::usage, "pprof is a binary format; name a file with -o");
-    }
-  }
-
-  /// A bad path should be known before the program has run for an hour.
-  void check_outputs() const {
-    std::ranges::for_each(launch_.command, protect_input);
-    if (!saved_.empty() && (saved_ == "-" || resolved_path(saved_) == resolved_path(document_.output))) {
-      fail(Problem::usage, "--save must name a file, and another than the report's");
-    }
-    for (const auto& [path, guard] :
-         {std::pair(saved_, &spare_dotnet_files_but_captures), std::pair(document_.output, &spare_dotnet_files)}) {
-      // A pipe's reader would give up once we had closed it.
-      if (!path_exists(path) || is_plain_file(path) || is_folder(path)) {
-        const OutputFile trial(path, guard);
-      }
     }
   }
 

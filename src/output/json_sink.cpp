@@ -22,6 +22,12 @@ public:
     }
   }
 
+  void decimal(const Key& key, std::string_view digits) override {
+    if (start_member(key)) {
+      out_ << digits;
+    }
+  }
+
   void described(const Key& key, int64_t value, std::string_view /*description*/) override { number(key, value); }
 
   void flag(const Key& key, bool value) override {

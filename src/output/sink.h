@@ -74,6 +74,8 @@ public:
   Scope item(Layout layout) { return record(no_key, layout); }
 
   virtual void number(const Key& key, int64_t value) = 0;
+  /// A number with a fraction, as its digits.
+  virtual void decimal(const Key& key, std::string_view digits) { string(key, digits); }
   /// A number, of which text shows only `description`.
   virtual void described(const Key& key, int64_t value, std::string_view description) = 0;
   virtual void flag(const Key& key, bool value) = 0;

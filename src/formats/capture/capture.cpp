@@ -12,7 +12,20 @@ constexpr std::string_view capture_signature = "\x89R2RJIT\n";
 /// Goes up only for a change that an older reader would misread. A new tag is not one.
 constexpr uint16_t capture_version = 1;
 
-enum class Kind : uint8_t { end, runtime, text, module, document, method, body, gap, profile = 10, mibc = 18 };
+enum class Kind : uint8_t {
+  end,
+  runtime,
+  text,
+  module,
+  document,
+  method,
+  body,
+  gap,
+  profile = 10,
+  compilation = 14,
+  startup,
+  mibc = 18
+};
 
 struct Field {
   uint64_t tag = 0;
@@ -105,6 +118,8 @@ void add_record(Capture& capture, Kind kind, Bytes contents) {
     break;
   }
   case Kind::profile: read_record(contents.as("captured profile"), capture.profile.emplace()); break;
+  case Kind::compilation: read_record(contents.as("captured compilation"), capture.compilations.emplace_back()); break;
+  case Kind::startup: read_record(contents.as("captured start-up"), capture.startup.emplace()); break;
   case Kind::end: break;
   }
 }
@@ -218,6 +233,10 @@ void CaptureWriter::add(const CapturedBody& body) { write_record(file_, Kind::bo
 void CaptureWriter::add(const CapturedGap& gap) { write_record(file_, Kind::gap, gap); }
 
 void CaptureWriter::add(const CapturedProfile& profile) { write_record(file_, Kind::profile, profile); }
+
+void CaptureWriter::add(const CapturedCompilation& compilation) { write_record(file_, Kind::compilation, compilation); }
+
+void CaptureWriter::add(const CapturedStartup& startup) { write_record(file_, Kind::startup, startup); }
 
 void CaptureWriter::add(const CapturedMibc& mibc) { write_record(file_, Kind::mibc, mibc); }
 

@@ -248,6 +248,50 @@ struct CapturedMibc {
   }
 };
 
+/// One run of the JIT, whose body may be gone.
+struct CapturedCompilation {
+  MethodId method{};
+  TextId tier{};
+  /// From 1, which is the main thread.
+  uint32_t thread = 0;
+  /// In nanoseconds, from the runtime's first event.
+  uint64_t start = 0;
+  uint64_t duration = 0;
+  TextId cause{};
+  TextId detail{};
+  /// Of an instance: the generic type that it belongs to, or else the generic method.
+  TextId generic{};
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.method);
+    visit(2, self.tier);
+    visit(3, self.thread);
+    visit(4, self.start);
+    visit(5, self.duration);
+    visit(6, self.cause);
+    visit(7, self.detail);
+    visit(8, self.generic);
+  }
+};
+
+/// Says that the capture lists the compilations of a whole run.
+struct CapturedStartup {
+  /// Those that tracing caused.
+  uint32_t left_out = 0;
+  /// The JIT wrote a listing as it went, which takes time.
+  bool was_listed = false;
+  bool is_incomplete = false;
+  /// Why the runtime would end the process over an image.
+  TextId fatal_image{};
+
+  static void fields(auto& self, const auto& visit) {
+    visit(1, self.left_out);
+    visit(2, self.was_listed);
+    visit(3, self.is_incomplete);
+    visit(4, self.fatal_image);
+  }
+};
+
 struct Capture {
   static bool has_signature(Bytes file);
   /// Throws if the header is unusable. After later damage it holds the records that could be read.
@@ -270,6 +314,8 @@ struct Capture {
   std::optional<CapturedProfile> profile;
   uint32_t body_records = 0;
   CapturedMibc mibc;
+  std::vector<CapturedCompilation> compilations;
+  std::optional<CapturedStartup> startup;
 };
 
 class CaptureWriter {
@@ -286,6 +332,8 @@ public:
   void add(const CapturedGap& gap);
   void add(const CapturedProfile& profile);
   void add(const CapturedMibc& mibc);
+  void add(const CapturedCompilation& compilation);
+  void add(const CapturedStartup& startup);
 
   /// Each takes an earlier record for the same thing, if there is one.
   uint32_t find_or_add(const CapturedModule& module);

@@ -10,6 +10,7 @@ enum class PublicEvent : uint8_t {
   method_details = 72,
   method_load = 143,
   method_unload = 144,
+  method_start = 145,
   module_load = 152,
 };
 
@@ -60,19 +61,30 @@ public:
     switch (static_cast<PublicEvent>(kind.id)) {
     case PublicEvent::bulk_type: read_types(reader); break;
     case PublicEvent::method_details: read_method(reader); break;
-    case PublicEvent::method_load: read_body(reader, threads_[event.thread]); break;
+    case PublicEvent::method_load: read_body(reader, event); break;
+    case PublicEvent::method_start:
+      threads_[event.thread].started.push_back({reader.read<uint64_t>(), event.time});
+      break;
     case PublicEvent::method_unload:
       events_.unloaded_bodies += events_.bodies.erase(event.payload.read<uint64_t>(16));
       break;
-    case PublicEvent::module_load: read_module(reader); break;
+    case PublicEvent::module_load: read_module(reader, event); break;
     }
   }
 
 private:
+  struct Started {
+    uint64_t method = 0;
+    uint64_t time = 0;
+    /// Spent in compilations within it, as of a handler that loads an assembly.
+    uint64_t nested = 0;
+  };
+
   /// A body's inline tree follows it on the same thread, in chunks.
   struct Thread {
     uint64_t last_body = 0;
     ByteWriter chunks;
+    std::vector<Started> started;
   };
 
   void read_types(ByteReader& reader) {
@@ -98,23 +110,50 @@ private:
     method.arguments = read_handles(reader, count);
   }
 
-  void read_module(ByteReader& reader) {
+  void read_module(ByteReader& reader, const TraceEvent& event) {
+    constexpr uint32_t dynamic_flag = 0x4;
+    constexpr uint32_t ready_to_run_flag = 0x20;
     LoadedModule& module = events_.modules.emplace_back(reader.read<uint64_t>(), LoadedModule{}).second;
-    reader.take(16); // Its assembly, and flags.
+    reader.read<uint64_t>(); // Its assembly.
+    const auto flags = reader.read<uint32_t>();
+    reader.read<uint32_t>();
+    module.is_dynamic = (flags & dynamic_flag) != 0;
+    module.uses_precompiled_code = (flags & ready_to_run_flag) != 0;
+    module.thread = event.thread;
+    module.time = event.time;
     module.path = read_trace_string(reader);
     read_trace_string(reader);
     reader.read<uint16_t>();
     module.pdb = reader.read<Guid>();
   }
 
-  void read_body(ByteReader& reader, Thread& thread) {
+  /// A compilation that fails has a start and no end.
+  void add_compilation(TimedCompilation compilation, uint64_t end) {
+    std::vector<Started>& started = threads_[compilation.thread].started;
+    while (!started.empty() && started.back().method != compilation.body.method) {
+      started.pop_back();
+    }
+    compilation.start = end;
+    if (!started.empty()) {
+      compilation.start = started.back().time;
+      compilation.duration = end - compilation.start - started.back().nested;
+      started.pop_back();
+    }
+    if (!started.empty()) {
+      started.back().nested += end - compilation.start;
+    }
+    events_.compilations.push_back(std::move(compilation));
+  }
+
+  void read_body(ByteReader& reader, const TraceEvent& event) {
+    constexpr uint32_t rejected_flag = 0x40;
     constexpr uint32_t dynamic_flag = 0x1;
     constexpr uint32_t jit_flag = 0x8;
     constexpr std::array<std::string_view, 8> tiers{"Unknown", "MinOpts",   "FullOpts",           "Tier0",
                                                     "Tier1",   "Tier1-OSR", "Instrumented Tier0", "Instrumented Tier1"};
     CompiledBody body;
     body.method = reader.read<uint64_t>();
-    reader.read<uint64_t>();
+    const auto module = reader.read<uint64_t>();
     body.address = reader.read<uint64_t>();
     body.size = reader.read<uint32_t>();
     reader.read<Token>();
@@ -127,7 +166,17 @@ private:
     body.type = read_trace_string(reader);
     body.name = read_trace_string(reader);
     body.signature = read_trace_string(reader);
-    thread = {body.address, {}};
+    reader.read<uint16_t>();
+    const uint64_t version = reader.at_end() ? 0 : reader.read<uint64_t>();
+    add_compilation({.body = body,
+                     .module = module,
+                     .thread = event.thread,
+                     .was_rejected = (flags & rejected_flag) != 0,
+                     .is_later_version = version != 0},
+                    event.time);
+    Thread& thread = threads_[event.thread];
+    thread.last_body = body.address;
+    thread.chunks = {};
     events_.unloaded_bodies += events_.bodies.insert_or_assign(thread.last_body, std::move(body)).second ? 0U : 1U;
   }
 
@@ -156,6 +205,7 @@ private:
 
 RuntimeEvents RuntimeEvents::read(const Nettrace& trace) {
   RuntimeEvents events;
+  events.is_complete = trace.is_complete && trace.lost_events == 0;
   EventReader reader(events);
   for (const TraceEvent& event : trace.events) {
     reader.read(trace.kinds[event.kind], event);

@@ -25,6 +25,12 @@ struct LoadedModule {
   std::string path;
   /// Zero if it has no PDB.
   Guid pdb;
+  /// It was made by Reflection.Emit.
+  bool is_dynamic = false;
+  /// The runtime took it for a ReadyToRun image. A condition of the image may yet have failed.
+  bool uses_precompiled_code = false;
+  uint64_t thread = 0;
+  uint64_t time = 0;
 };
 
 struct LoadedType {
@@ -71,6 +77,21 @@ struct CompiledBody {
   std::vector<CapturedMapping> mappings;
 };
 
+/// Times are in nanoseconds of Linux's monotonic clock.
+struct TimedCompilation {
+  /// Without its inline tree.
+  CompiledBody body;
+  uint64_t module = 0;
+  uint64_t thread = 0;
+  uint64_t start = 0;
+  /// Less that of any compilation that this one set off.
+  uint64_t duration = 0;
+  /// The method has precompiled code, but one of its fixups failed.
+  bool was_rejected = false;
+  /// The method had code already, precompiled or not.
+  bool is_later_version = false;
+};
+
 struct RuntimeEvents {
   static RuntimeEvents read(const Nettrace& trace);
 
@@ -81,6 +102,10 @@ struct RuntimeEvents {
   /// Those still loaded, by address.
   std::map<uint64_t, CompiledBody> bodies;
   size_t unloaded_bodies = 0;
+  /// All, in the order that they ended.
+  std::vector<TimedCompilation> compilations;
+  /// The trace has its end, and lost nothing.
+  bool is_complete = false;
 };
 
 } // namespace r2rscope

@@ -5,28 +5,12 @@
 #include "sources/input/input.h"
 #include "sources/input/write_guards.h"
 
-#include <set>
 #include <utility>
 
 namespace r2rscope {
 
-namespace {
-
-[[noreturn]] void fail_for_tier(const InputFile& capture, const TierChoice& wanted) {
-  const std::unique_ptr<const CodeSource> whole = open_source(capture, {}, Diagnostics::unreported());
-  std::set<std::string_view> tiers;
-  for (const Method& method : whole->methods().all()) {
-    tiers.insert(whole->compilation_of(method).value_or(Compilation()).tier);
-  }
-  Text names;
-  Separator comma;
-  std::ranges::for_each(tiers, [&](std::string_view tier) { names << comma << tier; });
-  fail(Problem::wrong_input, "the JIT made no such body in ", wanted.name, ", only in ", names.view());
-}
-
-} // namespace
-
-CaptureResult::CaptureResult(std::string output, const MethodQuery& methods) : output_(std::move(output)) {
+CaptureResult::CaptureResult(std::string output, const MethodQuery& methods)
+    : output_(std::move(output)), has_pattern_(!methods.empty()) {
   if (methods.is_regex) {
     static_cast<void>(NameRegex(methods.pattern));
   }
@@ -49,14 +33,11 @@ void CaptureResult::open_output() {
 }
 
 void CaptureResult::take(const MadeCapture& capture, const OpenOptions& assemblies) {
-  if (capture.bodies == 0) {
+  if (capture.bodies == 0 && has_pattern_) {
     fail(Problem::wrong_input, "the JIT compiled no such method; --full-opts makes it compile precompiled ones too");
   }
   const InputFile contents("capture", capture.file);
   code_ = open_source(contents, assemblies, Diagnostics::unreported());
-  if (code_->methods().all().empty()) {
-    fail_for_tier(contents, assemblies.tier);
-  }
   if (!output_.empty()) {
     if (!file_) {
       open_output();

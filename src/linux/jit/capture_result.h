@@ -17,7 +17,7 @@ public:
   /// has run for an hour.
   CaptureResult(std::string output, const MethodQuery& methods);
 
-  /// Call it while the assemblies still exist. Throws for a capture without bodies.
+  /// Call it while the assemblies still exist. Throws if the pattern matched no body.
   void take(const MadeCapture& capture, const OpenOptions& assemblies);
 
   /// What was taken.
@@ -27,6 +27,7 @@ private:
   void open_output();
 
   std::string output_;
+  bool has_pattern_;
   std::unique_ptr<OutputFile> file_;
   std::unique_ptr<const CodeSource> code_;
 };

@@ -1,12 +1,10 @@
 #include "linux/jit/kept_assemblies.h"
 
 #include "base/limits.h"
-#include "linux/process/process_images.h"
 #include "model/assembly_cache.h"
 #include "os/files.h"
 #include "os/output_file.h"
 #include "sources/capture/captured_code.h"
-#include "sources/input/identity.h"
 
 #include <unistd.h>
 
@@ -27,7 +25,8 @@ bool is_in_shared_framework(const std::filesystem::path& file) {
 
 void copy_to_cache(const InputFile& file, const std::filesystem::path& copy) {
   if (size_of_file(copy) != file.bytes().size()) {
-    OutputFile output(copy, nullptr);
+    // One MVID stands for an assembly both as IL and precompiled, and either will do.
+    OutputFile output(copy, [](const InputFile& /*earlier*/) { return std::string_view(); });
     output.keep_private();
     output.write(file.bytes().chars());
     output.commit();
@@ -73,23 +72,6 @@ void try_cache(const std::function<void()>& work) {
 }
 
 } // namespace
-
-OpenOptions assemblies_of_process(int process) {
-  OpenOptions options;
-  succeeds([&] {
-    std::set<std::filesystem::path> files;
-    for (const ProcessMapping& each :
-         parse_mappings(InputFile::open(concat("/proc/", process, "/maps")).bytes().chars())) {
-      files.insert(each.path);
-    }
-    options.references.assign(files.begin(), files.end());
-    const InputFile program = InputFile::open(resolved_path(concat("/proc/", process, "/exe")));
-    if (std::optional<BundleManifest> manifest = identify(program.bytes(), Diagnostics::unreported()).bundle) {
-      options.bundle = std::make_shared<const Bundle>(Bundle{program, std::move(*manifest)});
-    }
-  });
-  return options;
-}
 
 void keep_assemblies(const CodeSource& capture) {
   std::set<ModuleIndex> used;

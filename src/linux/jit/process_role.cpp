@@ -2,6 +2,7 @@
 
 #include "base/diagnostics.h"
 #include "formats/elf/elf_file.h"
+#include "linux/jit/tracee.h"
 #include "os/files.h"
 #include "os/input_file.h"
 
@@ -9,7 +10,6 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <sstream>
 #include <vector>
 
 namespace r2rscope {
@@ -30,11 +30,7 @@ bool is_dotnet_host(const std::filesystem::path& executable) {
 }
 
 Words arguments_of(const std::filesystem::path& process) {
-  std::istringstream text{std::string(InputFile::open(process / "cmdline").bytes().chars())};
-  Words words;
-  for (std::string word; std::getline(text, word, '\0');) {
-    words.push_back(word);
-  }
+  const Words words = read_strings(process / "cmdline");
   return {words.begin() + (words.empty() ? 0 : 1), words.end()};
 }
 

@@ -3,7 +3,6 @@
 #include "base/diagnostics.h"
 #include "linux/jit/tracee.h"
 #include "os/files.h"
-#include "os/input_file.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -31,12 +30,8 @@ int signal_of(int status) { return event_of(status) == 0 && !is_at_system_call(s
 bool is_number(std::string_view text) { return text.find_first_not_of("0123456789") == std::string_view::npos; }
 
 bool asks_for_crash_dumps(int process) {
-  bool asks = false;
-  succeeds([&] {
-    const InputFile variables = InputFile::open(concat("/proc/", process, "/environ"));
-    asks = variables.bytes().chars().find("_DbgEnableMiniDump=1") != std::string_view::npos;
-  });
-  return asks;
+  return std::ranges::any_of(read_strings(concat("/proc/", process, "/environ")),
+                             [](const std::string& variable) { return variable.ends_with("_DbgEnableMiniDump=1"); });
 }
 
 /// The JIT is the last to read its settings, and opens its output before the first method that it compiles can run.
@@ -70,6 +65,8 @@ void ProcessTree::handle(int thread, int status) {
   Process& process = processes_.at(id);
   if (event_of(status) == PTRACE_EVENT_EXEC) {
     on_exec(id, process);
+  } else if (event_of(status) == PTRACE_EVENT_FORK || event_of(status) == PTRACE_EVENT_VFORK) {
+    wait_for_child(thread);
   } else if (event_of(status) == PTRACE_EVENT_CLONE && process.lent) {
     // The first thread is the runtime's. Watching only from there on spares the host's many system calls.
     process.stops_at_system_calls = true;
@@ -77,11 +74,8 @@ void ProcessTree::handle(int thread, int status) {
     on_exit(process);
   } else if (signal_of(status) != 0) {
     on_signal(thread, process);
-  } else if (is_at_system_call(status) && process.lent && is_plain_file(process.program.value().jit_output)) {
-    succeeds([&] { process.lent->take_back(); });
-    process.lent.reset();
-    process.stops_at_system_calls = false;
-    trace(PTRACE_SETOPTIONS, thread, options_for(thread));
+  } else if (is_at_system_call(status) && thread == id) {
+    take_back_settings(id, process);
   }
 
   if (process.is_leaving) {
@@ -92,6 +86,26 @@ void ProcessTree::handle(int thread, int status) {
     trace(PTRACE_LISTEN, thread);
   } else {
     trace(process.stops_at_system_calls && thread == id ? PTRACE_SYSCALL : PTRACE_CONT, thread, signal_of(status));
+  }
+}
+
+/// Until its first stop it has its parent's options, by which it would die with us if the command ended now.
+void ProcessTree::wait_for_child(int thread) {
+  unsigned long message = 0;
+  ::ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
+  const auto child = static_cast<int>(message);
+  if (int status = 0; child > 0 && !threads_.contains(child) && ::waitpid(child, &status, __WALL) > 0) {
+    handle(child, status);
+  }
+}
+
+void ProcessTree::take_back_settings(int id, Process& process) {
+  if (process.lent && process.program && is_plain_file(process.program->jit_output)) {
+    const LentSettings& lent = *process.lent;
+    succeeds([&] { lent.take_back(); });
+    process.lent.reset();
+    process.stops_at_system_calls = false;
+    trace(PTRACE_SETOPTIONS, id, options_for(id));
   }
 }
 

@@ -51,6 +51,8 @@ private:
     bool is_dumper = false;
   };
 
+  void wait_for_child(int thread);
+  void take_back_settings(int id, Process& process);
   bool adopt(int thread);
   void forget(int thread);
   long options_for(int thread) const;

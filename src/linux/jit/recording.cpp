@@ -2,11 +2,16 @@
 
 #include "base/escape.h"
 #include "formats/nettrace/runtime_events.h"
+#include "linux/jit/tracee.h"
+#include "linux/process/live_process.h"
+#include "os/files.h"
 #include "os/input_file.h"
 #include "os/output_file.h"
+#include "sources/input/identity.h"
 
 #include <exception>
 #include <filesystem>
+#include <set>
 
 namespace r2rscope {
 
@@ -39,23 +44,56 @@ std::vector<Setting> settings_for(const Program& program, const RecordingOptions
                                 // Or a program that is killed leaves an empty trace.
                                 {"DOTNET_EventPipeOutputStreaming", "1"},
                                 {"DOTNET_EventPipeRundown", "0"},
-                                {"DOTNET_EventPipeEnableStackwalk", "0"},
-                                {"DOTNET_JitDisasm", "*"},
-                                {"DOTNET_JitDisasmWithCodeBytes", "1"},
-                                {"DOTNET_JitDisasmDiffable", "0"}};
+                                {"DOTNET_EventPipeEnableStackwalk", "0"}};
+  if (options.lists_code) {
+    settings.insert(
+        settings.end(),
+        {{"DOTNET_JitDisasm", "*"}, {"DOTNET_JitDisasmWithCodeBytes", "1"}, {"DOTNET_JitDisasmDiffable", "0"}});
+  }
   if (options.full_opts) {
     settings.insert(settings.end(), {{"DOTNET_TieredCompilation", "0"}, {"DOTNET_ReadyToRun", "0"}});
   }
   return settings;
 }
 
-MadeCapture capture_program(const Program& program, const CaptureOptions& options) {
+OpenOptions files_mapped_by(int process) {
+  OpenOptions options;
+  succeeds([&] {
+    std::set<std::filesystem::path> files;
+    for (const ProcessMapping& each :
+         parse_mappings(InputFile::open(concat("/proc/", process, "/maps")).bytes().chars())) {
+      files.insert(each.path);
+    }
+    options.references.assign(files.begin(), files.end());
+    const InputFile program = InputFile::open(resolved_path(concat("/proc/", process, "/exe")));
+    if (std::optional<BundleManifest> manifest = identify(program.bytes(), Diagnostics::unreported()).bundle) {
+      options.bundle = std::make_shared<const Bundle>(Bundle{program, std::move(*manifest)});
+    }
+  });
+  return options;
+}
+
+StartupFacts facts_of(const Program& program, const RecordingOptions& options) {
+  StartupFacts facts{files_mapped_by(program.process), read_strings(concat("/proc/", program.process, "/environ"))};
+  if (options.full_opts) {
+    facts.environment.emplace_back("DOTNET_ReadyToRun=0");
+  }
+  if (program.asked_to_end) {
+    facts.asked_to_end = std::chrono::nanoseconds(program.asked_to_end->time_since_epoch()).count();
+  }
+  facts.was_listed = options.lists_code;
+  return facts;
+}
+
+MadeCapture capture_program(const Program& program, const RecordingOptions& options) {
   require_room(program.jit_output.parent_path());
   if (!fs::exists(trace_of(program))) {
     fail(Problem::wrong_input, "the command started no .NET runtime, or one whose diagnostics are turned off");
   }
-  const InputFile listing = fs::exists(program.jit_output) ? InputFile::open(program.jit_output) : InputFile();
-  return make_capture(program.process, InputFile::open(trace_of(program)).bytes(), listing.bytes(), options);
+  const InputFile listing =
+      options.lists_code && fs::exists(program.jit_output) ? InputFile::open(program.jit_output) : InputFile();
+  return make_capture(program.process, InputFile::open(trace_of(program)).bytes(), listing.bytes(),
+                      facts_of(program, options), options.capture);
 }
 
 /// Takes the first program to end whose capture can be saved.
@@ -73,7 +111,7 @@ public:
   void on_end(const Program& program) override {
     try {
       if (!is_saved_) {
-        save_(capture_program(program, options_.capture), program);
+        save_(capture_program(program, options_));
         recording_.taken = program;
         is_saved_ = true;
       }

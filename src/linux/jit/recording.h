@@ -14,6 +14,8 @@ struct RecordingOptions {
   /// One optimised body for each method, the framework's included.
   bool full_opts = false;
   CaptureOptions capture;
+  /// The JIT's own listing names callees on any runtime, but writing it slows the JIT.
+  bool lists_code = true;
 };
 
 struct Recording {
@@ -24,7 +26,7 @@ struct Recording {
   std::vector<Program> candidates;
 };
 
-using SaveCapture = std::function<void(const MadeCapture&, const Program&)>;
+using SaveCapture = std::function<void(const MadeCapture&)>;
 
 /// Calls `save` while the program still exists. If there is no capture, or `save` throws, the next program to end is
 /// tried. If none is left the command still runs to its end, and then this throws.

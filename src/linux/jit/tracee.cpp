@@ -14,6 +14,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <sstream>
 #include <utility>
 
 namespace r2rscope {
@@ -73,7 +74,7 @@ ByteWriter InitialStack::encode() const {
 
 bool repeat_privileged_exec([[maybe_unused]] int process) {
 #ifdef __x86_64__
-  struct stat program {};
+  struct stat program{};
   if (::geteuid() == 0 || ::stat(concat("/proc/", process, "/exe").c_str(), &program) != 0 ||
       (program.st_mode & (S_ISUID | S_ISGID)) == 0) {
     return false;
@@ -92,6 +93,17 @@ bool repeat_privileged_exec([[maybe_unused]] int process) {
 #else
   return false;
 #endif
+}
+
+std::vector<std::string> read_strings(const std::filesystem::path& file) {
+  std::vector<std::string> strings;
+  succeeds([&] {
+    std::istringstream text{std::string(InputFile::open(file).bytes().chars())};
+    for (std::string each; std::getline(text, each, '\0');) {
+      strings.push_back(each);
+    }
+  });
+  return strings;
 }
 
 ThreadStatus ThreadStatus::of(int thread) {

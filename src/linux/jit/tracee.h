@@ -8,6 +8,8 @@
 #include <sys/user.h>
 
 #include <cstdint>
+#include <filesystem>
+#include <string>
 #include <vector>
 
 namespace r2rscope {
@@ -33,9 +35,12 @@ struct InitialStack {
   ByteWriter encode() const;
 };
 
-/// Linux runs a set-user-ID program, such as sudo, without its privileges if it is traced. For a process that is stopped
-/// after such an exec, this arranges that it does the exec again once it is let go, and returns true.
+/// Linux runs a set-user-ID program, such as sudo, without its privileges if it is traced. For a process that is
+/// stopped after such an exec, this arranges that it does the exec again once it is let go, and returns true.
 bool repeat_privileged_exec(int process);
+
+/// Those of a file such as /proc/PID/cmdline. None if the process is gone.
+std::vector<std::string> read_strings(const std::filesystem::path& file);
 
 /// From /proc. All zero for a thread that is gone.
 struct ThreadStatus {

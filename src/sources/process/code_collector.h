@@ -24,6 +24,8 @@ public:
 
   const Target& target() const { return target_; }
   TypeSystem& types() { return *types_; }
+  /// Empty unless the process was traced.
+  const RuntimeEvents& events() const { return events_; }
   /// Null before .NET 10.
   const Contract* contract() const { return runtime_.get(); }
 
@@ -60,7 +62,6 @@ private:
 
   CachedMemory memory_;
   std::unique_ptr<const Contract> runtime_;
-  /// Empty unless the process was traced.
   RuntimeEvents events_;
   Bytes listing_;
   std::unique_ptr<TypeSystem> types_;
