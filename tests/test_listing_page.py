@@ -158,19 +158,18 @@ def test_markup_stays_text_in_a_flow_graph(marked):
         assert any("\"</script><img src=x onerror='window.ran = 1'>&amp; é \\u202e\"" in line for line in lines)
 
 
-def test_the_page_may_load_nothing_and_run_no_other_script(browser, page):
+def test_the_page_may_load_nothing_and_run_no_other_script(chromium, page):
     path = page(DEMO, "Bag.Count")
     path.with_name("other.js").write_text("window.ran = 1")
-    browser.open(path)
-    browser.script("""window.refused = [];
+    chromium.open(path)
+    chromium.script("""window.refused = [];
         document.onsecuritypolicyviolation = event => refused.push(event.effectiveDirective);
         document.body.append(element("script", {}, "window.ran = 1"), element("script", {src: "other.js"}),
             element("img", {src: "other.png"}), element("link", {rel: "stylesheet", href: "other.css"}));
         fetch("other.js").catch(() => {});""")
-    browser.wait_until(lambda: len(browser.script("return refused")) == 5)
-    assert set(browser.script("return refused")) == {"script-src-elem", "img-src", "style-src-elem", "connect-src"}
-    assert browser.script("return window.ran") is None
-    browser.errors()
+    chromium.wait_until(lambda: len(chromium.script("return refused")) == 5)
+    assert set(chromium.script("return refused")) == {"script-src-elem", "img-src", "style-src-elem", "connect-src"}
+    assert chromium.script("return window.ran") is None and chromium.errors() != []
 
 
 def test_an_exception_in_a_page_fails_a_test(browser, page):
