@@ -8,7 +8,8 @@
 #include "formats/pe/relocations.h"
 #include "linux/perf/naming.h"
 #include "os/output_file.h"
-#include "sources/input/identity.h"
+#include "sources/input/file_sizes.h"
+#include "sources/input/members.h"
 #include "targets.h"
 
 namespace r2rscope::fuzz {
@@ -41,6 +42,23 @@ void bundle(Bytes input) {
   for (const BundleMember& member : read_bundle_manifest(input, find_bundle_manifest(input).value_or(0)).members) {
     attempt([&] { require(open_member(file, member).bytes().size() == member.size, "a member has its stated size"); });
   }
+}
+
+void archive(Bytes input) {
+  const InputFile file = file_of(input);
+  Diagnostics diagnostics;
+  const auto check = [](const OpenedMember& member, Diagnostics&) {
+    require(member.file.path().empty() || member.file.bytes().size() == member.entry->size,
+            "a member has its stated size");
+  };
+  const auto container = open_container(file, {FileKind::archive});
+  attempt([&] { visit_members(container, std::array<std::string, 1>{"a.json"}, diagnostics, check); });
+  visit_members(container, {}, diagnostics, check);
+  uint64_t packed = 0;
+  measure_file(file, false, {.jobs = 1}, diagnostics,
+               [&](const FileSizes& sizes, Diagnostics&) { packed += sizes.packed_size.value_or(0); });
+  require(identify(input, diagnostics).kind != FileKind::archive || !diagnostics.empty() || packed == input.size(),
+          "packed sizes add up to the archive's");
 }
 
 void nettrace(Bytes input) {

@@ -29,6 +29,7 @@ constexpr auto targets = std::to_array<NamedTarget>({
     {"il", il},
     {"pdb", pdb},
     {"bundle", bundle},
+    {"archive", archive},
     {"mibc", mibc},
     {"nettrace", nettrace},
     {"perf_data", perf_data},

@@ -18,6 +18,7 @@ void metadata(Bytes input);
 void pdb(Bytes input);
 void il(Bytes input);
 void bundle(Bytes input);
+void archive(Bytes input);
 void mibc(Bytes input);
 void nettrace(Bytes input);
 void perf_data(Bytes input);

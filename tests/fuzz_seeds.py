@@ -3,6 +3,7 @@
 The corpus, if it is there, adds the blobs and sections of the versions that the samples lack."""
 
 import hashlib
+import itertools
 import json
 import os
 import random
@@ -133,6 +134,17 @@ def dump_for_process(folder):
         dump(process, folder / "process.core", "--withheap")
 
 
+def archives(folder):
+    small = {"a.json": b"{}" * 50, "de/b.dll": b"MZ", "App": bundle([(b"a.json", b"{}", 0)]), "empty/": b""}
+    stock = {"Stock.dll": (SAMPLES / "bubble/Stock.dll").read_bytes()}
+    for files, packing in itertools.product([small, stock], [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]):
+        with zipfile.ZipFile(folder / "a.zip", "w", packing) as archive:
+            for name, contents in files.items():
+                with archive.open(name, "w", force_zip64=name == "App") as member:
+                    member.write(contents)
+        yield "archive", (folder / "a.zip").read_bytes()
+
+
 def all_seeds(scratch):
     yield "core", small_core()
     yield from (("process", random.Random(seed).randbytes(8 << seed % 10)) for seed in range(40))
@@ -154,6 +166,7 @@ def all_seeds(scratch):
     composite = [(path.name.encode(), path.read_bytes(), 0) for path in sorted(SAMPLES.glob("composite/*.dll"))]
     yield from [("pipeline", bundle(composite)), ("pe", bundle([]))]
     yield "pe", macho_with(b"RTR\0" + (SAMPLES / "composite/Shop.r2r.dll").read_bytes().partition(b"RTR\0")[2][:200])
+    yield from archives(scratch)
     yield from profiles(scratch)
     yield from recordings(scratch)
     yield from traces(scratch)

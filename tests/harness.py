@@ -111,8 +111,9 @@ def cached(relative_path):
     return found[0]
 
 
-def crossgen2(*arguments, version="11.0.0", rid="linux-x64"):
-    system, architecture = rid.split("-")
+def crossgen2(*arguments, version="11.0.0", rid="linux-x64", system=None):
+    """`system` is the one to compile for, if that is not the one whose framework `rid` names."""
+    system, architecture = system or rid.split("-")[0], rid.split("-")[1]
     compiler = cached(f"nuget/microsoft.netcore.app.crossgen2.linux-x64/{version}/tools/crossgen2")
     release = version.split(".")[0]
     references = framework(next(name for name in FRAMEWORKS if name.startswith(f"{rid}-{release}.")))

@@ -68,7 +68,7 @@ def test_help_has_options_and_examples():
 
 @pytest.mark.parametrize("path, cause", [
     (SAMPLES / "il/Demo.dll", "PublishReadyToRun"),
-    (SAMPLES, "is a folder"),
+    (SAMPLES / "il", "the folder has no ReadyToRun image"),
     (SAMPLES / "absent.dll", "No such file"),
     (ROOT / "LICENSE", "not an executable"),
     ("/dev/null", "is empty"),

@@ -49,6 +49,7 @@ def files(tmp_path_factory):
     (folder / "addresses.txt").write_text("11191\n")
     other_tool(TOOL, "jit", "-o", "app.capture", "--full-opts", "--", "dotnet", "App.dll", cwd=folder)
     other_tool(TOOL, "export", "app.capture", "--as", "mibc", "-o", "App.mibc", cwd=folder)
+    shutil.make_archive(folder / "App", "zip", app)
     return folder
 
 

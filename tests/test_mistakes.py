@@ -32,7 +32,7 @@ def copy_of(find):
     (copy_of(lambda: SAMPLES / "composite/Shop.dll"), "composite Shop.r2r.dll, which is not beside it", "--reference"),
     (copy_of(lambda: SAMPLES / "pdb/Demo.pdb"), "is a portable PDB", "name the .dll"),
     (lambda path: path.write_bytes(b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"), "is a Windows PDB", "name the .dll"),
-    (lambda path: path.write_bytes(b"PK\3\4" + bytes(26)), "is a zip archive", "unpack it"),
+    (lambda path: path.write_bytes(b"PK\3\4" + bytes(26)), "zip archive", "may have been cut short"),
     (lambda path: (path.mkdir(), shutil.copy(SAMPLES / "il/Demo.dll", path)), "folder", "`info`"),
     (lambda path: path.touch(), "is empty", "copy or build it again"),
     (lambda path: path.touch(0), "Permission denied", "run as a user who can read it"),

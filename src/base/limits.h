@@ -50,7 +50,7 @@ constexpr size_t listing_size = size_t{1} << 28;
 constexpr size_t il_listing_lines = size_t{1} << 27;
 /// Bytes in one compressed item, once it is unpacked.
 constexpr size_t inflated_size = size_t{1} << 30;
-/// Bytes in all the members of a bundle, once they are unpacked.
+/// Bytes in all the members of a bundle or an archive, once they are unpacked.
 constexpr size_t bundle_contents = size_t{1} << 32;
 /// Bytes of names and signatures that are copied from MIBC profiles, or compared with them. Any number of methods can
 /// share one.

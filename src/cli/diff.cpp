@@ -48,7 +48,8 @@ class DiffCommand final : public Command {
          &listings_, "N"},
         {"-U,--context", "Unchanged lines around each change, or all (default: 3)", &context_, "N"},
         {"--syntax", "Of x64 and x86 instructions (default: intel)", &syntax_, "", {"intel", "att"}},
-        {"--member", "Of single-file bundles, compare only this assembly (default: all)", &request_.members, "NAME"},
+        {"--member", "Of single-file bundles, archives, compare only this assembly (default: all)", &request_.members,
+         "NAME"},
         tier_.option(),
         references_.option(),
     };

@@ -18,7 +18,7 @@ class ExportCommand final : public Command {
   std::vector<Option> options() override {
     return {
         {"PATH,-i,--in",
-         "Images, composites, single-file bundles, captures, and folders to search",
+         "Images, composites, single-file bundles, archives, captures, and folders to search",
          &request_.paths,
          "",
          {},
@@ -42,7 +42,7 @@ class ExportCommand final : public Command {
         {"--dwarf64", "Use the 64-bit DWARF format", &request_.options.companion.dwarf64},
         {"--il-listing,!--no-il-listing", "Without a PDB, write NAME.il beside the output for lines to refer to",
          [this](bool on) { request_.options.writes_listing = on; }},
-        {"--member", "Of a single-file bundle, export only this assembly (default: all)", &request_.members, "NAME"},
+        {"--member", "Of a bundle or an archive, export only this assembly (default: all)", &request_.members, "NAME"},
         {"--pdb", "A portable PDB, or a folder in which to look for them", &pdbs_, "PATH"},
         references_.option(),
         {"-j,--jobs", "Threads to use (default: one for each processor)", &request_.options.companion.jobs, "N"},

@@ -57,14 +57,15 @@ void print_no_match(std::span<const OpenedSource> images, const MethodQuery& que
 std::vector<Option> ImageCommand::options() {
   std::vector<Option> options{
       {"INPUT,-i,--in",
-       "A ReadyToRun image, composite, component, single-file bundle or JIT capture; - for standard input; or the name "
+       "A ReadyToRun image, composite, component, single-file bundle, archive, folder or JIT capture; - for standard "
+       "input; or the name "
        "of an "
        "assembly of an installed .NET",
        &request_.input,
        "",
        {},
        true},
-      {"--member", "Of a single-file bundle, read only this assembly (default: all)", &request_.members, "NAME"},
+      {"--member", "Of a bundle or an archive, read only this assembly (default: all)", &request_.members, "NAME"},
       tier_.option(),
       references_.option(),
       {"--pdb", "A portable PDB, or a folder of them, if it is not beside the image or embedded", &pdbs_, "PATH"},

@@ -34,7 +34,7 @@ class InfoCommand final : public Command {
         ProgressLine progress;
         for (size_t index = 0; index < found.size(); ++index) {
           progress("reading", index, found.size());
-          describe_file(sink, found[index].path, diagnostics);
+          describe_file(sink, found[index], diagnostics);
         }
         if (found.empty()) {
           diagnostics.add(Problem::wrong_input, paths_[argument] + ": the folder has no files");

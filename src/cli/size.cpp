@@ -24,13 +24,14 @@ class SizeCommand final : public Command {
   std::vector<Option> options() override {
     document_.formats.insert(document_.formats.end(), {"csv", "html"});
     std::vector<Option> options{
-        {"PATH", "Images, assemblies, single-file bundles, JIT captures and folders", &paths_, "", {}, true},
+        {"PATH", "Images, assemblies, single-file bundles, archives, JIT captures and folders", &paths_, "", {}, true},
         {"--by", "Group by file, assembly, namespace, type, definition, method, generic or part; nest with commas",
          &by_, "LEVELS"},
         {"--top", "Groups to show at each level, or all (default in text: 20, and 3 within each)", &top_, "N"},
         {"--base", "Show growth since this file or folder", &bases_, "INPUT"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
-        {"--member", "Of a single-file bundle, measure only this member, unpacked", &request_.measure.members, "NAME"},
+        {"--member", "Of a bundle or an archive, measure only this member, unpacked", &request_.measure.members,
+         "NAME"},
         tier_.option(),
         references_.option(),
     };

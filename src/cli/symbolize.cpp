@@ -27,7 +27,7 @@ class SymbolizeCommand final : public ImageCommand {
       fail(Problem::usage, "--base takes a hexadecimal address, not '", base_, '\'');
     }
     if (selection.images.size() > 1) {
-      fail(Problem::usage, "each image of a bundle has addresses of its own; choose one with --member");
+      fail(Problem::usage, "each image has addresses of its own; name one, or choose it with --member");
     }
     const CodeSource& image = *selection.images.front().image;
     if (rvas_.empty() && image.file().path() == "-") {

@@ -17,7 +17,7 @@ class VerifyCommand final : public Command {
 
   std::vector<Option> options() override {
     std::vector<Option> options{
-        {"PATH", "Images, single-file bundles, and folders to search", &request_.paths, "", {}, true},
+        {"PATH", "Images, single-file bundles, archives, and folders to search", &request_.paths, "", {}, true},
         {"--round-trip", "Also encode every blob again from its decoded values, and compare",
          &request_.options.round_trip},
         {"--notes", "List the harmless faults of Microsoft's compilers too, and do not just count them", &notes_},

@@ -63,13 +63,23 @@ private:
     return std::ranges::count(std::array{".debug", ".o", ".r2rmap", ".il"}, text_of(path.extension())) > 0;
   }
 
+  /// A member's name can be anything, and must not lead out of the output folder.
+  static std::filesystem::path folder_for(const GivenFile& given, const std::filesystem::path& member) {
+    std::filesystem::path folder = given.relative;
+    for (const std::filesystem::path& part : member.parent_path().relative_path()) {
+      folder /= part == ".." ? "_" : part;
+    }
+    return folder;
+  }
+
   void export_file(const GivenFile& given, Diagnostics& diagnostics) {
     const std::vector<OpenedSource> images = open_given(given, request_.open, request_.members, diagnostics);
     to_folder_ = to_folder_ || images.size() > 1;
     for (const OpenedSource& each : images) {
       Diagnostics problems;
       problems.attempt([&] {
-        export_image(*each.image, each.member.empty() ? given.relative.parent_path() : given.relative, problems);
+        export_image(*each.image, each.member.empty() ? given.relative.parent_path() : folder_for(given, each.member),
+                     problems);
       });
       diagnostics.absorb(problems, each.member);
     }

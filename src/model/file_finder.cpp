@@ -1,6 +1,7 @@
 #include "model/file_finder.h"
 
 #include "base/ascii.h"
+#include "base/escape.h"
 #include "os/files.h"
 #include "os/path.h"
 
@@ -16,7 +17,8 @@ namespace fs = std::filesystem;
 
 using Paths = std::vector<fs::path>;
 
-template <class Index> Index index_of(const Paths& places, Index index = {}) {
+template <class Index> Index index_of(const Paths& places) {
+  Index index;
   for (const fs::path& place : places) {
     for (const fs::path& file : is_folder(place) ? entries_of(place) : Paths{place}) {
       if (is_plain_file(file)) {
@@ -76,6 +78,11 @@ std::optional<fs::path> find_framework_assembly(std::string_view name) {
 
 FileFinder::FileFinder(const fs::path& image, Paths references, std::shared_ptr<const Bundle> bundle)
     : bundle_(std::move(bundle)), places_(std::move(references)) {
+  if (const std::string whole = text_of(image);
+      bundle_ != nullptr && whole.starts_with(text_of(bundle_->file.path()) + '/')) {
+    const std::string name = whole.substr(text_of(bundle_->file.path()).size() + 1);
+    member_folder_ = name.substr(0, name.rfind('/') + 1);
+  }
   const fs::path& file = bundle_ != nullptr ? bundle_->file.path() : image;
   places_.push_back(file.has_parent_path() ? file.parent_path() : ".");
   if (const std::optional<fs::path> folder = folder_behind_link(file)) {
@@ -83,16 +90,26 @@ FileFinder::FileFinder(const fs::path& image, Paths references, std::shared_ptr<
   }
 }
 
-Paths FileFinder::nearby(std::string_view file_name) const {
+Paths FileFinder::members(std::string_view file_name) const {
   const auto make_index = [&] {
     Index members;
     for (size_t each = 0; bundle_ != nullptr && each < bundle_->manifest.members.size(); ++each) {
       const BundleMember& member = bundle_->manifest.members[each];
-      members.emplace(lower_case(member.name), member_path(bundle_->file, member));
+      const size_t start = member.name.rfind('/') + 1;
+      if (concat(Escaped{member.name.substr(0, start)}) == member_folder_) {
+        members.emplace(lower_case(member.name.substr(start)), member_path(bundle_->file, member));
+      }
     }
-    return index_of(places_, std::move(members));
+    return members;
   };
-  return look_up(nearby_.get(make_index), file_name);
+  return look_up(members_.get(make_index), file_name);
+}
+
+Paths FileFinder::nearby(std::string_view file_name) const {
+  Paths found = members(file_name);
+  std::ranges::copy(look_up(nearby_.get([&] { return index_of<Index>(places_); }), file_name),
+                    std::back_inserter(found));
+  return found;
 }
 
 InputFile FileFinder::open(const fs::path& path) const {

@@ -25,7 +25,9 @@ public:
   FileFinder(const std::filesystem::path& image, std::vector<std::filesystem::path> references,
              std::shared_ptr<const Bundle> bundle);
 
-  /// Those of the image's bundle, then of the references, then those beside the image.
+  /// Those in the image's own folder of its bundle or archive.
+  std::vector<std::filesystem::path> members(std::string_view file_name) const;
+  /// Those, then those of the references, then those beside the image.
   std::vector<std::filesystem::path> nearby(std::string_view file_name) const;
   /// Those in the shared frameworks of any installed .NET.
   std::vector<std::filesystem::path> installed(std::string_view file_name) const;
@@ -37,7 +39,10 @@ private:
   using Index = std::multimap<std::string, std::filesystem::path>;
 
   std::shared_ptr<const Bundle> bundle_;
+  /// The image's within it, with its last slash. Escaped.
+  std::string member_folder_;
   std::vector<std::filesystem::path> places_;
+  Lazy<Index> members_;
   Lazy<Index> nearby_;
   Lazy<Index> installed_;
 };

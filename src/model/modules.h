@@ -44,6 +44,7 @@ public:
   }
   std::string_view name(ModuleIndex module) const override { return entry(module).name; }
 
+  const FileFinder& finder() const { return finder_; }
   /// Every index is below this.
   size_t size() const { return list_.entries.size(); }
   /// The file that an assembly was read from. Empty if it is embedded or missing.

@@ -182,18 +182,28 @@ Originals::FoundPdb Originals::search_folders(const InputFile& assembly, const D
     names.emplace_back(Document::last_path_part(directory.portable_pdb->path));
   }
   FoundPdb rejected;
+  const auto try_pdb = [&](const fs::path& path) -> std::shared_ptr<const PortablePdb> {
+    try {
+      auto pdb = std::make_shared<const PortablePdb>(modules_.finder().open(path));
+      require_pdb_id(*pdb, directory);
+      return pdb;
+    } catch (const Error& error) {
+      rejected.failure = rejected.failure.value_or(unused_pdb(path, error));
+      return nullptr;
+    }
+  };
+  for (const fs::path& name : names) {
+    for (const fs::path& path : modules_.finder().members(text_of(name))) {
+      if (const auto pdb = try_pdb(path)) {
+        return {pdb};
+      }
+    }
+  }
   for (const fs::path& folder : folders) {
     for (const fs::path& name : names) {
       const std::optional<fs::path> path = file_named(folder, name);
-      if (!path) {
-        continue;
-      }
-      try {
-        auto pdb = std::make_shared<const PortablePdb>(InputFile::open(*path));
-        require_pdb_id(*pdb, directory);
+      if (const auto pdb = path ? try_pdb(*path) : nullptr) {
         return {pdb};
-      } catch (const Error& error) {
-        rejected.failure = rejected.failure.value_or(unused_pdb(*path, error));
       }
     }
   }

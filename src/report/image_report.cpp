@@ -4,7 +4,7 @@
 #include "report/keys.h"
 #include "report/mibc_report.h"
 #include "sources/capture/captured_code.h"
-#include "sources/input/identity.h"
+#include "sources/input/members.h"
 #include "sources/r2r/image.h"
 
 #include <array>
@@ -82,7 +82,7 @@ void describe_header(Sink& sink, const ImageHeader& header, Diagnostics& diagnos
 
 /// `open` gives the file, which lasts as long as the result is used only if the caller keeps it.
 Identity describe_contents(Sink& sink, const std::filesystem::path& path, const std::function<InputFile()>& open,
-                           Diagnostics& diagnostics, const BundleMember* member = nullptr) {
+                           Diagnostics& diagnostics, const OpenedMember* member = nullptr) {
   static constexpr Key bundle_version_key{"bundle_version", "BundleVersion"};
   static constexpr Key compressed_key{"compressed_size", "CompressedSize"};
   Diagnostics problems;
@@ -109,7 +109,7 @@ Identity describe_contents(Sink& sink, const std::filesystem::path& path, const 
   sink.number(key::size, static_cast<int64_t>(file.bytes().size()));
   if (member != nullptr) {
     sink.string(key::member, member->name);
-    sink.number(compressed_key, static_cast<int64_t>(member->compressed_size));
+    sink.number(compressed_key, static_cast<int64_t>(member->entry->compressed_size));
   }
   if (identity.bundle) {
     sink.number(bundle_version_key, identity.bundle->version);
@@ -137,13 +137,26 @@ Sink::Scope begin_files(Sink& sink, bool brief) {
   return brief ? sink.table(file_list_key, columns) : sink.list(file_list_key);
 }
 
-void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics) {
+void describe_file(Sink& sink, const GivenFile& given, Diagnostics& diagnostics) {
   InputFile file;
-  const Identity identity = describe_contents(sink, path, [&] { return file = InputFile::open(path); }, diagnostics);
-  for (size_t index = 0; identity.bundle && index < identity.bundle->members.size(); ++index) {
-    const BundleMember& member = identity.bundle->members[index];
-    describe_contents(sink, member_path(file, member), [&] { return open_member(file, member); }, diagnostics, &member);
+  const Identity identity =
+      describe_contents(sink, given.path, [&] { return file = InputFile::open(given.path); }, diagnostics);
+  if (!identity.bundle && (!identity.has_members() || given.is_found)) {
+    return;
   }
+  Diagnostics problems;
+  problems.attempt([&] {
+    visit_members(open_container(file, identity), {}, Diagnostics::unreported(),
+                  [&](const OpenedMember& member, Diagnostics&) {
+                    const InputFile& container = member.container->file;
+                    // One that failed is opened again, for the reason.
+                    const auto open = [&] {
+                      return member.file.path().empty() ? open_member(container, *member.entry) : member.file;
+                    };
+                    describe_contents(sink, member_path(container, *member.entry), open, diagnostics, &member);
+                  });
+  });
+  diagnostics.absorb(problems, text_of(given.path));
 }
 
 void describe_images(Sink& sink, std::span<const OpenedSource> images, bool visible, Diagnostics& diagnostics) {

@@ -5,7 +5,7 @@
 #include "base/diagnostics.h"
 
 #include "output/sink.h"
-#include "sources/input/input.h"
+#include "sources/input/given_files.h"
 
 #include <filesystem>
 #include <span>
@@ -14,8 +14,8 @@ namespace r2rscope {
 
 /// Opens the list of files. Brief, text gives each a row.
 Sink::Scope begin_files(Sink& sink, bool brief);
-/// Says what a file is. The members of a bundle follow it, as files of their own.
-void describe_file(Sink& sink, const std::filesystem::path& path, Diagnostics& diagnostics);
+/// Says what a file is. The members of a bundle, or of an archive that was named, follow it, as files of their own.
+void describe_file(Sink& sink, const GivenFile& given, Diagnostics& diagnostics);
 
 /// The `image` of a document, which for a bundle is its first, and a bundle's `members`. Text shows them only if
 /// `visible`.

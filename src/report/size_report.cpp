@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <map>
 
 namespace r2rscope {
 namespace {
@@ -18,6 +19,7 @@ constexpr Key percent{"", ""};
 constexpr Key code{"code", "Code"};
 constexpr Key methods{"methods", "Methods"};
 constexpr Key instances{"instances", "Instances"};
+constexpr Key packed{"packed_size", "Packed"};
 constexpr Key parts{"parts", ""};
 constexpr Key groups{"groups", ""};
 } // namespace size_key
@@ -66,9 +68,40 @@ void describe_nested(Sink& sink, const SizeResult& result, const SizeGroup& pare
   }
 }
 
+/// What the files of each outermost group take up in their archives. Empty unless those groups are files.
+class PackedSizes {
+public:
+  explicit PackedSizes(const SizeResult& result) {
+    const std::span<const Level> levels = result.tree->levels();
+    if (!result.has_archive || levels.empty() || levels.front() != Level::file) {
+      return;
+    }
+    std::map<std::string_view, uint64_t> by_name;
+    for (const SizeResult::File& file : result.files) {
+      by_name[file.name] += file.packed_size.value_or(file.parts.total());
+    }
+    const SizeGroup& root = result.tree->root();
+    uint64_t rest = sizes_[&root] = result.packed_size;
+    for (const SizeGroup* group : root.children) {
+      // The last may stand for those that were left out.
+      rest -= sizes_[group] = group == root.children.back() ? rest : by_name[group->name];
+    }
+  }
+
+  bool empty() const { return sizes_.empty(); }
+
+  std::optional<uint64_t> of(const SizeGroup& group) const {
+    const auto found = sizes_.find(&group);
+    return found != sizes_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+private:
+  std::map<const SizeGroup*, uint64_t> sizes_;
+};
+
 class SizeTables {
 public:
-  SizeTables(Sink& sink, const SizeResult& result) : sink_(sink), result_(result) {}
+  SizeTables(Sink& sink, const SizeResult& result) : sink_(sink), result_(result), packed_(result) {}
 
   void describe_parts() const {
     static constexpr Key part_key{"", "Part"};
@@ -84,14 +117,25 @@ public:
         sink_.string(holds_key, part_description(part));
       }
     }
-    const Sink::Scope row = sink_.item(Layout::line);
-    describe_cells(result_.parts.total(), base.total());
-    sink_.string(part_key, "total");
+    {
+      const Sink::Scope row = sink_.item(Layout::line);
+      describe_cells(result_.parts.total(), base.total());
+      sink_.string(part_key, "total");
+    }
+    if (result_.has_archive) {
+      const Sink::Scope row = sink_.item(Layout::line);
+      describe_cells(result_.packed_size, result_.base_packed_size);
+      sink_.string(part_key, "packed");
+      sink_.string(holds_key, "All of that, as the archive has it");
+    }
   }
 
   void describe_groups() const {
     const SizeTree& tree = *result_.tree;
     std::vector<TableColumn> columns = columns_with({{&size_key::code, bytes_width()}, {&size_key::methods, 7}});
+    if (!packed_.empty()) {
+      columns.insert(columns.end() - 2, {&size_key::packed, bytes_width()});
+    }
     if (std::ranges::count(tree.levels(), Level::generic) > 0) {
       columns.push_back({&size_key::instances, 9});
     }
@@ -142,6 +186,7 @@ private:
     describe_cells(group.now.size, group.base.size);
     for (const auto& [column, count] : {std::pair(&size_key::code, group.now.code),
                                         {&size_key::methods, group.now.methods},
+                                        {&size_key::packed, packed_.of(group).value_or(0)},
                                         {&size_key::instances, group.instances}}) {
       sink_.string(*column, count > 0 ? with_commas(count) : "");
     }
@@ -158,6 +203,7 @@ private:
 
   Sink& sink_;
   const SizeResult& result_;
+  PackedSizes packed_;
 };
 
 void describe_leaves(Sink& sink, const SizeResult& result, std::span<const Key> level_keys, const SizeGroup& group,
@@ -181,11 +227,18 @@ void describe_leaves(Sink& sink, const SizeResult& result, std::span<const Key> 
 
 void describe_size_totals(Sink& sink, const SizeResult& result) {
   static constexpr Key base_key{"base_file_size", ""};
+  static constexpr Key base_packed_key{"base_packed_size", ""};
   static constexpr Key files_key{"files", ""};
   static constexpr Key path_key{"path", ""};
   describe_count(sink, size_key::file_size, result.parts.total());
   if (result.base) {
     describe_count(sink, base_key, result.base->total());
+  }
+  if (result.has_archive) {
+    describe_count(sink, size_key::packed, result.packed_size);
+  }
+  if (result.has_archive && result.base) {
+    describe_count(sink, base_packed_key, result.base_packed_size);
   }
   {
     const Sink::Scope parts = sink.list(size_key::parts);
@@ -200,6 +253,9 @@ void describe_size_totals(Sink& sink, const SizeResult& result) {
     const Sink::Scope record = sink.item(Layout::paragraph);
     sink.string(path_key, file.path);
     describe_count(sink, size_key::file_size, file.parts.total());
+    if (file.packed_size) {
+      describe_count(sink, size_key::packed, *file.packed_size);
+    }
     const Sink::Scope parts = sink.list(size_key::parts);
     for (const Part part : all_parts) {
       const Sink::Scope pair = sink.item(Layout::line);

@@ -1,10 +1,10 @@
 #include "analysis/diff/diff_inputs.h"
 
 #include "base/escape.h"
-#include "formats/bundle/member_names.h"
 #include "formats/pe/pe_file.h"
 #include "os/files.h"
 #include "os/path.h"
+#include "sources/input/members.h"
 
 #include <algorithm>
 #include <set>
@@ -67,8 +67,8 @@ void DiffInputs::add_file(const GivenFile& given, bool is_new, Diagnostics& diag
   if (given.path != "-" && is_plain_file(given.path)) {
     const InputFile file = InputFile::open(given.path);
     const Identity identity = identify(file.bytes(), diagnostics);
-    if (identity.bundle) {
-      add_members(given, file, *identity.bundle, is_new, diagnostics);
+    if (identity.bundle || (identity.has_members() && !given.is_found)) {
+      add_members(given, open_container(file, identity), is_new);
     } else if (!identity.is_source()) {
       add_other(place_of(given, "", is_new), file, identity.kind);
     }
@@ -80,23 +80,14 @@ void DiffInputs::add_file(const GivenFile& given, bool is_new, Diagnostics& diag
   }
 }
 
-void DiffInputs::add_members(const GivenFile& given, const InputFile& file, const BundleManifest& manifest, bool is_new,
-                             Diagnostics& diagnostics) {
-  const std::vector<const BundleMember*> named = named_members(manifest, members_);
-  for (const BundleMember& member : manifest.members) {
-    if (!members_.empty() && !std::ranges::binary_search(named, &member)) {
-      continue;
+/// What goes wrong is reported when the images are opened.
+void DiffInputs::add_members(const GivenFile& given, const std::shared_ptr<const Bundle>& container, bool is_new) {
+  visit_members(container, members_, Diagnostics::unreported(), [&](const OpenedMember& member, Diagnostics&) {
+    if (const Identity& found = member.identity;
+        !found.is_source() && !found.bundle && found.kind != FileKind::unreadable) {
+      add_other(place_of(given, concat(Escaped{member.name}), is_new), member.file, found.kind);
     }
-    const std::string name = concat(Escaped{member.name});
-    Diagnostics of_member;
-    of_member.attempt([&] {
-      const InputFile contents = open_member(file, member);
-      if (const Identity identity = identify(contents.bytes(), Diagnostics::unreported()); !identity.is_source()) {
-        add_other(place_of(given, name, is_new), contents, identity.kind);
-      }
-    });
-    diagnostics.absorb(of_member, name);
-  }
+  });
 }
 
 void DiffInputs::add_other(ComparedImage place, const InputFile& file, FileKind kind) {

@@ -34,8 +34,7 @@ private:
   };
 
   void add_file(const GivenFile& given, bool is_new, Diagnostics& diagnostics);
-  void add_members(const GivenFile& given, const InputFile& file, const BundleManifest& manifest, bool is_new,
-                   Diagnostics& diagnostics);
+  void add_members(const GivenFile& given, const std::shared_ptr<const Bundle>& container, bool is_new);
   void add_other(ComparedImage place, const InputFile& file, FileKind kind);
   void open_counterparts(Diagnostics& diagnostics);
 

@@ -1,5 +1,8 @@
 #include "analysis/search/select_methods.h"
 
+#include "os/files.h"
+#include "sources/input/given_files.h"
+
 #include <algorithm>
 
 namespace r2rscope {
@@ -19,10 +22,12 @@ void SelectionResult::report_references(Diagnostics& diagnostics) const {
 }
 
 SelectionResult select_methods(const SelectionRequest& request, Diagnostics& diagnostics) {
-  SelectionResult result{.images =
-                             open_input(InputFile::open(request.input), request.open, request.members, diagnostics),
-                         .selection = {.jobs = request.jobs},
-                         .query = request.query};
+  SelectionResult result{
+      .images = is_folder(request.input)
+                    ? open_folder(request.input, request.open, request.members, diagnostics)
+                    : open_input(InputFile::open(request.input), request.open, request.members, diagnostics),
+      .selection = {.jobs = request.jobs},
+      .query = request.query};
   const FunctionTable& functions = result.images.front().image->functions();
   for (const uint32_t number : request.functions) {
     result.query.addresses.push_back(number < functions.size() ? raw(functions[number].code.rva) : number);

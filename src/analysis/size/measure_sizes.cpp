@@ -1,6 +1,7 @@
 #include "analysis/size/measure_sizes.h"
 
 #include "base/ascii.h"
+#include "base/escape.h"
 #include "os/files.h"
 #include "os/path.h"
 
@@ -28,9 +29,19 @@ std::vector<GivenFile> distinct_files(std::span<const std::string> paths, bool r
   return given;
 }
 
+/// An archive that is given alone stands for a folder, so that it compares with one.
+std::string group_name(const GivenFile& given, const FileSizes& file, bool is_alone) {
+  if (is_alone && file.packed_size) {
+    return std::string(file.member.empty() ? "[archive]" : file.member);
+  }
+  return concat(text_of(given.relative), file.member.empty() ? "" : "/", file.member);
+}
+
+using NamedSizesVisitor = std::function<void(const FileSizes&, const std::string&, Diagnostics&)>;
+
 /// Adds each file to the tree, and then visits it. Throws if not one can be measured.
 void measure_side(const SizeRequest& request, std::span<const GivenFile> files, bool is_base, SizeTree& tree,
-                  Diagnostics& diagnostics, const FileSizesVisitor& visit) {
+                  Diagnostics& diagnostics, const NamedSizesVisitor& visit) {
   bool has_any = false;
   for (size_t index = 0; index < files.size(); ++index) {
     if (request.progress) {
@@ -38,9 +49,9 @@ void measure_side(const SizeRequest& request, std::span<const GivenFile> files, 
     }
     const GivenFile& given = files[index];
     const auto add = [&](const FileSizes& file, Diagnostics& problems) {
-      tree.add(file, concat(text_of(given.relative), file.member.empty() ? "" : "/", file.member), is_base,
-               request.measure.jobs, problems);
-      visit(file, problems);
+      const std::string name = group_name(given, file, files.size() == 1);
+      tree.add(file, name, is_base, request.measure.jobs, problems);
+      visit(file, name, problems);
       has_any = true;
     };
     Diagnostics of_file;
@@ -70,7 +81,8 @@ SizeInputs SizeInputs::list(std::span<const std::string> paths, std::span<const 
     inputs.base = distinct_files(bases, true, inputs.problems);
   }
   inputs.files = distinct_files(paths, paths.size() == 1 || !bases.empty(), inputs.problems);
-  if (inputs.files.size() == 1 && inputs.base && inputs.base->size() == 1) {
+  if (inputs.files.size() == 1 && inputs.base && inputs.base->size() == 1 &&
+      !(inputs.base->front().is_found && is_bundle(inputs.files.front().path))) {
     inputs.base->front().relative = inputs.files.front().relative;
   }
   return inputs;
@@ -88,13 +100,19 @@ SizeResult measure_sizes(const SizeRequest& request, Diagnostics& diagnostics, c
   if (inputs.base) {
     PartSizes& base = result.base.emplace();
     measure_side(request, *inputs.base, true, *result.tree, diagnostics,
-                 [&](const FileSizes& file, Diagnostics&) { base += file.parts; });
+                 [&](const FileSizes& file, const std::string&, Diagnostics&) {
+                   base += file.parts;
+                   result.base_packed_size += file.packed_size.value_or(file.parts.total());
+                   result.has_archive = result.has_archive || file.packed_size;
+                 });
   }
   std::set<std::string> composites;
   measure_side(request, inputs.files, false, *result.tree, diagnostics,
-               [&](const FileSizes& file, Diagnostics& problems) {
+               [&](const FileSizes& file, const std::string& name, Diagnostics& problems) {
                  result.parts += file.parts;
-                 result.files.push_back({text_of(file.path), file.parts});
+                 result.packed_size += file.packed_size.value_or(file.parts.total());
+                 result.has_archive = result.has_archive || file.packed_size;
+                 result.files.push_back({text_of(file.path), file.parts, concat(Escaped{name}), file.packed_size});
                  if (!file.composite.empty()) {
                    composites.emplace(file.composite);
                  }

@@ -37,12 +37,20 @@ struct SizeResult {
   struct File {
     std::string path;
     PartSizes parts;
+    /// As a group. Escaped.
+    std::string name;
+    /// In its archive, if it is in one.
+    std::optional<uint64_t> packed_size;
   };
 
   std::vector<File> files;
   PartSizes parts;
   /// Of the build that this is compared with.
   std::optional<PartSizes> base;
+  /// Whether a file of either side is in an archive. The sums count any other file at its size.
+  bool has_archive = false;
+  uint64_t packed_size = 0;
+  uint64_t base_packed_size = 0;
   /// Sorted as the request asks.
   std::unique_ptr<SizeTree> tree;
   /// The file names of composites that hold the code of a component, but were not measured. Not escaped.

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <libdeflate.h>
 
 namespace r2rscope {
 namespace {
@@ -76,11 +77,17 @@ std::filesystem::path member_path(const InputFile& bundle, const BundleMember& m
 }
 
 InputFile open_member(const InputFile& bundle, const BundleMember& member) {
-  const Bytes stored = bundle.bytes()
-                           .as("bundle member")
-                           .slice(member.offset, member.compressed_size != 0 ? member.compressed_size : member.size);
-  return member.compressed_size != 0 ? InputFile(member_path(bundle, member), inflate(stored, member.size))
-                                     : bundle.part(member_path(bundle, member), stored);
+  if (!member.obstacle.empty()) {
+    fail(Problem::unsupported, member.obstacle, "; unpack it with another tool");
+  }
+  const Bytes stored =
+      bundle.bytes().as(member.checksum ? "zip member" : "bundle member").slice(member.offset, member.stored_size());
+  InputFile file = member.compressed_size != 0 ? InputFile(member_path(bundle, member), inflate(stored, member.size))
+                                               : bundle.part(member_path(bundle, member), stored);
+  if (member.checksum && *member.checksum != libdeflate_crc32(0, file.bytes().data(), file.bytes().size())) {
+    stored.fail(0, "does not have the checksum that the directory gives");
+  }
+  return file;
 }
 
 } // namespace r2rscope

@@ -1,6 +1,7 @@
 #pragma once
 
 // A single-file app: a native host with files and their manifest appended (Microsoft.NET.HostModel's Bundle folder).
+// A zip archive is described in the same terms.
 
 #include "base/bytes.h"
 #include "os/input_file.h"
@@ -19,6 +20,12 @@ struct BundleMember {
   uint64_t size = 0;
   /// 0 if it is stored as it is.
   uint64_t compressed_size = 0;
+  /// The CRC-32 of its contents, which only an archive has.
+  std::optional<uint32_t> checksum;
+  /// Why it cannot be unpacked, if it cannot.
+  std::string_view obstacle;
+
+  uint64_t stored_size() const { return compressed_size != 0 || !obstacle.empty() ? compressed_size : size; }
 };
 
 struct BundleManifest {
@@ -26,6 +33,8 @@ struct BundleManifest {
   std::vector<BundleMember> members;
   /// As it is stored.
   Bytes bytes;
+  /// Then it has no version and no bytes.
+  bool is_archive = false;
 };
 
 struct Bundle {

@@ -2,14 +2,12 @@
 
 #include "formats/bundle/bundle.h"
 
-#include <span>
-#include <string>
 #include <vector>
 
 namespace r2rscope {
 
-/// The members that people mean by these names, with or without `.dll` and in any letter case, in the manifest's order.
-/// Throws if a name is none of them.
-std::vector<const BundleMember*> named_members(const BundleManifest& manifest, std::span<const std::string> names);
+/// The members that people mean by a name, with or without `.dll` and in any letter case: those with that whole path,
+/// or else those whose paths end with it.
+std::vector<const BundleMember*> members_named(const BundleManifest& manifest, std::string_view typed);
 
 } // namespace r2rscope

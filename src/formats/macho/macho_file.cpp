@@ -80,6 +80,10 @@ constexpr auto link_fields = [] {
 
 constexpr uint32_t symbol_table_command = 0x02;
 constexpr uint32_t segment_command = 0x19;
+constexpr uint32_t build_version_command = 0x32;
+/// What a linker writes in its place for iOS before 12.
+constexpr uint32_t ios_version_command = 0x25;
+constexpr uint32_t ios_platform = 2;
 constexpr uint8_t in_a_section = 0x0e;
 constexpr size_t mach_section_size = 80;
 constexpr size_t mach_name_size = 16;
@@ -108,6 +112,8 @@ MachOFile::MachOFile(Bytes file) {
       const auto table = body.read<SymbolTableCommand>(0);
       symbols_ = file.as("Mach-O symbol table").slice(table.symbols, table.symbol_count * sizeof(MachSymbol));
       strings_ = file.as("Mach-O symbol names").slice(table.strings, table.strings_size);
+    } else if (command.kind == build_version_command || command.kind == ios_version_command) {
+      platform_ = command.kind == ios_version_command ? ios_platform : body.read<uint32_t>(0);
     } else if (command.kind == segment_command) {
       const auto segment = body.read<SegmentCommand>(0);
       for (size_t section = 0; section < segment.section_count; ++section) {

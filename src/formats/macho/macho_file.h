@@ -27,6 +27,8 @@ public:
   explicit MachOFile(Bytes file);
 
   uint32_t cpu() const { return cpu_; }
+  /// The system that it was linked for, as a PLATFORM_ number; 0 if it does not say.
+  uint32_t platform() const { return platform_; }
   bool is_object() const { return type_ == 1; }
   bool is_program() const { return type_ == 2; }
   bool has_section(std::string_view name) const;
@@ -44,6 +46,7 @@ public:
 private:
   uint32_t cpu_ = 0;
   uint32_t type_ = 0;
+  uint32_t platform_ = 0;
   std::vector<std::string_view> sections_;
   Bytes headers_;
   std::vector<LinkData> link_data_;

@@ -46,13 +46,33 @@ struct ZipStream {
 
 ZipEntry::Packing packing_of(const unz_file_info64& info) {
   constexpr uLong encrypted_flag = 1;
+  if (info.compression_method != 0 && info.compression_method != Z_DEFLATED) {
+    return ZipEntry::Packing::other;
+  }
   if ((info.flag & encrypted_flag) != 0) {
     return ZipEntry::Packing::encrypted;
   }
-  if (info.compression_method == 0) {
-    return ZipEntry::Packing::stored;
+  return info.compression_method == 0 ? ZipEntry::Packing::stored : ZipEntry::Packing::deflated;
+}
+
+/// A writer that cannot seek puts the checksum and the sizes after the contents, in four bytes each or in eight.
+Bytes data_descriptor(const unz_file_info64& info, Bytes rest) {
+  constexpr uLong has_descriptor = 8;
+  const size_t shortest = rest.starts_with("PK\7\10") ? 16 : 12;
+  const bool is_wide = !rest.clip(shortest, 2).starts_with("PK") && rest.clip(shortest + 8, 2).starts_with("PK");
+  return rest.clip(0, (info.flag & has_descriptor) != 0 ? shortest + (is_wide ? 8 : 0) : 0);
+}
+
+/// It ends with its size, apart from a first copy of that, and its name.
+Bytes apk_signing_block(Bytes before_directory) {
+  constexpr std::string_view name = "APK Sig Block 42";
+  constexpr size_t ending = sizeof(uint64_t) + name.size();
+  const size_t end = before_directory.size();
+  if (end < ending || !before_directory.chars().ends_with(name)) {
+    return {};
   }
-  return info.compression_method == Z_DEFLATED ? ZipEntry::Packing::deflated : ZipEntry::Packing::other;
+  const auto size = before_directory.read<uint64_t>(end - ending);
+  return size <= end - sizeof size ? before_directory.from(end - sizeof size - size) : Bytes();
 }
 
 /// Adds the entry at which minizip stands.
@@ -65,7 +85,9 @@ void add_zip_entry(unzFile archive, Bytes file, ZipDirectory& directory) {
   }
   ZipEntry entry{.name = listed.slice(directory_entry_size, info.size_filename).chars(),
                  .packing = packing_of(info),
-                 .size = info.uncompressed_size};
+                 .stored = file.slice(0, 0),
+                 .size = info.uncompressed_size,
+                 .checksum = static_cast<uint32_t>(info.crc)};
 
   // minizip does not tell where the contents are if it could not unpack them.
   if (entry.packing != ZipEntry::Packing::other) {
@@ -81,6 +103,7 @@ void add_zip_entry(unzFile archive, Bytes file, ZipDirectory& directory) {
     const uint64_t least = std::min(start, local_header_size + info.size_filename);
     const uint64_t size = header <= start - least && start - header <= least + UINT16_MAX ? start - header : least;
     directory.headers.push_back(file.slice(start - size, size));
+    directory.headers.push_back(data_descriptor(info, file.from(start + info.compressed_size)));
   }
   if (!entry.name.ends_with('/')) {
     directory.files.push_back(entry);
@@ -88,6 +111,13 @@ void add_zip_entry(unzFile archive, Bytes file, ZipDirectory& directory) {
 }
 
 } // namespace
+
+std::string_view ZipEntry::obstacle() const {
+  if (packing == Packing::encrypted) {
+    return "is encrypted";
+  }
+  return packing == Packing::other ? "is packed by another method than deflate" : "";
+}
 
 bool ZipDirectory::has_signature(Bytes file) { return file.starts_with("PK\3\4") || file.starts_with("PK\5\6"); }
 
@@ -98,6 +128,10 @@ std::string_view ZipDirectory::first_name(Bytes file) {
 }
 
 ZipDirectory ZipDirectory::read(Bytes file) {
+  // minizip takes an end record at the very start for none.
+  if (file.starts_with("PK\5\6")) {
+    return {.headers = {file}};
+  }
   ZipStream stream{file};
   zlib_filefunc64_def functions = stream.functions();
   const std::unique_ptr<void, decltype(&unzClose)> archive(unzOpen2_64("", &functions), unzClose);
@@ -115,6 +149,7 @@ ZipDirectory ZipDirectory::read(Bytes file) {
     add_zip_entry(archive.get(), file, directory);
   }
   directory.headers.push_back(rest);
+  directory.signature = apk_signing_block(file.slice(0, file.size() - rest.size()));
   return directory;
 }
 

@@ -17,6 +17,11 @@ struct ZipEntry {
   Bytes stored;
   /// Of its contents once they are unpacked.
   uint64_t size = 0;
+  /// Their CRC-32.
+  uint32_t checksum = 0;
+
+  /// Why it cannot be unpacked, reading on from "it". Empty if it can.
+  std::string_view obstacle() const;
 };
 
 struct ZipDirectory {
@@ -28,8 +33,10 @@ struct ZipDirectory {
 
   /// In the directory's order, without folders.
   std::vector<ZipEntry> files;
-  /// The header before each entry's contents, and then the directory with all that follows it.
+  /// What stands before and after each entry's contents, and then the directory with all that follows it.
   std::vector<Bytes> headers;
+  /// The block that Android's signer puts before the directory. Empty if there is none.
+  Bytes signature;
 };
 
 } // namespace r2rscope

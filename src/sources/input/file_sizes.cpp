@@ -1,11 +1,11 @@
 #include "sources/input/file_sizes.h"
 
 #include "base/escape.h"
-#include "formats/bundle/member_names.h"
 #include "formats/pe/pe_file.h"
+#include "formats/zip/zip_directory.h"
 #include "model/size/shared_bodies.h"
-#include "sources/input/identity.h"
 #include "sources/input/input.h"
+#include "sources/input/members.h"
 #include "sources/r2r/size/assembly_claims.h"
 #include "sources/r2r/size/envelope.h"
 #include "sources/r2r/size/image_claims.h"
@@ -34,10 +34,6 @@ private:
 bool is_measurable(FileKind kind) {
   return kind == FileKind::ready_to_run || kind == FileKind::capture || kind == FileKind::il_only ||
          kind == FileKind::reference_assembly;
-}
-
-uint64_t stored_size(const BundleMember& member) {
-  return member.compressed_size != 0 ? member.compressed_size : member.size;
 }
 
 class Measurer {
@@ -82,7 +78,7 @@ public:
     std::vector<const BundleMember*> sound;
     for (const BundleMember& member : bundle.manifest.members) {
       diagnostics.attempt([&] {
-        const Bytes stored = file.as("bundle member").slice(member.offset, stored_size(member));
+        const Bytes stored = file.as("bundle member").slice(member.offset, member.stored_size());
         if (ledger.claim(Claim::own(Part::compressed, stored)) < stored.size()) {
           stored.fail(0, "overlaps another member or the manifest");
         }
@@ -93,7 +89,7 @@ public:
     diagnostics.attempt([&] { claim_host(ledger, contents); });
     FileSizes own{.path = bundle.file.path(), .parts = ledger.settle()};
     for (const BundleMember* member : sound) {
-      own.parts[Part::compressed] -= stored_size(*member);
+      own.parts[Part::compressed] -= member->stored_size();
       if (member->compressed_size == 0) {
         measure_member(bundle, *member, diagnostics);
         continue;
@@ -164,12 +160,59 @@ private:
   const FileSizesVisitor& visit_;
 };
 
+void measure_opened(const OpenedMember& member, MeasureOptions options, std::optional<uint64_t> packed_size,
+                    Diagnostics& diagnostics, const FileSizesVisitor& visit) {
+  const FileSizesVisitor in_container = [&](FileSizes sizes, Diagnostics& problems) {
+    const std::string name = concat(member.name, sizes.member.empty() ? "" : "/", sizes.member);
+    sizes.packed_size = packed_size && !sizes.member.empty() ? 0 : packed_size;
+    sizes.member = name;
+    visit(sizes, problems);
+  };
+  if (member.file.path().empty()) {
+    FileSizes unread{.path = member_path(member.container->file, *member.entry)};
+    unread.parts[Part::unattributed] = member.entry->size;
+    in_container(unread, diagnostics);
+  } else if (member.identity.bundle) {
+    options.open.bundle = open_container(member.file, member.identity);
+    Measurer(options, in_container).measure_bundle(*options.open.bundle, diagnostics);
+  } else {
+    options.open.bundle = member.container;
+    Measurer(options, in_container)
+        .measure(member.file, Measurer::identify_or_report(member.file, diagnostics), {}, diagnostics);
+  }
+}
+
+/// Its members as they are when unpacked, and then what it has besides.
+void measure_archive(const std::shared_ptr<const Bundle>& archive, const MeasureOptions& options,
+                     Diagnostics& diagnostics, const FileSizesVisitor& visit) {
+  const Bytes file = archive->file.bytes();
+  Ledger ledger(file, false);
+  visit_members(archive, {}, diagnostics, [&](const OpenedMember& member, Diagnostics& problems) {
+    if (member.container == archive) {
+      const Bytes stored = file.slice(member.entry->offset, member.entry->stored_size());
+      measure_opened(member, options, ledger.claim(Claim::own(Part::compressed, stored)), problems, visit);
+    }
+  });
+
+  const ZipDirectory directory = ZipDirectory::read(file);
+  for (const Bytes& header : directory.headers) {
+    ledger.claim(Part::headers, header);
+  }
+  ledger.claim(Part::signature, directory.signature);
+  ledger.claim_padding();
+  FileSizes own{.path = archive->file.path(), .parts = ledger.settle()};
+  own.parts[Part::compressed] = 0;
+  own.packed_size = own.parts.total();
+  visit(own, diagnostics);
+}
+
 } // namespace
 
 void measure_file(const InputFile& file, bool found, const MeasureOptions& options, Diagnostics& diagnostics,
                   const FileSizesVisitor& visit) {
-  Identity identity = found ? Measurer::identify_or_report(file, diagnostics) : identify(file.bytes(), diagnostics);
-  if (!identity.bundle) {
+  const Identity identity =
+      found ? Measurer::identify_or_report(file, diagnostics) : identify(file.bytes(), diagnostics);
+  if (!identity.bundle && (found || !identity.has_members())) {
     if (!found && !is_measurable(identity.kind)) {
       fail(Problem::wrong_input, "is ", identity.description, ", not an assembly or a ReadyToRun image",
            identity.advice.empty() ? "" : "; ", identity.advice);
@@ -177,16 +220,22 @@ void measure_file(const InputFile& file, bool found, const MeasureOptions& optio
     Measurer(options, visit).measure(file, identity, {}, diagnostics);
     return;
   }
-  MeasureOptions in_bundle = options;
-  in_bundle.open.bundle = std::make_shared<const Bundle>(Bundle{file, std::move(*identity.bundle)});
-  const Bundle& bundle = *in_bundle.open.bundle;
-  const Measurer measurer(in_bundle, visit);
-  if (options.members.empty()) {
-    measurer.measure_bundle(bundle, diagnostics);
-    return;
-  }
-  for (const BundleMember* member : named_members(bundle.manifest, options.members)) {
-    measurer.measure_member(bundle, *member, diagnostics);
+
+  const std::shared_ptr<const Bundle> container = open_container(file, identity);
+  if (!options.members.empty()) {
+    visit_members(container, options.members, diagnostics, [&](const OpenedMember& member, Diagnostics& problems) {
+      if (member.is_named) {
+        const bool is_packed = member.container->manifest.is_archive;
+        measure_opened(member, options, is_packed ? std::optional(member.entry->stored_size()) : std::nullopt, problems,
+                       visit);
+      }
+    });
+  } else if (container->manifest.is_archive) {
+    measure_archive(container, options, diagnostics, visit);
+  } else {
+    MeasureOptions in_bundle = options;
+    in_bundle.open.bundle = container;
+    Measurer(in_bundle, visit).measure_bundle(*container, diagnostics);
   }
 }
 

@@ -14,13 +14,13 @@ namespace r2rscope {
 
 struct MeasureOptions {
   OpenOptions open;
-  /// Of a bundle, only these are measured, as they are when unpacked.
+  /// Of a bundle or an archive, only these are measured, as they are when unpacked.
   std::vector<std::string> members;
   bool tracks_owners = false;
   unsigned jobs = 0;
 };
 
-/// Where the bytes of a file went. Each member of a bundle is a file, and so is what the bundle has besides.
+/// Where the bytes of a file went. Each member of a bundle or an archive is a file, and so is what that has besides.
 struct FileSizes {
   std::filesystem::path path;
   /// Its name in a bundle; empty if it is a file of its own. Not escaped.
@@ -30,6 +30,8 @@ struct FileSizes {
   /// For a component, the file name of the composite that holds its code. Not escaped.
   std::string_view composite;
   PartSizes parts;
+  /// What it takes up in an archive. That of a bundle there includes its members, which have 0.
+  std::optional<uint64_t> packed_size;
   /// Those of an image start with its methods, in their order. What they do not have belongs to the file as a whole.
   std::span<const SizeOwner> owners;
   /// Null without native code.

@@ -1,6 +1,7 @@
 #include "sources/input/given_files.h"
 
 #include "base/ascii.h"
+#include "base/escape.h"
 #include "os/files.h"
 #include "os/path.h"
 #include "sources/input/identity.h"
@@ -52,7 +53,7 @@ std::vector<OpenedSource> open_given(const GivenFile& given, const OpenOptions& 
     }
   }
   try {
-    return open_input(file, options, members.first(identity.bundle ? members.size() : 0), diagnostics);
+    return open_input(file, options, members.first(identity.has_members() ? members.size() : 0), diagnostics);
   } catch (const Error& error) {
     if (given.is_found && members.empty() && error.problem() == Problem::wrong_input) {
       return {};
@@ -61,11 +62,34 @@ std::vector<OpenedSource> open_given(const GivenFile& given, const OpenOptions& 
   }
 }
 
+std::vector<OpenedSource> open_folder(const std::filesystem::path& folder, const OpenOptions& options,
+                                      std::span<const std::string> members, Diagnostics& diagnostics) {
+  const std::vector<GivenFile> files = files_given(folder);
+  require_bundle_for(members, files);
+  std::vector<OpenedSource> images;
+  for (const GivenFile& given : files) {
+    const std::string name = concat(Escaped{text_of(given.relative)});
+    Diagnostics of_file;
+    of_file.attempt([&] {
+      for (auto& [member, image] : open_given(given, options, members, of_file)) {
+        if (!image->traits().is_of_process && (members.empty() || !member.empty())) {
+          images.push_back({member.empty() ? name : concat(name, '/', member), std::move(image)});
+        }
+      }
+    });
+    diagnostics.absorb(of_file, name);
+  }
+  if (images.empty()) {
+    fail(Problem::wrong_input, no_image_in_folder);
+  }
+  return images;
+}
+
 bool is_bundle(const std::filesystem::path& path) {
   bool found = false;
   // What is read from a pipe is gone.
   if (is_plain_file(path)) {
-    succeeds([&] { found = identify(InputFile::open(path).bytes(), Diagnostics::unreported()).bundle.has_value(); });
+    succeeds([&] { found = identify(InputFile::open(path).bytes(), Diagnostics::unreported()).has_members(); });
   }
   return found;
 }
@@ -73,7 +97,7 @@ bool is_bundle(const std::filesystem::path& path) {
 void require_bundle_for(std::span<const std::string> members, std::span<const GivenFile> files) {
   const auto may_be_bundle = [](const GivenFile& file) { return is_bundle(file.path) || !is_plain_file(file.path); };
   if (!members.empty() && std::ranges::none_of(files, may_be_bundle)) {
-    fail(Problem::usage, "--member: an input that is not a single-file bundle has no members");
+    fail(Problem::usage, "--member: an input that is not a single-file bundle or an archive has no members");
   }
 }
 

@@ -32,11 +32,15 @@ std::vector<GivenFile> files_given(const std::filesystem::path& path);
 void require_not_ruined(const InputFile& found);
 
 /// The images of a file. One that was only found may have none: it is of another kind, or a component whose composite
-/// lies beside it. `members` applies if it is a bundle.
+/// lies beside it. `members` applies if it is a bundle or an archive, though one that was found is not opened.
 std::vector<OpenedSource> open_given(const GivenFile& given, const OpenOptions& options,
                                      std::span<const std::string> members, Diagnostics& diagnostics);
 
-/// False too if it cannot be read.
+/// The images below a folder, each named by its path from there. Throws if there are none.
+std::vector<OpenedSource> open_folder(const std::filesystem::path& folder, const OpenOptions& options,
+                                      std::span<const std::string> members, Diagnostics& diagnostics);
+
+/// Or an archive. False too if it cannot be read.
 bool is_bundle(const std::filesystem::path& path);
 /// Throws if `--member` was given and none of the files is a bundle.
 void require_bundle_for(std::span<const std::string> members, std::span<const GivenFile> files);

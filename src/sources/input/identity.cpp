@@ -25,7 +25,12 @@ struct Magic {
   std::string_view advice;
 };
 
+/// A file of its own, or since .NET 9 a section of a shared library (AssemblyStores.md in .NET for Android).
+constexpr Magic assembly_store{"XABA", FileKind::assembly_store, "an Android assembly store",
+                               "r2rscope does not read that, so name the assemblies below the project's obj folder"};
+
 constexpr auto magics = std::to_array<Magic>({
+    assembly_store,
     {"\177ELF", FileKind::native, "a native ELF file"},
     {"\xce\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
     {"!<arch>\n", FileKind::native, "a native static library"},
@@ -62,7 +67,7 @@ Identity identify_zip(Bytes file) {
   if (ZipDirectory::first_name(file).ends_with(".mibc.dll")) {
     return mibc_identity();
   }
-  return {FileKind::other, "a zip archive", "unpack it, and name a .dll in it"};
+  return {FileKind::archive, "a zip archive"};
 }
 
 Identity identify_il(const PeFile& pe, const CliHeader& cli) {
@@ -133,6 +138,18 @@ Identity identify_pe(Bytes file, Diagnostics& diagnostics) {
 /// Where NativeAOT lists its modules, outside Windows.
 constexpr std::string_view native_aot_section = "__modules";
 
+/// Apple's systems share one machine number, and only a Mach-O file tells them apart. Null for macOS.
+const OperatingSystem* apple_system(uint32_t platform) {
+  constexpr uint16_t mask = 0x4644;
+  static constexpr auto systems = std::to_array<std::pair<uint32_t, OperatingSystem>>({{2, {"ios", mask}},
+                                                                                       {3, {"tvos", mask}},
+                                                                                       {6, {"maccatalyst", mask}},
+                                                                                       {7, {"iossimulator", mask}},
+                                                                                       {8, {"tvossimulator", mask}}});
+  const auto* found = std::ranges::find(systems, platform, &std::pair<uint32_t, OperatingSystem>::first);
+  return found != systems.end() ? &found->second : nullptr;
+}
+
 Identity identify_macho(Bytes file, Diagnostics& diagnostics) {
   const MachOFile macho(file);
   const std::optional<Rva> header =
@@ -142,7 +159,11 @@ Identity identify_macho(Bytes file, Diagnostics& diagnostics) {
             "its addresses are not set until it is linked into a .dylib"};
   }
   if (header) {
-    return identify_image(macho.addresses(), machine_of_macho_cpu(macho.cpu()), *header, {}, diagnostics);
+    Identity image = identify_image(macho.addresses(), machine_of_macho_cpu(macho.cpu()), *header, {}, diagnostics);
+    if (const OperatingSystem* system = apple_system(macho.platform()); system != nullptr && image.header) {
+      image.header->target.os = system;
+    }
+    return image;
   }
   return identify_native(file, "a native Mach-O file", macho.has_section(native_aot_section), macho.is_program());
 }
@@ -170,6 +191,8 @@ std::string_view file_kind_code(FileKind kind) {
   case FileKind::reference_assembly: return "reference";
   case FileKind::ngen: return "ngen";
   case FileKind::bundle: return "bundle";
+  case FileKind::archive: return "archive";
+  case FileKind::assembly_store: return "assembly-store";
   case FileKind::app_host: return "apphost";
   case FileKind::native_aot: return "nativeaot";
   case FileKind::webcil: return "webcil";
@@ -194,6 +217,9 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   }
   if (ElfFile::has_signature(file)) {
     const ElfFile elf(file);
+    if (elf.section("payload").starts_with(assembly_store.bytes)) {
+      return {assembly_store.kind, assembly_store.description, assembly_store.advice};
+    }
     return identify_native(file, "a native ELF file", elf.has_section(native_aot_section), elf.is_program());
   }
   if (ZipDirectory::has_signature(file)) {

@@ -20,6 +20,10 @@ enum class FileKind : uint8_t {
   reference_assembly,
   ngen,
   bundle,
+  /// Zip, under any of its names.
+  archive,
+  /// The assemblies of an Android app.
+  assembly_store,
   /// The native program that starts a .NET app.
   app_host,
   native_aot,
@@ -50,6 +54,7 @@ struct Identity {
 
   /// A component's code is in its composite.
   bool is_component() const { return header && header->table.find(SectionId::owner_composite); }
+  bool has_members() const { return kind == FileKind::bundle || kind == FileKind::archive; }
   bool is_source() const { return kind == FileKind::ready_to_run || kind == FileKind::capture; }
   bool has_own_code() const { return is_source() && !is_component(); }
 };

@@ -19,14 +19,14 @@ std::unique_ptr<const CodeSource> open_source(const InputFile& file, const OpenO
 std::unique_ptr<const CodeSource> open_il_only(const InputFile& file, const OpenOptions& options,
                                                Diagnostics& diagnostics);
 
-/// An image, and its name in the bundle that it came from; empty if it is a file of its own.
+/// An image, and its name in the bundle, archive or folder that it came from; empty if it is a file of its own.
 struct OpenedSource {
   std::string member;
   std::unique_ptr<const CodeSource> image;
 };
 
-/// The one image that a file is, or those of a single-file bundle. Throws if there are none.
-/// `members` names those of a bundle to take, with or without `.dll` and in any letter case; empty takes all.
+/// The one image that a file is, or those of a single-file bundle or an archive. Throws if there are none.
+/// `members` names those to take, with or without `.dll` and in any letter case; empty takes all.
 std::vector<OpenedSource> open_input(const InputFile& file, OpenOptions options, std::span<const std::string> members,
                                      Diagnostics& diagnostics);
 
