@@ -15,6 +15,7 @@
 #include "report/profile/profile_report.h"
 #include "report/section_dump.h"
 #include "report/size_report.h"
+#include "report/use_reports.h"
 #include "report/verify_report.h"
 #include "sources/input/input.h"
 #include "sources/r2r/image.h"
@@ -104,6 +105,12 @@ struct Run {
     }
   }
 
+  void explain_causes() const {
+    if (as_image(image) != nullptr) {
+      describe_causes(sink, selection, diagnostics);
+    }
+  }
+
   void measure() const {
     SizeResult result{.tree = std::make_unique<SizeTree>(
                           std::vector{Level::generic, Level::definition, Level::method, Level::part}, true)};
@@ -112,6 +119,7 @@ struct Run {
                  [&](const FileSizes& file, Diagnostics& problems) {
                    tree.add(file, "Fuzzed.dll", false, 1, problems);
                    result.parts += file.parts;
+                   Retainers().add(file, 3, 1, problems);
                  });
     require(tree.root().now.size == image.file().bytes().size(), "the groups add up to the file");
     tree.sort({});
@@ -156,9 +164,9 @@ struct Run {
 };
 
 constexpr std::array steps{
-    &Run::list_methods,       &Run::disassemble, &Run::dump_methods, &Run::dump_tables,   &Run::draw,
-    &Run::symbolize,          &Run::check,       &Run::export_all,   &Run::draw_page,     &Run::explain_missing,
-    &Run::explain_conditions, &Run::measure,     &Run::compare,      &Run::report_samples};
+    &Run::list_methods,       &Run::disassemble,    &Run::dump_methods, &Run::dump_tables, &Run::draw,
+    &Run::symbolize,          &Run::check,          &Run::export_all,   &Run::draw_page,   &Run::explain_missing,
+    &Run::explain_conditions, &Run::explain_causes, &Run::measure,      &Run::compare,     &Run::report_samples};
 
 void run_step(const CodeSource& image, const MethodSelection& selection, Format format, void (Run::*step)() const) {
   StringOutput output;

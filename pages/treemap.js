@@ -258,6 +258,16 @@ function tableGroups() {
 
 // The page
 
+/** The uses that made the compiler include a method. A capture has none. */
+function causeOf({root, chain}) {
+  if (!chain) {
+    return [];
+  }
+  const steps = chain.map((step, index) => div("step", step, ...index === 0 ? [span("muted", `: ${root}`)] : []));
+  const summary = element("summary", {}, `Why it is here: ${chain.length === 1 ? root : chain[0]}`);
+  return [element("details", {className: "cause"}, summary, ...steps)];
+}
+
 async function drawListing(isStale) {
   const numbers = listingsOf(view.method);
   const body = address.index("body", numbers.length) ?? 0;
@@ -265,7 +275,8 @@ async function drawListing(isStale) {
   const link = index => linkTo({body: index, row: null}, ` ${index + 1} `);
   const heading = () => [new Name([listing.name ?? nameOf(view.method).whole]).heading(),
     span("muted", [listing.tier, listing.code && counted(listing.size, "byte")].filter(Boolean).join(", ")),
-    ...numbers.length > 1 ? [span("muted", `, body ${body + 1} of:`), ...numbers.map((_, index) => link(index))] : []];
+    ...numbers.length > 1 ? [span("muted", `, body ${body + 1} of:`), ...numbers.map((_, index) => link(index))] : [],
+    ...causeOf(listing)];
   if (!isStale()) {
     code.show(listing, heading);
   }

@@ -92,6 +92,17 @@ def test_zooming_to_a_method_opens_its_listing_and_going_back_undoes_it(browser,
     assert browser.texts("nav a")[-1] == "Flow"
 
 
+def test_a_generic_instance_shows_the_chain_that_brought_it_in(chromium, page):
+    image = SAMPLES / "composite/Shop.r2r.dll"
+    (method,) = document("methods", image, "Shelf<Coin>.Swap", "--why")["methods"]
+    chromium.open(page(image))
+    chromium.search("shelf coin swap\n")
+    chromium.click(".cause summary")
+    steps = chromium.texts(".cause .step")
+    assert len(steps) > 1 and steps[0].endswith(": compiled in its own right")
+    assert all(step["name"] in shown for step, shown in zip(method["chain"], steps, strict=True))
+
+
 def test_searching_a_large_image_finds_a_method_in_a_late_chunk(browser, page):
     browser.open(page(json_library()))
     browser.screenshot("treemap")

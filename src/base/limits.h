@@ -52,9 +52,12 @@ constexpr size_t il_listing_lines = size_t{1} << 27;
 constexpr size_t inflated_size = size_t{1} << 30;
 /// Bytes in all the members of a bundle or an archive, once they are unpacked.
 constexpr size_t bundle_contents = size_t{1} << 32;
-/// Bytes of names and signatures that are copied from MIBC profiles, or compared with them. Any number of methods can
-/// share one.
+/// Bytes of names and signatures that are copied from MIBC profiles. Any number of methods can share one.
 constexpr size_t mibc_references = size_t{1} << 28;
+/// Methods in a chain of uses that is shown.
+constexpr size_t use_chain = 1000;
+/// Steps in weighing what each method and type of an image retains. A chain of n methods takes n squared.
+constexpr size_t retention_steps = size_t{1} << 30;
 /// Records in a capture.
 constexpr size_t capture_records = size_t{1} << 23;
 /// Bytes in the cache of the assemblies that captures were made from.

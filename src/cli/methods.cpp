@@ -1,6 +1,7 @@
 #include "analysis/missing/conditional_methods.h"
 #include "cli/image_command.h"
 #include "report/coverage_reports.h"
+#include "report/use_reports.h"
 
 #include <algorithm>
 
@@ -11,18 +12,20 @@ class MethodsCommand final : public ImageCommand {
   Help help() const override {
     return {"methods",
             "What was compiled, where and how large; or what was not, and why",
-            {"App.dll", "System.Linq 'Enumerable.Sum*'", "App.dll --missing", "App.dll --conditional"}};
+            {"App.dll", "System.Linq 'Enumerable.Sum*'", "App.dll --missing", "App.dll --conditional",
+             "App.dll Bag.Count --why"}};
   }
 
   void add_options(std::vector<Option>& options) override {
     options.push_back({"--missing", "List the methods that have no native code, with the likely reason", &missing_});
     options.push_back(
         {"--conditional", "List the methods whose code the runtime may reject, with what they require", &conditional_});
+    options.push_back({"--why", "Say what made the compiler include each method, and who calls or inlines it", &why_});
     options.push_back({"--mibc", "List the methods of this profile, and whether the image has each", &mibc_, "FILE"});
   }
 
   std::optional<ProfileDetail> profile_detail() const override {
-    return missing_ || conditional_ || !mibc_.empty() ? std::nullopt : std::optional(ProfileDetail::names);
+    return missing_ || conditional_ || why_ || !mibc_.empty() ? std::nullopt : std::optional(ProfileDetail::names);
   }
 
   std::vector<Method> select(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) override {
@@ -32,6 +35,12 @@ class MethodsCommand final : public ImageCommand {
     if ((missing_ || conditional_) && as_image(image) == nullptr) {
       fail(Problem::wrong_input, "is a JIT capture, and ", missing_ ? "--missing" : "--conditional",
            " is about precompiled code");
+    }
+    if (why_ && (missing_ || conditional_ || !mibc_.empty() || !has_query())) {
+      fail(Problem::usage, "--why explains the methods that PATTERN or --rva selects, and goes with no other list");
+    }
+    if (why_ && as_image(image) == nullptr) {
+      fail(Problem::wrong_input, "is a JIT capture, and --why is about precompiled code");
     }
     if (!mibc_.empty() && (missing_ || conditional_ || !query.addresses.empty())) {
       fail(Problem::usage, "--mibc lists a profile's methods, which only a name can select");
@@ -60,6 +69,8 @@ class MethodsCommand final : public ImageCommand {
   void describe(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) override {
     if (!mibc_.empty()) {
       compare_with_mibc(sink, mibc_, query(), selection, diagnostics);
+    } else if (why_) {
+      describe_causes(sink, selection, diagnostics);
     } else if (missing_) {
       describe_missing_methods(sink, selection, diagnostics);
     } else if (conditional_) {
@@ -71,6 +82,7 @@ class MethodsCommand final : public ImageCommand {
 
   bool missing_ = false;
   bool conditional_ = false;
+  bool why_ = false;
   std::string mibc_;
 };
 

@@ -17,7 +17,7 @@ class SizeCommand final : public Command {
   Help help() const override {
     return {"size",
             "Where the bytes went",
-            {"App.dll", "App.dll --by namespace,type", "App.dll --by generic",
+            {"App.dll", "App.dll --by namespace,type", "App.dll --by generic", "App.dll --retained",
              "publish --base old/publish --by assembly", "App.dll --format html -o App.html"}};
   }
 
@@ -27,6 +27,7 @@ class SizeCommand final : public Command {
         {"PATH", "Images, assemblies, single-file bundles, archives, JIT captures and folders", &paths_, "", {}, true},
         {"--by", "Group by file, assembly, namespace, type, definition, method, generic or part; nest with commas",
          &by_, "LEVELS"},
+        {"--retained", "Rank methods and types by the bytes that are in the image only because of them", &retained_},
         {"--top", "Groups to show at each level, or all (default in text: 20, and 3 within each)", &top_, "N"},
         {"--base", "Show growth since this file or folder", &bases_, "INPUT"},
         {"--no-listings", "Leave the methods' listings out of the HTML page", &omits_listings_},
@@ -57,6 +58,10 @@ class SizeCommand final : public Command {
       request_.measure.jobs = document_.jobs;
       ProgressLine progress;
       request_.progress = std::ref(progress);
+      if (retained_) {
+        describe_retention(sink, diagnostics);
+        return Exit::done;
+      }
 
       const SizeResult result = is("html") ? measure_for_page(sink, diagnostics) : measure_sizes(request_, diagnostics);
 
@@ -95,6 +100,26 @@ class SizeCommand final : public Command {
             !bases_.empty() && is("text") && (is_brief || top != UINT32_MAX)};
   }
 
+  void describe_retention(Sink& sink, Diagnostics& diagnostics) {
+    if (!by_.empty() || !bases_.empty() || is("html")) {
+      fail(Problem::usage, "--retained is a ranking of its own, without --by, --base or --format html");
+    }
+    request_.levels.clear();
+    request_.measure.tracks_owners = true;
+    Retainers retainers;
+    const SizeResult result = measure_sizes(request_, diagnostics, [&](const FileSizes& file, Diagnostics& problems) {
+      retainers.add(file, request_.order.top, document_.jobs, problems);
+    });
+    if (retainers.methods.empty() && diagnostics.empty()) {
+      fail(Problem::wrong_input, paths_.front(), ": has no native code of its own to retain",
+           result.uncounted_composites.empty() ? "" : "; name its composite");
+    }
+    if (is("json")) {
+      describe_size_totals(sink, result);
+    }
+    describe_retainers(sink, result, retainers, format_named(document_.format));
+  }
+
   /// Listings are written while their image is open.
   SizeResult measure_for_page(Sink& sink, Diagnostics& diagnostics) const {
     const Sink::Scope listings = begin_packed_listings(sink);
@@ -125,6 +150,7 @@ class SizeCommand final : public Command {
   TierOption tier_;
   std::string top_;
   bool omits_listings_ = false;
+  bool retained_ = false;
   DocumentArguments document_;
   SizeRequest request_;
 };

@@ -1,5 +1,6 @@
 #include "report/size_page.h"
 
+#include "analysis/uses/use_graph.h"
 #include "report/code_view.h"
 #include "report/keys.h"
 #include "report/page_parts.h"
@@ -70,6 +71,19 @@ void describe_treemap_columns(Sink& sink, std::span<const TreemapGroup> groups, 
   }
 }
 
+void describe_page_chain(Sink& sink, const CodeSource& image, const UseGraph& graph, uint32_t method,
+                         MethodReader& reader) {
+  static constexpr Key root_key{"root", ""};
+  static constexpr Key chain_key{"chain", ""};
+  const std::vector<UseGraph::Edge> chain = graph.chain_to(method);
+  sink.string(root_key, root_phrase(graph.nodes()[chain.front().node].root));
+  const Sink::Scope list = sink.list(chain_key);
+  for (const UseGraph::Edge& step : chain) {
+    const Name& name = reader.name(image.methods().all()[step.node], MethodStyle::reference);
+    sink.text(Sink::no_key, &step == &chain.front() ? "" : concat(use_phrase(step.kind), ' '), name.view());
+  }
+}
+
 } // namespace
 
 HtmlPage size_page(std::string title) {
@@ -83,14 +97,22 @@ Sink::Scope begin_packed_listings(Sink& sink) {
 
 void describe_packed_listings(Sink& sink, const CodeSource& image, unsigned jobs, Diagnostics& diagnostics) {
   const std::span<const Method> methods = image.methods().all();
+  std::optional<UseGraph> graph;
+  if (const R2rImage* precompiled = as_image(image)) {
+    // The listings report what is damaged.
+    succeeds([&] { graph.emplace(*precompiled, jobs, Diagnostics::unreported()); });
+  }
   describe_packed_items(sink, {methods.size(), 256, jobs}, diagnostics, [&]() -> ItemDescriber {
     // Addresses, bytes and IL would make the page three times the size.
-    return [&, lister = std::make_shared<Lister>(image, ListingOptions{.disassembler = {.hides_addresses = true}})](
-               Sink& inner, size_t index, Diagnostics& problems) {
+    return [&, lister = std::make_shared<Lister>(image, ListingOptions{.disassembler = {.hides_addresses = true}}),
+            reader = std::make_shared<MethodReader>(image)](Sink& inner, size_t index, Diagnostics& problems) {
       const Sink::Scope record = inner.item(Layout::block);
       if (const Listing* listing = lister->list(methods[index], problems)) {
         inner.string(key::name, listing->name);
         describe_code_view(inner, {.listing = listing}, {});
+        if (graph) {
+          problems.attempt([&] { describe_page_chain(inner, image, *graph, static_cast<uint32_t>(index), *reader); });
+        }
       }
     };
   });

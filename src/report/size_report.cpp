@@ -287,6 +287,45 @@ void describe_size_tables(Sink& sink, const SizeResult& result, bool only_groups
   }
 }
 
+void describe_retainers(Sink& sink, const SizeResult& result, const Retainers& retainers, Format format) {
+  static constexpr Key retained_key{"retained_size", "Retained"};
+  static constexpr Key own_key{"size", "Own"};
+  static constexpr Key count_key{"retained_methods", "Methods"};
+  static constexpr Key kind_key{"kind", ""};
+  static constexpr Key list_key{"retainers", ""};
+  const auto describe_rows = [&](std::span<const Retainer> ranked, const Key& name_key, std::string_view kind) {
+    for (const Retainer& each : ranked) {
+      sink.flush_if_large();
+      const Sink::Scope row = sink.item(format == Format::json ? Layout::paragraph : Layout::line);
+      sink.string(kind_key, kind);
+      sink.string(name_key, each.name);
+      sink.string(key::assembly, each.assembly);
+      for (const auto& [column, count] :
+           {std::pair(&retained_key, each.retained_size), {&own_key, each.size}, {&count_key, each.retained_methods}}) {
+        format == Format::text ? sink.string(*column, with_commas(count)) : describe_count(sink, *column, count);
+      }
+      sink.string(size_key::share, percent_of(each.retained_size, result.parts.total()));
+    }
+  };
+
+  if (format != Format::text) {
+    const auto columns = std::to_array<TableColumn>(
+        {{&kind_key}, {&key::name}, {&key::assembly}, {&retained_key}, {&own_key}, {&count_key}});
+    const Sink::Scope table = sink.table(list_key, columns);
+    describe_rows(retainers.methods, key::name, "method");
+    describe_rows(retainers.types, key::name, "type");
+    return;
+  }
+  const int width = std::max(static_cast<int>(with_commas(result.parts.total()).size()), 8);
+  for (const auto& [ranked, name_key] : {std::pair(&retainers.methods, &key::method), {&retainers.types, &key::type}}) {
+    const auto columns = std::to_array<TableColumn>(
+        {{&retained_key, width}, {&size_key::share, 6}, {&own_key, width}, {&count_key, 7}, {name_key, 0}});
+    const Sink::Scope paragraph = sink.record(Sink::no_key, Layout::paragraph);
+    const Sink::Scope table = sink.table(list_key, columns);
+    describe_rows(*ranked, *name_key, "");
+  }
+}
+
 void describe_size_rows(Sink& sink, const SizeResult& result) {
   std::vector<Key> level_keys;
   level_keys.reserve(result.tree->levels().size());

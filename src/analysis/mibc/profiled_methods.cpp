@@ -2,10 +2,11 @@
 
 #include "analysis/search/name_pattern.h"
 #include "analysis/search/pasted_names.h"
-#include "formats/mibc/reference_writer.h"
+#include "analysis/uses/instance_keys.h"
 #include "model/name_printer.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace r2rscope {
@@ -24,9 +25,8 @@ public:
 
   bool is_chosen(std::string_view assembly) const { return chosen_.contains(assembly); }
 
-  bool has(const Mibc& profile, const MibcMethod& method) {
-    const Token token = keys_.method(profile, profile.method(method.token, types_), types_).token;
-    return methods_.contains({token, profile.groups()[method.group].front()}) || methods_.contains({token, ""});
+  bool has(InstanceKey method, std::string_view assembly) const {
+    return methods_.contains({method, assembly}) || methods_.contains({method, ""});
   }
 
   /// The first assembly that the image which has most to do with these lacks. Empty if it has them all.
@@ -51,24 +51,23 @@ private:
         chosen_[modules.name(module)] = together;
       }
     }
+    InstanceKeys keys(modules);
+    TypeStore types;
     for (const Method& method : image.methods().all()) {
       if (method.is_stub || method.is_resumption_stub || diagnostics.is_full()) {
         continue;
       }
       diagnostics.attempt([&] {
-        const MemberReference instance = image.instance_of(method, types_);
+        const MemberReference instance = image.instance_of(method, types);
         // A MemberRef may lead to its assembly by way of another.
         const bool is_defined = table_of(instance.token) == Table::method_def;
-        methods_.emplace(keys_.method(modules, instance, types_).token,
-                         is_defined ? modules.name(instance.module) : "");
+        methods_.emplace(keys.method(instance, types).instance, is_defined ? modules.name(instance.module) : "");
       });
     }
   }
 
-  ReferenceWriter keys_{ReferenceWriter::Purpose::comparing};
-  TypeStore types_;
   /// With the assembly that defines each, where that is known.
-  std::set<std::pair<Token, std::string_view>> methods_;
+  std::set<std::pair<InstanceKey, std::string_view>> methods_;
   /// For each assembly, all that are in its image.
   std::map<std::string_view, std::shared_ptr<const std::set<std::string_view>>> chosen_;
 };
@@ -122,19 +121,24 @@ void sort_profiled_methods(const Mibc& profile, std::vector<MibcMethod>& methods
 
 ProfileCoverage cover_profile(const Mibc& profile, const MethodQuery& query, const MethodSelection& selection,
                               Diagnostics& diagnostics) {
-  PrecompiledCode code(selection, diagnostics);
+  const PrecompiledCode code(selection, diagnostics);
   std::vector<std::pair<bool, std::string_view>> groups;
   for (const std::vector<std::string>& assemblies : profile.groups()) {
     groups.emplace_back(std::ranges::any_of(assemblies, [&](const std::string& each) { return code.is_chosen(each); }),
                         code.outside(assemblies));
   }
 
+  InstanceKeys keys(profile);
+  TypeStore types;
   ProfileCoverage coverage;
   for (const MibcMethod& method : find_profiled_methods(profile, query, diagnostics)) {
     const auto [is_concerned, outside] = groups[method.group];
     bool is_precompiled = false;
     if (!diagnostics.is_full()) {
-      diagnostics.attempt([&] { is_precompiled = code.has(profile, method); });
+      diagnostics.attempt([&] {
+        const InstanceKey key = keys.method(profile.method(method.token, types), types).instance;
+        is_precompiled = code.has(key, profile.groups()[method.group].front());
+      });
     }
     if (is_concerned || is_precompiled) {
       coverage.methods.push_back({method, is_precompiled, is_precompiled ? "" : outside});

@@ -32,7 +32,7 @@ private:
   void load_text(ByteWriter& code, std::string_view text);
   Token add_global_method(std::string_view name, const ByteWriter& code);
 
-  ReferenceWriter references_{ReferenceWriter::Purpose::resolving};
+  ReferenceWriter references_;
   /// By name.
   std::map<std::string, Group> groups_;
   std::map<Token, std::pair<Group*, size_t>> places_;

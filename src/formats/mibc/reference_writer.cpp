@@ -20,18 +20,6 @@ const Assembly& needed_assembly(const AssemblySet& source, ModuleIndex module) {
   return *assembly;
 }
 
-bool is_reference_type(const TypeNode& type) {
-  switch (type.element) {
-  case Element::generic_instance: return TypeList::children_of(type).front().element == Element::class_type;
-  case Element::class_type:
-  case Element::string:
-  case Element::object:
-  case Element::vector:
-  case Element::array: return true;
-  default: return false;
-  }
-}
-
 } // namespace
 
 void ReferenceWriter::count_work(size_t bytes) {
@@ -58,7 +46,7 @@ ReferenceWriter::NamedType ReferenceWriter::top_level_type(std::string_view asse
   const std::string_view home = is_canon ? canon_assembly : assembly;
   // The compiler finds an assembly by its name alone.
   MetadataWriter::Cells reference{};
-  reference[column::assembly_ref_name.index] = stored(purpose_ == Purpose::resolving ? home : "");
+  reference[column::assembly_ref_name.index] = stored(home);
   const Token scope = metadata_.row(Table::assembly_ref, reference);
   return {metadata_.row(Table::type_ref, {raw(scope), stored(name), stored(name_space)}), is_canon ? "" : assembly};
 }
@@ -109,9 +97,7 @@ void ReferenceWriter::write_token(Signature& out, const NamedType& type) {
 void ReferenceWriter::write_arguments(Signature& out, TypeList arguments) {
   write_compressed_number(out.bytes, arguments.size());
   for (; !arguments.empty(); arguments = arguments.rest()) {
-    const bool is_shared = out.shares_code && is_reference_type(arguments.front());
-    const TypeNode canon{Element::canon};
-    write_type(out, is_shared ? canon : arguments.front());
+    write_type(out, arguments.front());
   }
 }
 
@@ -178,7 +164,7 @@ Token ReferenceWriter::declaring_type(const AssemblySet& source, const MemberRef
     const Types read = scratch_.read(reader, method.module, method.module);
     owner = &scratch_[read].front();
   }
-  Signature signature{source, &assemblies, purpose_ == Purpose::comparing};
+  Signature signature{source, &assemblies};
   write_type(signature, *owner);
   return metadata_.row(Table::type_spec, {stored(signature)});
 }
@@ -209,7 +195,7 @@ ReferenceWriter::WrittenMethod ReferenceWriter::method(const AssemblySet& source
   const uint32_t name = stored(needed_assembly(source, method.module).member_name(method.token));
   written.token = metadata_.row(Table::member_ref, {raw(owner), name, method_signature(source, method)});
   if (method.arguments.count > 0) {
-    Signature arguments{source, &written.assemblies, purpose_ == Purpose::comparing};
+    Signature arguments{source, &written.assemblies};
     arguments.bytes.byte(instantiation);
     write_arguments(arguments, types[method.arguments]);
     written.token = metadata_.row(Table::method_spec, {raw(written.token), stored(arguments)});

@@ -13,21 +13,11 @@ namespace r2rscope {
 /// Each function throws if an assembly that it needs is missing. The assemblies must outlive the writer.
 class ReferenceWriter {
 public:
-  enum class Purpose : uint8_t {
-    /// For the compiler to resolve.
-    resolving,
-    /// For telling whether two methods have the same code. A reference type among the generic arguments is `__Canon`,
-    /// and no type has an assembly, since one can be reached through several.
-    comparing,
-  };
-
   struct WrittenMethod {
     Token token{};
     /// Of its declaring type, and then of its generic arguments but for primitives. Not escaped.
     std::vector<std::string_view> assemblies;
   };
-
-  explicit ReferenceWriter(Purpose purpose) : purpose_(purpose) {}
 
   MetadataWriter& metadata() { return metadata_; }
 
@@ -46,7 +36,6 @@ private:
     const AssemblySet& source;
     /// Takes the assemblies of its types, unless it is null.
     std::vector<std::string_view>* assemblies = nullptr;
-    bool shares_code = false;
     ByteWriter bytes;
   };
 
@@ -62,7 +51,6 @@ private:
   uint32_t stored(std::string_view name);
   void count_work(size_t bytes);
 
-  Purpose purpose_;
   MetadataWriter metadata_;
   std::map<std::pair<const Assembly*, Token>, NamedType> named_;
   TypeStore scratch_;
