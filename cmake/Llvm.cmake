@@ -1,7 +1,7 @@
 # LLVM's disassemblers, linked statically into a module that is loaded on first use. In the command itself their
 # tables would add 3 ms of relocation to every start.
 
-option(R2RSCOPE_LLVM "Decode Arm instructions, and those of x64 that Zydis lacks, with LLVM" ON)
+option(R2RSCOPE_LLVM "Decode Arm and WebAssembly instructions, and those of x64 that Zydis lacks, with LLVM" ON)
 
 set(llvm_module r2rscope-llvm${CMAKE_SHARED_MODULE_SUFFIX})
 target_compile_definitions(r2rscope_arch PRIVATE R2RSCOPE_LLVM_MODULE="${llvm_module}")
@@ -20,7 +20,7 @@ endif()
 execute_process(COMMAND ${LLVM_CONFIG} --includedir
   OUTPUT_VARIABLE llvm_includes OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles --system-libs
-  aarch64disassembler armdisassembler x86disassembler x86desc
+  aarch64disassembler armdisassembler webassemblydisassembler webassemblydesc x86disassembler x86desc
   OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "llvm-[0-9]+" llvm_package ${llvm_includes})
 separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")

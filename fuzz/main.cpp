@@ -35,6 +35,7 @@ constexpr auto targets = std::to_array<NamedTarget>({
     {"perf_data", perf_data},
     {"core", core},
     {"process", process},
+    {"wasm", wasm},
     {"capture", capture},
     {"pipeline", pipeline},
 });

@@ -5,6 +5,7 @@
 #include "export/companion.h"
 #include "export/perf_map.h"
 #include "formats/capture/capture.h"
+#include "formats/wasm/webcil.h"
 #include "output/dot.h"
 #include "report/address_report.h"
 #include "report/coverage_reports.h"
@@ -195,6 +196,12 @@ void pipeline(Bytes input) {
       // The parity of the size picks the format, which halves the cost of an input.
       run_step(*image, selection, input.size() % 2 == 0 ? Format::json : Format::text, step);
     }
+  }
+}
+
+void wasm(Bytes input) {
+  if (Webcil::find(input)) {
+    pipeline(input);
   }
 }
 

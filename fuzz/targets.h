@@ -25,6 +25,7 @@ void perf_data(Bytes input);
 void core(Bytes input);
 /// Its input changes the dump that the seeds come with, which must be in the current folder.
 void process(Bytes input);
+void wasm(Bytes input);
 void capture(Bytes input);
 void pipeline(Bytes input);
 

@@ -20,6 +20,7 @@ from bundles import bundle
 from harness import CACHE, ROOT, SAMPLES, document, run
 from processes import dump, held
 from runtimes import compile_program
+from test_wasm import compile_for_wasm
 
 LARGEST_PART = 8192
 
@@ -145,6 +146,12 @@ def archives(folder):
         yield "archive", (folder / "a.zip").read_bytes()
 
 
+def modules(folder):
+    for name in ("Stock", "Demo"):
+        compile_for_wasm(SAMPLES / f"il/{name}.dll", "--out", folder / "a.wasm")
+        yield from [(target, (folder / "a.wasm").read_bytes()) for target in ("pe", "wasm")]
+
+
 def all_seeds(scratch):
     yield "core", small_core()
     yield from (("process", random.Random(seed).randbytes(8 << seed % 10)) for seed in range(40))
@@ -167,6 +174,7 @@ def all_seeds(scratch):
     yield from [("pipeline", bundle(composite)), ("pe", bundle([]))]
     yield "pe", macho_with(b"RTR\0" + (SAMPLES / "composite/Shop.r2r.dll").read_bytes().partition(b"RTR\0")[2][:200])
     yield from archives(scratch)
+    yield from modules(scratch)
     yield from profiles(scratch)
     yield from recordings(scratch)
     yield from traces(scratch)

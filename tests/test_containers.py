@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, DEMO, SAMPLES, build_oracle, cached, crossgen2, document, framework, only_method,
+from harness import (BUILD, DEMO, SAMPLES, build_oracle, cached, crossgen2, document, only_method,
                      other_tool, run, sdk_folder, text)
 from pe import Pe
 from test_size import assert_explained
@@ -169,12 +169,10 @@ def test_a_macho_composite_reads_once_it_is_linked(rid, linker_name, tmp_path):
     assert assert_explained(library)["code"] == sum(method["size"] for method in result["methods"])
 
 
-def test_webcil_native_aot_and_app_hosts_are_named(tmp_path):
+def test_native_aot_and_app_hosts_are_named():
     compiler = cached("nuget/microsoft.netcore.app.crossgen2.linux-x64/11.0.0/tools/crossgen2")
-    other_tool(compiler, SAMPLES / "il/Stock.dll", "--obj-format", "wasm", "--targetos", "browser", "--targetarch",
-               "wasm", "--reference", framework("linux-x64-11.0.0") / "*.dll", "--out", tmp_path / "Stock.wasm")
-    paths = [tmp_path / "Stock.wasm", compiler, *(host(rid) for rid in ("linux-x64", "win-x64", "osx-x64"))]
-    assert [file["kind"] for file in document("info", *paths)["files"]] == ["webcil", "nativeaot"] + 3 * ["apphost"]
+    paths = [compiler, *(host(rid) for rid in ("linux-x64", "win-x64", "osx-x64"))]
+    assert [file["kind"] for file in document("info", *paths)["files"]] == ["nativeaot"] + 3 * ["apphost"]
     assert ".dll of the same name" in run("disasm", paths[-1], status=2).stderr
 
 

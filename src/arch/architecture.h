@@ -47,6 +47,8 @@ struct ArchitectureTraits {
   bool has_intel_syntax = true;
   /// Code holds absolute addresses, which are found through the base relocations.
   bool has_absolute_addresses = false;
+  /// Code has no addresses, and its frames are the engine's. Tables count virtual addresses in their place.
+  bool has_virtual_addresses = false;
   Register stack_pointer{};
   std::span<const std::string_view> register_names;
 };

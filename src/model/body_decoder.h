@@ -33,6 +33,8 @@ public:
   /// False if it is not known how many there are.
   virtual bool read_argument_names(MethodBody& body) const = 0;
 
+  /// Where the debug info that was just read has other offsets than the code.
+  virtual void place_debug_info(MethodBody& /*body*/) {}
   virtual void read_fixups(MethodBody& /*body*/) const {}
   virtual void read_target_names(MethodBody& /*body*/) {}
   virtual void read_inlines(MethodBody& /*body*/) const {}

@@ -25,6 +25,11 @@ public:
   /// The table's bytes, for an error to name; empty if it is not stored as one.
   virtual Bytes stored() const { return {}; }
 
+  /// What the other tables call the function's start.
+  virtual Rva stored_start(uint32_t index) const { return (*this)[index].code.rva; }
+  /// The function after the last of a method's, if the table tells. Otherwise the method's GC info does.
+  virtual std::optional<uint32_t> end_of_method(uint32_t /*first*/) const { return std::nullopt; }
+
   /// Cold code, if there is any, comes after all of the hot.
   virtual uint32_t first_cold() const { return size(); }
   /// Of the method whose first function is `hot`.

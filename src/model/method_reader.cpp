@@ -155,10 +155,12 @@ void MethodReader::read_functions(bool with_unwind) {
     // Only the GC info's length says how many functions are the method's own. Without it, all are, up to the next
     // method.
     uint32_t length = UINT32_MAX;
-    const bool knows_length = body_.functions.front().has_unwind && problems_.attempt([&] {
+    const std::optional<uint32_t> end = source_.functions().end_of_method(method.function);
+    const bool knows_length = !end && body_.functions.front().has_unwind && problems_.attempt([&] {
       length = source_.architecture().gc().gc_code_length(decoder_->gc_blob(body_), source_.target());
     });
-    const FunctionRange hot{method.function + 1, source_.methods().function_limit(method)};
+    const FunctionRange hot{method.function + 1,
+                            std::min(end.value_or(UINT32_MAX), source_.methods().function_limit(method))};
     for (const FunctionRange range : {hot, source_.functions().cold_functions(method.function)}) {
       for (uint32_t index = range.first; index < range.end && body_.size < length; ++index) {
         add_function(index, with_unwind);
@@ -243,6 +245,7 @@ void MethodReader::read_debug_info() {
     decode_debug_info(blob, source_.target().features.debug, source_.architecture().traits().debug_stack_offset_unit,
                       body_.debug);
     body_.debug_bytes = blob.slice(0, body_.debug.size);
+    decoder_->place_debug_info(body_);
   }
 }
 

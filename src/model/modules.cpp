@@ -58,7 +58,7 @@ Modules::Loaded Modules::load(const ModuleEntry& wanted) const {
 
 Modules::Loaded Modules::search_for(const ModuleEntry& wanted) const {
   std::vector<std::filesystem::path> candidates;
-  for (const std::string_view extension : {".dll", ".exe", ".ni.dll"}) {
+  for (const std::string_view extension : {".dll", ".exe", ".ni.dll", ".wasm"}) {
     std::ranges::copy(finder_.nearby(concat(wanted.name, extension)), std::back_inserter(candidates));
   }
   if (const std::filesystem::path kept = list_.are_needed ? "" : cached_build_folder(wanted.mvid.value_or(Guid()));

@@ -52,7 +52,7 @@ private:
     const auto next_function = std::ranges::lower_bound(body_.functions, step.range.end, {}, &Function::offset);
     step.falls_through &= next_function == body_.functions.end() || next_function->offset != step.range.end ||
                           next_function->kind == FunctionKind::main;
-    if (const auto table = instruction.use != TargetUse::none ? tables_.find(instruction.target) : tables_.end();
+    if (const auto table = tables_.find(instruction.use != TargetUse::none ? instruction.target : instruction.rva);
         table != tables_.end()) {
       pending_table_ = table->second;
     }

@@ -47,7 +47,7 @@ public:
       code_.decode(*body);
       check_code(code_, image_.target(), findings);
       // On-stack replacement continues a frame that another body built.
-      if (body->tier_kind != TierKind::on_stack_replacement) {
+      if (body->tier_kind != TierKind::on_stack_replacement && !image_.architecture().traits().has_virtual_addresses) {
         check_frame(code_, image_.target(), arguments_of(owners.front()), findings);
       }
       il_checks_.collect(code_, findings);

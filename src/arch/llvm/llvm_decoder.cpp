@@ -11,7 +11,8 @@ std::unique_ptr<LlvmDecoder> load_llvm_decoder(const LlvmTarget& target) {
     void* make = load_plugin_symbol(R2RSCOPE_LLVM_MODULE, "r2rscope_make_llvm_decoder");
     reinterpret_cast<decltype(&r2rscope_make_llvm_decoder)>(make)(target, decoder);
   } catch (const Error& error) {
-    fail(Problem::unsupported, "Arm instructions cannot be decoded: r2rscope was built with R2RSCOPE_LLVM=OFF, or was ",
+    fail(Problem::unsupported,
+         "Arm and WebAssembly instructions cannot be decoded: r2rscope was built with R2RSCOPE_LLVM=OFF, or was ",
          "moved without its module (", error.what(), ')');
   }
   if (decoder == nullptr) {

@@ -41,6 +41,8 @@ public:
 
   /// False unless `bytes` are exactly one instruction. A Thumb `it` changes how the next calls decode.
   virtual bool decode(std::span<const uint8_t> bytes, LlvmInstruction& instruction) = 0;
+  /// Returns the size of the instruction that `bytes` start with, or 0 if there is none.
+  virtual size_t decode_first(std::span<const uint8_t> bytes, LlvmInstruction& instruction) = 0;
 };
 
 /// The module's one export. Leaves `decoder` null if LLVM lacks the target.

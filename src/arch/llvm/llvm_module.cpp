@@ -43,12 +43,15 @@ public:
   }
 
   bool decode(std::span<const uint8_t> bytes, LlvmInstruction& instruction) override {
+    return !bytes.empty() && decode_first(bytes, instruction) == bytes.size();
+  }
+
+  size_t decode_first(std::span<const uint8_t> bytes, LlvmInstruction& instruction) override {
     llvm::MCInst decoded;
     uint64_t size = 0;
     if (disassembler_->getInstruction(decoded, size, {bytes.data(), bytes.size()}, 0, comments_) ==
-            llvm::MCDisassembler::Fail ||
-        size != bytes.size()) {
-      return false;
+        llvm::MCDisassembler::Fail) {
+      return 0;
     }
     std::string& text = instruction.text;
     text.clear();
@@ -58,7 +61,7 @@ public:
     text.erase(0, text.find_first_not_of(' '));
     text.erase(text.find_last_not_of(' ') + 1);
     note_registers(decoded, instruction);
-    return true;
+    return size;
   }
 
 private:
@@ -100,6 +103,9 @@ void r2rscope_make_llvm_decoder(const LlvmTarget& target, std::unique_ptr<LlvmDe
     LLVMInitializeARMTargetInfo();
     LLVMInitializeARMTargetMC();
     LLVMInitializeARMDisassembler();
+    LLVMInitializeWebAssemblyTargetInfo();
+    LLVMInitializeWebAssemblyTargetMC();
+    LLVMInitializeWebAssemblyDisassembler();
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86Disassembler();

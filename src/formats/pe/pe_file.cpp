@@ -2,6 +2,7 @@
 
 #include "base/readers.h"
 #include "formats/pe/export_directory.h"
+#include "formats/wasm/webcil.h"
 
 #include <algorithm>
 #include <array>
@@ -42,6 +43,19 @@ constexpr uint16_t pe32_plus_magic = 0x20b;
 bool PeFile::has_signature(Bytes file) { return file.starts_with("MZ"); }
 
 PeFile::PeFile(Bytes file) {
+  std::optional<Webcil> webcil = Webcil::find(file);
+  if (!webcil) {
+    read_pe(file);
+    return;
+  }
+  is_webcil_ = true;
+  headers_ = webcil->headers;
+  webcil_cli_ = webcil->cli;
+  webcil_debug_ = webcil->debug;
+  addresses_ = AddressMap(0, std::move(webcil->segments));
+}
+
+void PeFile::read_pe(Bytes file) {
   ByteReader reader(file.as("PE header"), file.as("DOS header").read<uint32_t>(coff_header_pointer));
   const size_t start = reader.position();
   const auto coff = reader.read<CoffHeader>();
@@ -79,6 +93,9 @@ PeFile::PeFile(Bytes file) {
 }
 
 RvaRange PeFile::directory(PeDirectory which) const {
+  if (is_webcil_ && (which == PeDirectory::cli || which == PeDirectory::debug)) {
+    return which == PeDirectory::cli ? webcil_cli_ : webcil_debug_;
+  }
   const auto index = static_cast<size_t>(which);
   return index < directories_.count<RvaRange>() ? directories_.element<RvaRange>(index) : RvaRange{};
 }

@@ -45,10 +45,11 @@ class PeFile {
 public:
   /// Whether the file starts as a PE file does. It may still be damaged.
   static bool has_signature(Bytes file);
-  /// Reads the headers only.
+  /// Reads the headers only. Webcil is taken too: it has the sections, and the CLI and debug directories.
   explicit PeFile(Bytes file);
 
   uint16_t machine() const { return machine_; }
+  bool is_webcil() const { return is_webcil_; }
   bool is_library() const { return is_library_; }
   const AddressMap& addresses() const { return addresses_; }
   /// The size that the section table implies. A smaller file was cut short.
@@ -63,8 +64,13 @@ public:
   std::optional<Rva> find_export(std::string_view name) const;
 
 private:
+  void read_pe(Bytes file);
+
   uint16_t machine_ = 0;
   bool is_library_ = false;
+  bool is_webcil_ = false;
+  RvaRange webcil_cli_;
+  RvaRange webcil_debug_;
   uint64_t expected_size_ = 0;
   Rva entry_point_{};
   Bytes headers_;

@@ -10,6 +10,7 @@
 #include "sources/r2r/size/envelope.h"
 #include "sources/r2r/size/image_claims.h"
 #include "sources/r2r/size/leftovers.h"
+#include "sources/r2r/size/wasm_claims.h"
 
 #include <memory>
 #include <optional>
@@ -148,6 +149,7 @@ private:
         work.run(options_.jobs, no_leads, diagnostics, [&](const Claim& claim) { ledger.claim(claim); });
       });
     }
+    diagnostics.attempt([&] { claim_other_wasm_functions(ledger); });
     if (identity.header) {
       claim_leftovers(*identity.header, ledger);
     }

@@ -1,11 +1,14 @@
 #include "sources/input/identity.h"
 
+#include "arch/wasm/wasm.h"
 #include "formats/capture/capture.h"
 #include "formats/elf/elf_file.h"
 #include "formats/macho/macho_file.h"
 #include "formats/metadata/assembly.h"
 #include "formats/mibc/mibc.h"
 #include "formats/pe/pe_file.h"
+#include "formats/wasm/module.h"
+#include "formats/wasm/webcil.h"
 #include "formats/zip/zip_directory.h"
 
 #include <algorithm>
@@ -15,8 +18,6 @@
 
 namespace r2rscope {
 namespace {
-
-using namespace std::string_view_literals;
 
 struct Magic {
   std::string_view bytes;
@@ -34,7 +35,6 @@ constexpr auto magics = std::to_array<Magic>({
     {"\177ELF", FileKind::native, "a native ELF file"},
     {"\xce\xfa\xed\xfe", FileKind::native, "a native Mach-O file"},
     {"!<arch>\n", FileKind::native, "a native static library"},
-    {"WbIL", FileKind::webcil, "a Webcil assembly"},
     {"BSJB", FileKind::pdb, "a portable PDB",
      "name the .dll that it belongs to, which finds it beside itself or by --pdb"},
     {"Microsoft C/C++ MSF", FileKind::pdb, "a Windows PDB",
@@ -168,17 +168,13 @@ Identity identify_macho(Bytes file, Diagnostics& diagnostics) {
   return identify_native(file, "a native Mach-O file", macho.has_section(native_aot_section), macho.is_program());
 }
 
-/// A Webcil assembly is a data segment of a small module, so its magic number stands after that segment's length.
-Identity identify_wasm(Bytes file) {
-  constexpr uint8_t data_section = 11;
-  for (ByteReader reader(file.as("WebAssembly section"), 8); !reader.at_end();) {
-    const uint8_t id = reader.byte();
-    const Bytes contents = reader.take(reader.leb128());
-    if (id == data_section && contents.clip(0, 64).chars().find("WbIL") != std::string_view::npos) {
-      return {FileKind::webcil, "a Webcil assembly", "r2rscope does not read WebAssembly code"};
-    }
+Identity identify_webcil(Bytes file, Diagnostics& diagnostics) {
+  Identity identity = identify_pe(file, diagnostics);
+  if (identity.header) {
+    Target& target = identity.header->target;
+    target = {wasm::target().architecture, wasm::target().os, target.features};
   }
-  return {FileKind::other, "a WebAssembly module"};
+  return identity;
 }
 
 } // namespace
@@ -195,7 +191,6 @@ std::string_view file_kind_code(FileKind kind) {
   case FileKind::assembly_store: return "assembly-store";
   case FileKind::app_host: return "apphost";
   case FileKind::native_aot: return "nativeaot";
-  case FileKind::webcil: return "webcil";
   case FileKind::mibc: return "mibc";
   case FileKind::native: return "native";
   case FileKind::pdb:
@@ -225,8 +220,11 @@ Identity identify(Bytes file, Diagnostics& diagnostics) {
   if (ZipDirectory::has_signature(file)) {
     return identify_zip(file);
   }
-  if (file.starts_with("\0asm"sv)) {
-    return identify_wasm(file);
+  if (Webcil::find(file)) {
+    return identify_webcil(file, diagnostics);
+  }
+  if (WasmModule::has_signature(file)) {
+    return {FileKind::other, "a WebAssembly module"};
   }
   for (const Magic& magic : magics) {
     if (file.starts_with(magic.bytes)) {

@@ -27,7 +27,6 @@ enum class FileKind : uint8_t {
   /// The native program that starts a .NET app.
   app_host,
   native_aot,
-  webcil,
   mibc,
   /// Portable or not.
   pdb,

@@ -114,7 +114,10 @@ void EntryPointReader::add_resumption_stub(Method method) {
     if (fixup.kind == nullptr || fixup.kind->payload != FixupPayload::code_address) {
       continue;
     }
-    const std::optional<uint32_t> function = functions_.find(fixup.code);
+    // For WebAssembly it gives the function's number.
+    const bool is_numbered = image_.architecture().traits().has_virtual_addresses;
+    const std::optional<uint32_t> function =
+        functions_.find(is_numbered ? functions_[raw(fixup.code)].code.rva : fixup.code);
     if (!function) {
       image_.imports().signature(cell).fail(0, "has a resumption stub at ", fixup.code, ", where there is no function");
     }

@@ -12,6 +12,7 @@
 #include "sources/r2r/runtime_functions.h"
 #include "sources/r2r/size/image_claims.h"
 #include "sources/r2r/thunks.h"
+#include "sources/r2r/wasm_functions.h"
 
 #include <utility>
 
@@ -78,7 +79,11 @@ R2rImage::R2rImage(const InputFile& file, const ImageHeader& header, ImageModule
       first_manifest_reference_(modules.first_manifest_reference),
       core_library_(header.is_composite() ? this->modules().find_by_name(core_library_name) : std::nullopt),
       imports_(header_, this->modules(), diagnostics) {
-  hold_functions(std::make_unique<RuntimeFunctions>(header_, diagnostics));
+  if (architecture().traits().has_virtual_addresses) {
+    hold_functions(std::make_unique<WasmFunctions>(header_, diagnostics));
+  } else {
+    hold_functions(std::make_unique<RuntimeFunctions>(header_, diagnostics));
+  }
   hold_methods(read_entry_points(*this, diagnostics), read_il_file, options.pdbs, diagnostics);
   if (architecture().traits().has_absolute_addresses) {
     diagnostics.attempt([&] { Relocations::check(addresses()); });

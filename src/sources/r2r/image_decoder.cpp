@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "formats/r2r/codec/native_format.h"
+#include "sources/r2r/wasm_functions.h"
 
 namespace r2rscope {
 namespace {
@@ -61,8 +62,16 @@ public:
 
   Bytes exception_clauses(const MethodBody& body) const override {
     // Unlike the function table, this one leaves out Arm32's Thumb bit.
-    const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info), body.rva);
-    return image_.addresses().at(range, "exception clauses");
+    const RvaRange range = find_exception_clauses(image_.header().section(SectionId::exception_info),
+                                                  image_.functions().stored_start(body.method.function));
+    const Bytes stored = image_.addresses().at(range, "exception clauses");
+    if (!image_.architecture().traits().has_virtual_addresses) {
+      return stored;
+    }
+    placed_clauses_ = place_wasm_clauses(stored, body, image_.functions());
+    return Bytes(
+        {reinterpret_cast<const uint8_t*>(placed_clauses_.data()), placed_clauses_.size() * sizeof(ExceptionClause)},
+        "exception clauses", stored.file_offset());
   }
 
   void print_caught_type(MethodBody& body, const ExceptionClause& clause, Diagnostics& diagnostics) override {
@@ -95,6 +104,15 @@ public:
     return true;
   }
 
+  void place_debug_info(MethodBody& body) override {
+    if (image_.architecture().traits().has_virtual_addresses) {
+      if (code_ == nullptr) {
+        code_ = image_.architecture().instructions().make_disassembler(image_.addresses(), {});
+      }
+      place_wasm_bounds(body, *code_);
+    }
+  }
+
   void read_fixups(MethodBody& body) const override {
     if (body.method.fixups != Rva{}) {
       decode_fixup_list(image_.addresses().at(body.method.fixups, "fixup list"), body.fixups);
@@ -107,6 +125,9 @@ public:
 private:
   const R2rImage& image_;
   NamePrinter names_;
+  /// These two are for WebAssembly.
+  std::unique_ptr<Disassembler> code_;
+  mutable std::vector<ExceptionClause> placed_clauses_;
 };
 
 } // namespace

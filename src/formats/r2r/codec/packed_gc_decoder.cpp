@@ -117,7 +117,8 @@ private:
     header_.leaf_or_tail_calls = has(flag_leaf_or_tail_calls);
     header_.context_kind = static_cast<PackedGcHeader::Context>((flags_ & context_kind_mask) >> context_kind_shift);
     if (has(flag_gs_cookie | flag_security_object | context_kind_mask)) {
-      header_.prolog_size = narrowed<uint32_t>(int64_t{number(prolog_size_base, offset_unit_)} + offset_unit_);
+      header_.prolog_size =
+          narrowed<uint32_t>(int64_t{number(encoding_.prolog_size_base, offset_unit_)} + offset_unit_);
     }
     if (has(flag_gs_cookie)) {
       header_.epilog_size = number(epilog_size_base, offset_unit_);
@@ -139,7 +140,8 @@ private:
       header_.fixed_frame_size = number(encoding_.edit_and_continue_base);
     }
     header_.reverse_pinvoke_frame = special_slot(flag_reverse_pinvoke);
-    header_.outgoing_area = header_.is_slim ? 0 : number(outgoing_area_base, encoding_.slot_unit);
+    header_.outgoing_area =
+        header_.is_slim || !encoding_.has_outgoing_area ? 0 : number(outgoing_area_base, encoding_.slot_unit);
   }
 
   void read_safepoints(uint32_t safepoint_count, GcInfo& info) {

@@ -187,7 +187,7 @@ private:
       return;
     }
     if (header_.prolog_size) {
-      number(in_units(*header_.prolog_size, offset_unit_) - 1, prolog_size_base);
+      number(in_units(*header_.prolog_size, offset_unit_) - 1, encoding_.prolog_size_base);
     }
     if (header_.epilog_size) {
       number(in_units(*header_.epilog_size, offset_unit_), epilog_size_base);
@@ -205,7 +205,9 @@ private:
       }
     }
     special_slot(header_.reverse_pinvoke_frame);
-    number(in_units(header_.outgoing_area, encoding_.slot_unit), outgoing_area_base);
+    if (encoding_.has_outgoing_area) {
+      number(in_units(header_.outgoing_area, encoding_.slot_unit), outgoing_area_base);
+    }
   }
 
   void write_safepoints() {

@@ -68,7 +68,9 @@ void describe_gc_header(const PackedGcHeader& header, const GcEncoding& encoding
   number_if_set(edit_key, header.edit_and_continue_size);
   number_if_set(fixed_frame_key, header.fixed_frame_size);
   number_if_set(reverse_pinvoke_key, header.reverse_pinvoke_frame);
-  properties.push_back(Property::number(outgoing_key, header.outgoing_area));
+  if (encoding.has_outgoing_area) {
+    properties.push_back(Property::number(outgoing_key, header.outgoing_area));
+  }
 }
 
 } // namespace r2rscope

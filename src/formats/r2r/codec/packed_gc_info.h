@@ -24,8 +24,10 @@ struct GcEncoding {
   /// Header flag 0x80 means "has tail calls"; otherwise "report only the leaf funclet".
   bool flags_tail_calls = false;
   bool has_fixed_frame_size = false;
+  bool has_outgoing_area = true;
   uint8_t fat_return_kind_bits = 4;
   uint8_t code_length_base = 8;
+  uint8_t prolog_size_base = 5;
   uint8_t special_slot_base = 6;
   uint8_t frame_register_base = 3;
   uint8_t edit_and_continue_base = 4;

@@ -23,7 +23,6 @@ constexpr uint32_t slot_interior = 1;
 constexpr uint32_t slot_pinned = 2;
 
 constexpr unsigned slim_return_kind_bits = 2;
-constexpr unsigned prolog_size_base = 5;
 constexpr unsigned epilog_size_base = 3;
 constexpr unsigned outgoing_area_base = 3;
 constexpr unsigned range_length_base = 6;

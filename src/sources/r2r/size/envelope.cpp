@@ -7,6 +7,7 @@
 #include "formats/pe/pe_file.h"
 #include "formats/r2r/header.h"
 #include "sources/r2r/image_header.h"
+#include "sources/r2r/size/wasm_claims.h"
 
 #include <algorithm>
 #include <optional>
@@ -117,7 +118,8 @@ void claim_macho(Ledger& ledger) {
 
 void claim_envelope(Ledger& ledger, Diagnostics& diagnostics) {
   diagnostics.attempt(
-      [&] { PeFile::has_signature(ledger.file()) ? claim_pe(ledger, diagnostics) : claim_macho(ledger); });
+      [&] { MachOFile::has_signature(ledger.file()) ? claim_macho(ledger) : claim_pe(ledger, diagnostics); });
+  diagnostics.attempt([&] { claim_webcil_envelope(ledger); });
 }
 
 void claim_host(Ledger& ledger, uint64_t contents) {

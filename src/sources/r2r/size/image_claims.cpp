@@ -10,6 +10,7 @@
 #include "sources/r2r/size/claim_work.h"
 #include "sources/r2r/size/code_targets.h"
 #include "sources/r2r/size/leftovers.h"
+#include "sources/r2r/size/wasm_claims.h"
 
 namespace r2rscope {
 namespace {
@@ -74,8 +75,8 @@ public:
     body.for_each_function(image_->functions(), [&](uint32_t index) {
       found.add(Claim::own(Part::unwind, entries.slice(index * entry_size, entry_size), body.owner));
     });
-    const RvaRange clauses =
-        find_exception_clauses(header.section(SectionId::exception_info), image_->functions()[body.hot.first].code.rva);
+    const RvaRange clauses = find_exception_clauses(header.section(SectionId::exception_info),
+                                                    image_->functions().stored_start(body.hot.first));
     found.add(Claim::own(Part::exceptions, image_->addresses().at(clauses, "exception clauses"), body.owner));
     const Bytes debug = header.section(SectionId::debug_info);
     if (const std::optional<ByteReader> element =
@@ -266,6 +267,9 @@ void claim_image(const R2rImage& image, unsigned jobs, Ledger& ledger, Diagnosti
   claim_sections(image.header(), image.header().table, Claim::no_owner, ledger, diagnostics);
   diagnostics.attempt([&] { claim_components(image, ledger, diagnostics); });
   diagnostics.attempt([&] { claim_all_clauses(image, ledger); });
+  if (image.architecture().traits().has_virtual_addresses) {
+    diagnostics.attempt([&] { claim_wasm_thunks(image, ledger); });
+  }
   claim_code_targets(image, bodies, std::move(leads), jobs, ledger, diagnostics);
   claim_leftovers(image.header(), ledger);
 }
