@@ -96,6 +96,9 @@ if(R2RSCOPE_TESTS)
   add_executable(check_images tests/check_images.cpp)
   target_link_libraries(check_images PRIVATE r2rscope_library r2rscope_options)
 
+  add_executable(check_fields tests/check_fields.cpp)
+  target_link_libraries(check_fields PRIVATE r2rscope_library r2rscope_options)
+
   add_executable(api_results tests/api_results.cpp)
   target_compile_options(api_results PRIVATE -O0)
   target_link_libraries(api_results PRIVATE r2rscope::r2rscope r2rscope_options r2rscope_dependencies)

@@ -22,6 +22,7 @@ void Disassembler::forget_forms() {
   forms_.clear();
   form_text_.clear();
   immediates_.clear();
+  ++generation_;
 }
 
 void Disassembler::add_jump_table(JumpTable table) {

@@ -131,6 +131,10 @@ public:
   const std::vector<JumpTable>& jump_tables() const { return jump_tables_; }
   const InstructionForm& form(const Instruction& instruction) const { return forms_[instruction.form]; }
 
+  /// Every form's number is below the count. Numbers are used again for other forms only when the generation changes.
+  size_t form_count() const { return forms_.size(); }
+  uint32_t generation() const { return generation_; }
+
   /// Null if it has none, or that is its target.
   const Immediate* immediate(const Instruction& instruction) const {
     const bool has_one = instruction.form < immediates_.size() && immediates_[instruction.form].text_size > 0;
@@ -176,6 +180,7 @@ protected:
 private:
   /// By form. Few callers want them, so they do not take up room in the forms.
   std::vector<Immediate> immediates_;
+  uint32_t generation_ = 0;
 };
 
 } // namespace r2rscope

@@ -84,6 +84,20 @@ constexpr size_t profile_calls = size_t{1} << 25;
 /// Threads that a profile tells apart. Later ones count by their names.
 constexpr size_t profile_threads = 1000;
 
+/// Types that one thread keeps while it follows values, and the fields of one. Past these, less is named.
+constexpr size_t followed_types = size_t{1} << 20;
+constexpr size_t type_fields = size_t{1} << 12;
+/// Base classes of a class, and structs within structs.
+constexpr unsigned type_nesting = 64;
+/// Types of one assembly that share a name, and pairs of base classes that are compared to find a common one.
+constexpr size_t namesake_types = 1024;
+constexpr size_t base_class_pairs = 256;
+/// Instructions of a method whose values are followed, and how often each may be visited on average.
+constexpr size_t followed_instructions = size_t{1} << 16;
+constexpr size_t flow_work = 64;
+/// Stack slots whose values are known at one time.
+constexpr size_t followed_slots = 24;
+
 /// Methods in one drawing of flow graphs.
 constexpr size_t graphs = 64;
 /// Nesting of exception regions in a flow graph.

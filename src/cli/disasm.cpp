@@ -13,7 +13,8 @@ class DisasmCommand final : public ImageCommand {
     return {"disasm",
             "The annotated listing",
             {"App.dll Bag.Count", "System.Linq Enumerable.Sum", "System.Private.CoreLib 'List<int>.Add' --no-gc",
-             "App.dll --rva 11191", "App.dll --naked -o App.asm", "App.dll --format html -o App.html"}};
+             "App.dll Bag.Count --fields", "App.dll --rva 11191", "App.dll --naked -o App.asm",
+             "App.dll --format html -o App.html"}};
   }
 
   void add_options(std::vector<Option>& options) override {
@@ -25,6 +26,9 @@ class DisasmCommand final : public ImageCommand {
                        "Leave out addresses, tokens and bytes, so that two builds compare as text",
                        &sink_options().naked});
     options.push_back({"--raw", "Add the stored bytes of the code and of each table", &listing_.raw});
+    options.push_back({"--fields,!--no-fields",
+                       "Add the fields, elements, indirect calls and checks that instructions stand for",
+                       &listing_.fields});
     options.push_back({"--il", "Add the IL, before the code that it became", &listing_.il});
     options.push_back({"--source", "Add the source text; needs the PDB", &listing_.source});
     options.push_back(source_map_.option("implies --source"));

@@ -1,5 +1,6 @@
 #include "analysis/missing/conditional_methods.h"
 #include "cli/image_command.h"
+#include "report/cost_report.h"
 #include "report/coverage_reports.h"
 #include "report/use_reports.h"
 
@@ -13,7 +14,7 @@ class MethodsCommand final : public ImageCommand {
     return {"methods",
             "What was compiled, where and how large; or what was not, and why",
             {"App.dll", "System.Linq 'Enumerable.Sum*'", "App.dll --missing", "App.dll --conditional",
-             "App.dll Bag.Count --why"}};
+             "App.dll Bag.Count --why", "App.dll --with boxes"}};
   }
 
   void add_options(std::vector<Option>& options) override {
@@ -22,10 +23,14 @@ class MethodsCommand final : public ImageCommand {
         {"--conditional", "List the methods whose code the runtime may reject, with what they require", &conditional_});
     options.push_back({"--why", "Say what made the compiler include each method, and who calls or inlines it", &why_});
     options.push_back({"--mibc", "List the methods of this profile, and whether the image has each", &mibc_, "FILE"});
+    options.push_back({"--costs", "Count each method's allocations, boxes, bounds checks and indirect calls", &costs_});
+    options.push_back({"--with", "List only the methods that have some; may be repeated, and implies --costs", &with_,
+                       "", cost_names()});
   }
 
   std::optional<ProfileDetail> profile_detail() const override {
-    return missing_ || conditional_ || why_ || !mibc_.empty() ? std::nullopt : std::optional(ProfileDetail::names);
+    return missing_ || conditional_ || why_ || has_costs() || !mibc_.empty() ? std::nullopt
+                                                                             : std::optional(ProfileDetail::names);
   }
 
   std::vector<Method> select(const CodeSource& image, const MethodQuery& query, Diagnostics& diagnostics) override {
@@ -44,6 +49,9 @@ class MethodsCommand final : public ImageCommand {
     }
     if (!mibc_.empty() && (missing_ || conditional_ || !query.addresses.empty())) {
       fail(Problem::usage, "--mibc lists a profile's methods, which only a name can select");
+    }
+    if (has_costs() && (missing_ || conditional_ || !mibc_.empty())) {
+      fail(Problem::usage, "--costs and --with go with the plain list of methods");
     }
     if (missing_ && !query.addresses.empty()) {
       fail(Problem::usage, "--rva cannot select a --missing method, which has no address");
@@ -75,12 +83,18 @@ class MethodsCommand final : public ImageCommand {
       describe_missing_methods(sink, selection, diagnostics);
     } else if (conditional_) {
       describe_conditional_methods(sink, selection, diagnostics);
+    } else if (has_costs()) {
+      describe_method_costs(sink, selection, with_, diagnostics);
     } else {
       describe_method_list(sink, selection, diagnostics);
     }
   }
 
+  bool has_costs() const { return costs_ || !with_.empty(); }
+
   bool missing_ = false;
+  bool costs_ = false;
+  std::vector<std::string> with_;
   bool conditional_ = false;
   bool why_ = false;
   std::string mibc_;

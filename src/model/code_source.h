@@ -79,6 +79,7 @@ public:
   /// Of the formats of its tables.
   Version version() const { return version_; }
   const Modules& modules() const { return modules_; }
+  const FileFinder& finder() const { return finder_; }
   const FunctionTable& functions() const { return *functions_; }
   const MethodTable& methods() const { return *methods_; }
   const Originals& originals() const { return *originals_; }

@@ -121,6 +121,12 @@ struct MethodBody {
   /// Of the names that `keep_name` put in `texts`.
   Ordinals ordinals;
 
+  /// Up to the last instruction that the unwind info describes.
+  uint32_t prolog_size() const {
+    const std::vector<UnwindCode>& codes = functions.front().unwind.codes;
+    return codes.empty() ? 0 : codes.front().offset;
+  }
+
   /// `elsewhere` counts the bytes of names that it only points to.
   void check_texts(size_t elsewhere = 0) const {
     if (texts.size() + elsewhere > limits::method_texts) {

@@ -79,6 +79,8 @@ std::string_view keyword_for(std::string_view type_name) {
   return found != primitives.end() ? found->keyword : "";
 }
 
+std::string_view keyword_for(Element element) { return primitive(element).keyword; }
+
 bool is_keyword(std::string_view word) {
   return !word.empty() && std::ranges::count(primitives, word, &Primitive::keyword) > 0;
 }

@@ -14,6 +14,8 @@ namespace r2rscope {
 
 /// `int` for `System.Int32` or `Int32`; empty for a type that C# has no keyword for.
 std::string_view keyword_for(std::string_view type_name);
+/// Empty for a type that is more than its element.
+std::string_view keyword_for(Element element);
 bool is_keyword(std::string_view word);
 /// Such a method is named with its result, since conversions differ in that alone.
 bool is_conversion(std::string_view member_name);

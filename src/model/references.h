@@ -3,6 +3,7 @@
 #include "arch/disassembler.h"
 #include "base/diagnostics.h"
 #include "base/interface.h"
+#include "formats/r2r/codec/fixup.h"
 #include "model/method_reader.h"
 
 #include <functional>
@@ -19,6 +20,12 @@ struct Reference {
   const Name* name = nullptr;
   /// A string's UTF-16, or a field's data.
   Bytes contents;
+};
+
+struct CellFixup {
+  Fixup fixup;
+  /// Calling the cell calls its method. Otherwise that gives the method's address.
+  bool is_call_site = false;
 };
 
 /// Something that the runtime checks before it uses code.
@@ -41,6 +48,14 @@ public:
   virtual std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics);
   /// The same, with what else is known of it. Lasts until the next call. `detail` is `numbered` at least.
   virtual Reference describe(Rva rva, bool may_be_code, NameDetail detail, Diagnostics& diagnostics);
+  /// Of a cell, or of the one behind a thunk. None for any other place, and for a kind that we do not know.
+  virtual std::optional<CellFixup> fixup_at(Rva /*rva*/, bool /*may_be_code*/) { return std::nullopt; }
+  /// Appends the name of a cell as one method has it: where it is a look-up in a generic dictionary, that method's
+  /// generic parameters have their names. Returns false, and appends nothing, for any other place.
+  virtual bool print_lookup(Text& /*out*/, Rva /*cell*/, const Method& /*user*/) { return false; }
+  /// Appends the name of the method whose address a cell gives.
+  virtual void print_found_method(Text& /*out*/, Rva /*cell*/, const Method& /*user*/) {}
+
   /// Whether the runtime fills this place in, so that its stored bytes mean nothing.
   virtual bool is_cell(Rva /*rva*/) const { return false; }
   virtual size_t cell_count() const { return 0; }

@@ -3,6 +3,7 @@
 #include "analysis/listing/listing_parts.h"
 #include "base/escape.h"
 #include "base/json.h"
+#include "types/type.h"
 
 #include <algorithm>
 #include <utility>
@@ -61,6 +62,10 @@ public:
     }
     if (listing.samples != nullptr) {
       out_ << R"(,"samples":)" << listing.samples->total;
+    }
+    if (const std::optional<Costs>& costs = listing.costs) {
+      out_ << R"(,"allocations":)" << costs->allocations << R"(,"boxes":)" << costs->boxes << R"(,"bounds_checks":)"
+           << costs->bounds_checks << R"(,"indirect_calls":)" << costs->indirect_calls;
     }
     if (!member.empty()) {
       out_ << R"(,"member":)";
@@ -189,6 +194,15 @@ private:
     optional_text(R"(,"comment":)", line.comment);
     if (const uint64_t samples = listing.samples_of(line); samples > 0) {
       out_ << R"(,"samples":)" << samples;
+    }
+    if (line.purpose != Purpose::none) {
+      out_ << R"(,"purpose":")" << purpose_name(line.purpose) << '"';
+    }
+    if (line.field != nullptr) {
+      escaped_.clear();
+      print_full_name(escaped_, *line.field);
+      out_ << R"(,"field":)";
+      quote(escaped_.view());
     }
     if (line.kind == LineKind::inline_data) {
       out_ << R"(,"data":true)";

@@ -39,8 +39,23 @@ void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnosti
   }
 }
 
-void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) {
+void describe_method_row(Sink& sink, const ImagePart& part, const MethodBody& body) {
   static constexpr Key functions_key{"function_count", "Functions"};
+  sink.string(key::name, body.name.view());
+  sink.text(key::token, body.token);
+  sink.address(key::rva, body.rva);
+  sink.number(key::size, body.size);
+  sink.number(functions_key, static_cast<int64_t>(body.functions.size()));
+  sink.string(key::assembly, part.image->modules().name(body.module));
+  if (part.image->traits().is_of_process) {
+    sink.string(key::tier, body.texts.view(body.tier));
+  }
+  if (!part.member.empty()) {
+    sink.string(key::member, part.member);
+  }
+}
+
+void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics) {
   static constexpr auto columns = std::to_array<TableColumn>(
       {{&key::member, -32}, {&key::rva, -10}, {&key::size, 7}, {&key::token, -10}, {&key::name, 0}});
   static constexpr auto capture_columns = std::to_array<TableColumn>(
@@ -52,18 +67,7 @@ void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnost
   describe_bodies(sink, selection, {.debug = false, .gc = false, .fixups = false, .unwind = false}, diagnostics,
                   [&](Sink& fork, const ImagePart& part, const MethodBody& body, Diagnostics&) {
                     const Sink::Scope row = fork.item(Layout::paragraph);
-                    fork.string(key::name, body.name.view());
-                    fork.text(key::token, body.token);
-                    fork.address(key::rva, body.rva);
-                    fork.number(key::size, body.size);
-                    fork.number(functions_key, static_cast<int64_t>(body.functions.size()));
-                    fork.string(key::assembly, part.image->modules().name(body.module));
-                    if (part.image->traits().is_of_process) {
-                      fork.string(key::tier, body.texts.view(body.tier));
-                    }
-                    if (!part.member.empty()) {
-                      fork.string(key::member, part.member);
-                    }
+                    describe_method_row(fork, part, body);
                   });
 }
 

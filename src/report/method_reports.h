@@ -6,6 +6,7 @@
 #include "analysis/search/select_methods.h"
 #include "base/diagnostics.h"
 #include "model/code_source.h"
+#include "model/method_body.h"
 #include "output/sink.h"
 #include "report/method_loop.h"
 
@@ -35,6 +36,8 @@ struct DumpOptions {
 void describe_each_image(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics,
                          const std::function<MethodDescriber(const MethodSelection::OfImage&)>& make_describer);
 
+/// Into the record that is open.
+void describe_method_row(Sink& sink, const MethodSelection::OfImage& part, const MethodBody& body);
 void describe_method_list(Sink& sink, const MethodSelection& selection, Diagnostics& diagnostics);
 void describe_listings(Sink& sink, const MethodSelection& selection, const ListingOptions& options,
                        Diagnostics& diagnostics);

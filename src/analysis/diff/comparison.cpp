@@ -50,6 +50,9 @@ Comparison::Comparison(std::vector<ComparedImage> images, ComparisonRequest requ
   if (request_.options.measures_tables) {
     measure_tables(digests_, images_, request_.jobs, request_.compares_tables() ? diagnostics : measuring_problems_);
   }
+  if (request_.counts_costs()) {
+    count_costs(digests_, images_, request_.jobs, diagnostics);
+  }
   const auto first_new =
       std::ranges::partition_point(digests_, [&](const MethodDigest& each) { return !image_of(each).is_new; });
   std::vector<MethodPair> pairs = match_methods({digests_.begin(), first_new}, {first_new, digests_.end()});

@@ -31,10 +31,19 @@ struct ComparisonRequest {
   /// Whether what differs depends on the GC or debug info.
   bool compares_tables() const {
     return options.gc || options.debug_info ||
-           std::ranges::any_of(metrics, [](Metric each) { return each >= Metric::gc_size && each != Metric::time; });
+           std::ranges::any_of(metrics, [](Metric each) { return each >= Metric::gc_size && each < Metric::time; });
   }
-  /// How many of `metric_names` apply.
-  size_t metric_count() const { return metric_names.size() - (has_time ? 0 : 1); }
+
+  bool counts_costs() const {
+    return std::ranges::any_of(metrics, [](Metric each) { return each > Metric::time; });
+  }
+
+  bool measures(Metric metric) const {
+    if (metric >= Metric::time) {
+      return metric == Metric::time ? has_time : counts_costs();
+    }
+    return metric < Metric::gc_size || options.measures_tables;
+  }
 };
 
 /// Sums over methods.

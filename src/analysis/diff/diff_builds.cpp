@@ -44,14 +44,11 @@ std::array<std::string, 2> DiffRequest::compared_paths() const {
 }
 
 std::vector<Metric> DiffResult::known_metrics() const {
-  const auto count =
-      static_cast<size_t>(comparison->request().options.measures_tables ? Metric::time : Metric::gc_size);
   std::vector<Metric> metrics;
-  while (metrics.size() < count) {
-    metrics.push_back(static_cast<Metric>(metrics.size()));
-  }
-  if (comparison->request().has_time) {
-    metrics.push_back(Metric::time);
+  for (size_t index = 0; index < metric_names.size(); ++index) {
+    if (comparison->request().measures(static_cast<Metric>(index))) {
+      metrics.push_back(static_cast<Metric>(index));
+    }
   }
   return metrics;
 }

@@ -3,6 +3,7 @@
 #include "analysis/diff/hash.h"
 #include "analysis/diff/premises.h"
 #include "analysis/diff/stable_names.h"
+#include "analysis/values/cost_counter.h"
 #include "base/ordered_map.h"
 #include "os/processors.h"
 
@@ -232,6 +233,22 @@ std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, 
     digests[index - 1].next_key = digests[index].key;
   }
   return digests;
+}
+
+void count_costs(std::span<MethodDigest> digests, std::span<const ComparedImage> images, unsigned jobs,
+                 Diagnostics& diagnostics) {
+  for_each_run(digests, images, jobs, {}, diagnostics,
+               [&](const ComparedImage& image, std::span<MethodDigest> run, Diagnostics& problems) {
+                 CostCounter counter(*image.image);
+                 for (MethodDigest& digest : run) {
+                   const Costs costs =
+                       digest.has_code ? counter.count(*digest.method, problems).value_or(Costs{}) : Costs{};
+                   digest.measures[Metric::allocations] = costs.allocations;
+                   digest.measures[Metric::boxes] = costs.boxes;
+                   digest.measures[Metric::bounds_checks] = costs.bounds_checks;
+                   digest.measures[Metric::indirect_calls] = costs.indirect_calls;
+                 }
+               });
 }
 
 void measure_tables(std::span<MethodDigest> digests, std::span<const ComparedImage> images, unsigned jobs,

@@ -75,7 +75,11 @@ std::vector<MethodDigest> digest_methods(std::span<const ComparedImage> images, 
                                          const CompareOptions& options, unsigned jobs, const Progress& progress,
                                          Diagnostics& diagnostics);
 
-/// Adds the measures from `gc_size` on.
+/// Adds the measures from `allocations` on.
+void count_costs(std::span<MethodDigest> digests, std::span<const ComparedImage> images, unsigned jobs,
+                 Diagnostics& diagnostics);
+
+/// Adds those from `gc_size` to `variables`.
 void measure_tables(std::span<MethodDigest> digests, std::span<const ComparedImage> images, unsigned jobs,
                     Diagnostics& diagnostics);
 

@@ -7,7 +7,21 @@
 namespace r2rscope {
 
 /// Those from `gc_size` to `variables` need tables that comparing code does not. Only profiles have `time`.
-enum class Metric : uint8_t { size, prolog_size, instructions, gc_size, debug_size, bounds, variables, time };
+/// The rest need values to be followed, and are measured only if one is asked for.
+enum class Metric : uint8_t {
+  size,
+  prolog_size,
+  instructions,
+  gc_size,
+  debug_size,
+  bounds,
+  variables,
+  time,
+  allocations,
+  boxes,
+  bounds_checks,
+  indirect_calls
+};
 
 struct MetricNames {
   /// As `--metric` takes it.
@@ -28,6 +42,10 @@ inline constexpr auto metric_names = std::to_array<MetricNames>({
     {"bounds", "bounds", "Bounds", "bounds"},
     {"variables", "variables", "Variable ranges", "ranges"},
     {"time", "time", "Time", "ms"},
+    {"allocations", "allocations", "Allocations", "allocations"},
+    {"boxes", "boxes", "Boxes", "boxes"},
+    {"bounds-checks", "bounds_checks", "Bounds checks", "checks"},
+    {"indirect-calls", "indirect_calls", "Indirect calls", "calls"},
 });
 
 inline const MetricNames& names_of(Metric metric) { return metric_names.at(static_cast<size_t>(metric)); }

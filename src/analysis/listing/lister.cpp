@@ -1,6 +1,7 @@
 #include "analysis/listing/lister.h"
 
 #include "analysis/listing/data_lines.h"
+#include "analysis/listing/field_notes.h"
 #include "analysis/listing/indirect_calls.h"
 #include "analysis/listing/inline_chains.h"
 #include "analysis/listing/places.h"
@@ -21,11 +22,6 @@ ListingOptions fit_options(ListingOptions options, const CodeSource& image) {
   return options;
 }
 
-uint32_t prolog_size_of(const MethodBody& body) {
-  const std::vector<UnwindCode>& codes = body.functions.front().unwind.codes;
-  return codes.empty() ? 0 : codes.front().offset;
-}
-
 } // namespace
 
 std::string_view line_kind_name(LineKind kind) {
@@ -44,6 +40,7 @@ std::string_view line_kind_name(LineKind kind) {
   case LineKind::il: return "il";
   case LineKind::source: return "source";
   case LineKind::inlinee: return "inlinee";
+  case LineKind::summary: return "summary";
   case LineKind::raw: break;
   }
   return "raw";
@@ -53,7 +50,10 @@ Lister::Lister(const CodeSource& image, const ListingOptions& options)
     : image_(image), options_(fit_options(options, image)), reader_(image), references_(image.make_references()),
       code_(image.architecture().instructions().make_disassembler(image.addresses(), options_.disassembler)),
       source_(image, options_, listing_), notes_(image.architecture(), options_, listing_, source_),
-      variables_(image.target()) {}
+      variables_(image.target()),
+      fields_(options_.fields ? std::make_unique<FieldNotes>(image, *references_) : nullptr) {}
+
+Lister::~Lister() = default;
 
 const Listing* Lister::list(const Method& method, Diagnostics& diagnostics) {
   return decode(method, diagnostics) != nullptr ? annotate() : nullptr;
@@ -69,11 +69,12 @@ template <class Work> const Listing* Lister::attempt(const Work& work) {
 }
 
 const Listing* Lister::decode(const Method& method, Diagnostics& diagnostics) {
-  const MethodParts parts{
-      .debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw || options_.inlinees,
-      .gc = options_.gc || options_.raw || (options_.variables && image_.architecture().traits().pushes_arguments),
-      .fixups = false,
-      .name_detail = options_.name_detail};
+  const MethodParts parts{.debug = options_.needs_bounds() || options_.lines || options_.variables || options_.raw ||
+                                   options_.inlinees || options_.fields,
+                          .gc = options_.gc || options_.raw || options_.fields ||
+                                (options_.variables && image_.architecture().traits().pushes_arguments),
+                          .fixups = false,
+                          .name_detail = options_.name_detail};
   diagnostics_ = &diagnostics;
   const MethodParts all{.fixups = false, .name_detail = std::max(options_.name_detail, NameDetail::outline)};
   body_ = reader_.read(method, reads_all_tables_ ? all : parts, diagnostics);
@@ -94,7 +95,7 @@ void Lister::decode_body(const MethodBody& body) {
   listing_.token = body.token;
   listing_.rva = body.rva;
   listing_.size = body.size;
-  listing_.prolog_size = prolog_size_of(body);
+  listing_.prolog_size = body.prolog_size();
   listing_.samples = image_.samples() != nullptr ? image_.samples()->of(body.method) : nullptr;
   listing_.clear();
   ranges_.clear();
@@ -107,6 +108,10 @@ void Lister::decode_body(const MethodBody& body) {
 void Lister::list_body(const MethodBody& body) {
   find_labels();
   find_empty_safepoints();
+  has_fields_ = fields_ != nullptr && fields_->start(body, *code_);
+  if (has_fields_) {
+    fields_->note_head(listing_);
+  }
   source_.start(body, *diagnostics_);
   if (options_.inlinees) {
     note_inlinees();
@@ -307,6 +312,9 @@ void Lister::add_instruction(const Instruction& instruction, const Function& fun
     const size_t name = (text << comma).size();
     line.name = (text << stored->name->view()).since(name);
   }
+  if (has_fields_) {
+    fields_->annotate(text, comma, static_cast<size_t>(&instruction - code_->instructions().data()), line);
+  }
   if (form.flow == Flow::undecoded) {
     text << comma << "not an instruction that r2rscope knows";
   }
@@ -382,7 +390,8 @@ void Lister::print_target(const Instruction& instruction, Line& line) {
     return;
   }
   const size_t start = text.size();
-  if (options_.names) {
+  const bool is_lookup = has_fields_ && instruction.use != TargetUse::code && fields_->is_lookup(instruction.target);
+  if (options_.names && !(is_lookup && references_->print_lookup(text, instruction.target, body_->method))) {
     const TargetName* stored = stored_target(instruction.rva);
     text << (stored == nullptr
                  ? references_->name(instruction.target, instruction.use != TargetUse::memory, *diagnostics_)

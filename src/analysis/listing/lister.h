@@ -16,10 +16,17 @@
 
 namespace r2rscope {
 
+class FieldNotes;
+
 /// Makes listings, reusing its buffers and what it has learned of the code. Not shared between threads.
 class Lister {
 public:
   Lister(const CodeSource& image, const ListingOptions& options);
+  Lister(const Lister&) = delete;
+  Lister(Lister&&) = delete;
+  Lister& operator=(const Lister&) = delete;
+  Lister& operator=(Lister&&) = delete;
+  ~Lister();
 
   /// Lasts until the next call. Null, with a diagnostic, if the method's code cannot be found.
   const Listing* list(const Method& method, Diagnostics& diagnostics);
@@ -79,11 +86,14 @@ private:
   SourceNotes source_;
   LineNotes notes_;
   VariableNotes variables_;
+  /// Null unless the options ask for fields.
+  std::unique_ptr<FieldNotes> fields_;
   bool reads_all_tables_ = false;
 
   // Of the method in hand.
   Diagnostics* diagnostics_ = nullptr;
   const MethodBody* body_ = nullptr;
+  bool has_fields_ = false;
   std::vector<CodeRange> ranges_;
   Labels code_labels_;
   size_t code_labels_passed_ = 0;

@@ -2,6 +2,7 @@
 
 // A method's annotated code, as plain data.
 
+#include "analysis/values/purpose.h"
 #include "arch/disassembler.h"
 #include "base/address_map.h"
 #include "base/limits.h"
@@ -13,6 +14,7 @@
 #include "model/source_files.h"
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -37,6 +39,8 @@ struct ListingOptions {
   bool unwind = true;
   bool gc = true;
   bool variables = true;
+  /// What following the values tells: fields, elements, the targets of calls, and checks.
+  bool fields = false;
   /// Try blocks and handlers.
   bool regions = true;
   /// Otherwise targets within the method are addresses.
@@ -77,6 +81,8 @@ enum class LineKind : uint8_t {
   il,
   source,
   inlinee,
+  /// What the code allocates, checks and calls, or the types of its locals.
+  summary,
   raw,
 };
 
@@ -88,6 +94,8 @@ enum class Mention : uint8_t { none, name, code_label, data_label, address };
 /// What a line of LineKind::origin is about, as its `number`.
 enum class OriginTopic : uint8_t { source, file, il };
 
+struct TypeField;
+
 struct Line {
   LineKind kind = LineKind::instruction;
   uint8_t size = 0;
@@ -96,6 +104,8 @@ struct Line {
   bool has_target = false;
   Rva rva{};
   const uint8_t* bytes = nullptr;
+  /// The one that it reads, writes or takes the address of. It lasts as long as the lister.
+  const TypeField* field = nullptr;
   TextSpan text;
   TextSpan comment;
   /// What the target is, if it lies outside the method and has a name. Part of the text or of the comment.
@@ -112,6 +122,8 @@ struct Line {
   bool names_method = false;
   /// Its IL instruction's operand is one label or a list of them.
   bool names_labels = false;
+
+  Purpose purpose = Purpose::none;
 
   bool has_bytes() const { return kind <= LineKind::data; }
 };
@@ -130,6 +142,8 @@ struct Listing {
   uint32_t prolog_size = 0;
   /// Null unless a profile found it running.
   const BodySamples* samples = nullptr;
+  /// None unless its values were followed.
+  std::optional<Costs> costs;
   /// An annotation comes before the instruction that it applies to.
   std::vector<Line> lines;
   /// Holds every TextSpan of the lines. All of it is escaped.
@@ -141,6 +155,7 @@ struct Listing {
     lines.clear();
     text.clear();
     ordinals.clear();
+    costs.reset();
   }
 
   /// Appends a part of another text, which those ordinals belong to.

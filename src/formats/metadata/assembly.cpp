@@ -181,15 +181,15 @@ std::optional<Token> Assembly::interface_method(Token type, uint32_t slot) const
   return std::nullopt;
 }
 
-bool Assembly::has_attribute(Token parent, std::string_view attribute_type) const {
+std::optional<Bytes> Assembly::attribute_value(Token parent, std::string_view attribute_type) const {
   const RowRange rows = metadata_.find_rows(column::attribute_parent, parent);
   for (uint32_t row = rows.first; row < rows.end; ++row) {
     const Token type = owner_of(metadata_.token(column::attribute_constructor, row));
     if (table_of(type) != Table::type_spec && type_name(type).text == attribute_type) {
-      return true;
+      return metadata_.blob(column::attribute_value, row);
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 } // namespace r2rscope

@@ -62,7 +62,11 @@ public:
   RowRange generic_parameters(Token owner) const;
   /// The MethodDef in a slot of an interface. A class's slots depend on its bases, so it gives none.
   std::optional<Token> interface_method(Token type, uint32_t slot) const;
-  bool has_attribute(Token parent, std::string_view attribute_type) const;
+  bool has_attribute(Token parent, std::string_view attribute_type) const {
+    return attribute_value(parent, attribute_type).has_value();
+  }
+  /// The blob of its arguments, if the parent has it.
+  std::optional<Bytes> attribute_value(Token parent, std::string_view attribute_type) const;
 
   /// Starts to bring what naming a MethodDef reads into the processor's cache.
   void prefetch_method(Token method) const;

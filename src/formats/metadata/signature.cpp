@@ -164,6 +164,12 @@ MethodSignature read_method_signature(const Bytes& bytes, ModuleIndex module, Ty
   return signature;
 }
 
+Types read_result_type(const Bytes& bytes, ModuleIndex module, TypeStore& store) {
+  ByteReader reader(bytes.as("method signature"));
+  read_convention(reader);
+  return store.read(reader, module, module);
+}
+
 MethodSignature read_signature_header(const Bytes& bytes) {
   ByteReader reader(bytes.as("method signature"));
   return read_convention(reader);

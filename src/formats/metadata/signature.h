@@ -113,6 +113,8 @@ struct MethodSignature {
 };
 
 MethodSignature read_method_signature(const Bytes& bytes, ModuleIndex module, TypeStore& store);
+/// Reads no more than that.
+Types read_result_type(const Bytes& bytes, ModuleIndex module, TypeStore& store);
 /// Counts the parameters, and reads no type.
 MethodSignature read_signature_header(const Bytes& bytes);
 

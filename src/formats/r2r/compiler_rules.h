@@ -1,6 +1,6 @@
 #pragma once
 
-// How the compiler of each release chose the methods to compile. The format does not depend on it.
+// How the compiler of each release chose the methods to compile, and laid types out. The format does not depend on it.
 
 #include "formats/r2r/version.h"
 
@@ -14,12 +14,18 @@ struct CompilerRules {
   bool has_fewer_obstacles = false;
   /// Each method that returns a task has a second body, which runtime-async code calls when it awaits the method.
   bool has_async_variants = false;
+  /// Fields lie where they do today. Earlier releases aligned and ordered them by other rules.
+  bool has_known_layout = false;
+  /// Each type has its own blocks of static fields, where each assembly had.
+  bool has_statics_by_type = false;
 };
 
 inline CompilerRules compiler_rules_of(Version version) {
   return {.leaves_out_uncalled_methods = version >= Version{9, 0},
           .has_fewer_obstacles = version >= Version{17, 0},
-          .has_async_variants = version >= Version{17, 0}};
+          .has_async_variants = version >= Version{17, 0},
+          .has_known_layout = version >= Version{9, 0},
+          .has_statics_by_type = version >= Version{10, 0}};
 }
 
 } // namespace r2rscope

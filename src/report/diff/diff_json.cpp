@@ -16,18 +16,21 @@ void describe_growth(Sink& sink, const Comparison& comparison, const auto& measu
     }
     return made;
   }();
-  for (size_t index = 0; index < comparison.request().metric_count(); ++index) {
-    const Growth growth = measured.growth(static_cast<Metric>(index));
-    sink.number({ids[index][0]}, growth.before);
-    sink.number({ids[index][1]}, growth.after);
+  for (size_t index = 0; index < metric_names.size(); ++index) {
+    if (const auto metric = static_cast<Metric>(index); comparison.request().measures(metric)) {
+      sink.number({ids[index][0]}, measured.growth(metric).before);
+      sink.number({ids[index][1]}, measured.growth(metric).after);
+    }
   }
 }
 
 void describe_totals(Sink& sink, const Comparison& comparison, const Totals& totals) {
   describe_growth(sink, comparison, totals);
-  for (size_t index = 0; index < comparison.request().metric_count(); ++index) {
-    const std::string id = concat("lost_", metric_names[index].key);
-    sink.number({id}, totals.lost[static_cast<Metric>(index)]);
+  for (size_t index = 0; index < metric_names.size(); ++index) {
+    if (const auto metric = static_cast<Metric>(index); comparison.request().measures(metric)) {
+      const std::string id = concat("lost_", metric_names[index].key);
+      sink.number({id}, totals.lost[metric]);
+    }
   }
 }
 

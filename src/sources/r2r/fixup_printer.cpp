@@ -11,9 +11,9 @@ namespace {
 class FixupPrinter {
 public:
   FixupPrinter(Name& name, NameDetail detail, const Fixup& fixup, const AssemblySet& assemblies,
-               const Features& features)
+               const Features& features, NamePrinter& names)
       : name_(name), detail_(detail), out_(name.text), fixup_(fixup), assemblies_(assemblies), features_(features),
-        names_(assemblies) {}
+        names_(names) {}
 
   void payload() {
     switch (fixup_.kind->payload) {
@@ -145,13 +145,19 @@ private:
   const Fixup& fixup_;
   const AssemblySet& assemblies_;
   const Features& features_;
-  NamePrinter names_;
+  NamePrinter& names_;
 };
 
 } // namespace
 
 void print_fixup(Name& name, const Fixup& fixup, const AssemblySet& assemblies, const Features& features,
                  NameDetail detail) {
+  NamePrinter names(assemblies);
+  print_fixup(name, fixup, assemblies, features, detail, names);
+}
+
+void print_fixup(Name& name, const Fixup& fixup, const AssemblySet& assemblies, const Features& features,
+                 NameDetail detail, NamePrinter& names) {
   Text& out = name.text;
   if (fixup.lookup != nullptr) {
     out << fixup.lookup->before;
@@ -161,7 +167,7 @@ void print_fixup(Name& name, const Fixup& fixup, const AssemblySet& assemblies, 
     return;
   }
   out << fixup.kind->before;
-  FixupPrinter(name, detail, fixup, assemblies, features).payload();
+  FixupPrinter(name, detail, fixup, assemblies, features, names).payload();
   out << fixup.kind->after;
 }
 

@@ -9,6 +9,9 @@
 namespace r2rscope {
 namespace {
 
+/// Most cells are methods', which take far longer to decode.
+const FixupKind* outer_kind_of(Bytes signature) { return find_fixup_kind(signature.read<uint8_t>(0) & 0x7fU); }
+
 /// The cell holds where to call it, or a stub that finds that out.
 bool is_method_entry(const Fixup& fixup) {
   return fixup.lookup == nullptr &&
@@ -103,6 +106,55 @@ Reference ImageReferences::describe_cell(CellIndex cell, std::string_view before
   return *found;
 }
 
+std::optional<CellFixup> ImageReferences::fixup_at(Rva rva, bool may_be_code) {
+  constexpr uint8_t stub_dispatch_section = 2;
+  std::optional<CellIndex> cell = image_.imports().find(rva);
+  if (!cell && may_be_code && !image_.functions().find(rva)) {
+    cell = cell_behind_thunk(rva);
+  }
+  if (!cell) {
+    return std::nullopt;
+  }
+  CellFixup found{image_.imports().fixup(*cell), image_.imports().require(*cell).stored.type == stub_dispatch_section};
+  return found.fixup.kind != nullptr ? std::optional(std::move(found)) : std::nullopt;
+}
+
+void ImageReferences::print_within(Text& out, const Fixup& fixup, const Method& user) {
+  NamePrinter names(image_.modules());
+  if (const Assembly* assembly =
+          table_of(user.token) == Table::method_def ? image_.modules().find(user.module) : nullptr) {
+    names.set_scope(*assembly, user.token);
+  }
+  name_.clear();
+  print_fixup(name_, fixup, image_.modules(), image_.target().features, NameDetail::none, names);
+  out << name_.view();
+}
+
+bool ImageReferences::print_lookup(Text& out, Rva cell, const Method& user) {
+  const std::optional<CellIndex> index = image_.imports().find(cell);
+  bool is_printed = false;
+  // Naming a damaged cell reports it.
+  succeeds([&] {
+    const FixupKind* kind = index ? outer_kind_of(image_.imports().signature(*index)) : nullptr;
+    if (kind != nullptr && kind->payload <= FixupPayload::type_and_lookup) {
+      if (const Fixup fixup = image_.imports().fixup(*index); fixup.kind != nullptr) {
+        print_within(out, fixup, user);
+        is_printed = true;
+      }
+    }
+  });
+  return is_printed;
+}
+
+void ImageReferences::print_found_method(Text& out, Rva cell, const Method& user) {
+  succeeds([&] {
+    if (std::optional<CellFixup> found = fixup_at(cell, false)) {
+      found->fixup.lookup = nullptr;
+      print_within(out, found->fixup, user);
+    }
+  });
+}
+
 size_t ImageReferences::cell_count() const {
   size_t cells = 0;
   for (const ImportSection& section : image_.imports().sections()) {
@@ -138,8 +190,7 @@ std::optional<uint32_t> ImageReferences::helper_in(CellIndex cell) const {
   std::optional<uint32_t> helper;
   // Naming a damaged cell reports it.
   succeeds([&] {
-    // Most cells are methods', which take far longer to decode.
-    const FixupKind* kind = find_fixup_kind(image_.imports().signature(cell).read<uint8_t>(0) & 0x7fU);
+    const FixupKind* kind = outer_kind_of(image_.imports().signature(cell));
     if (kind != nullptr && kind->payload == FixupPayload::helper) {
       helper = image_.imports().fixup(cell).number;
     }

@@ -19,6 +19,9 @@ public:
 
   std::string_view name(Rva rva, bool may_be_code, Diagnostics& diagnostics) override;
   Reference describe(Rva rva, bool may_be_code, NameDetail detail, Diagnostics& diagnostics) override;
+  std::optional<CellFixup> fixup_at(Rva rva, bool may_be_code) override;
+  bool print_lookup(Text& out, Rva cell, const Method& user) override;
+  void print_found_method(Text& out, Rva cell, const Method& user) override;
   bool is_cell(Rva rva) const override { return image_.imports().find(rva).has_value(); }
   size_t cell_count() const override;
   void visit_premises(const Method& method, Diagnostics& diagnostics, const PremiseVisitor& visit) override;
@@ -37,6 +40,7 @@ private:
   bool never_collects(Rva rva) override;
   Reference describe_data(Rva rva, NameDetail detail) override;
   Reference describe_cell(CellIndex cell, std::string_view before, NameDetail detail, Diagnostics& diagnostics);
+  void print_within(Text& out, const Fixup& fixup, const Method& user);
   Thunk& thunk_at(Rva rva);
   std::optional<CellIndex> follow_thunk(Rva thunk);
   std::optional<uint32_t> helper_in(CellIndex cell) const;
