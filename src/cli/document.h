@@ -28,6 +28,7 @@ struct DocumentArguments {
   std::optional<HtmlPage> page;
 
   void add_options(std::vector<Option>& options);
+  bool is_on_standard_output() const { return output.empty() || output == "-"; }
 };
 
 /// Writes one document, of which `describe` gives all but the diagnostics. Those also go to standard error. If

@@ -50,7 +50,7 @@ class MethodsCommand final : public ImageCommand {
     if (!mibc_.empty() && (missing_ || conditional_ || !query.addresses.empty())) {
       fail(Problem::usage, "--mibc lists a profile's methods, which only a name can select");
     }
-    if (has_costs() && (missing_ || conditional_ || !mibc_.empty())) {
+    if (has_costs() && (missing_ || conditional_ || why_ || !mibc_.empty())) {
       fail(Problem::usage, "--costs and --with go with the plain list of methods");
     }
     if (missing_ && !query.addresses.empty()) {

@@ -50,7 +50,8 @@ class ProfileCommand final : public Command {
   }
 
   Exit run() override {
-    const Launch launch = launch_.read();
+    Launch launch = launch_.read();
+    launch.prints_to_stderr = !is("text") && document_.is_on_standard_output();
     rows_ = read_top(top_.empty() ? default_top() : top_);
     folders_ = references_.paths();
     listing_.source_map = source_map_.mappings();

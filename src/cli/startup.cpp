@@ -92,7 +92,7 @@ class StartupCommand final : public Command {
   Exit run_command() {
     RecordingOptions options{.launch = launch_.read(), .lists_code = false};
     check_outputs(options.launch, document_.output, saved_);
-    options.launch.prints_to_stderr = !is("text") && (document_.output.empty() || document_.output == "-");
+    options.launch.prints_to_stderr = !is("text") && document_.is_on_standard_output();
     CaptureResult result(saved_, {});
     const Recording recording = record_program(
         options, [&](const MadeCapture& capture) { result.take(capture, {.assemblies = capture.assemblies}); });
