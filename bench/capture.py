@@ -36,12 +36,13 @@ def compiler(scratch: Path, copies: int) -> Command:
 def time_the_sdk(scratch: Path, runs: int) -> None:
     """`dotnet run` with a build each time, of a program that does next to nothing."""
     source = (ROOT / "tests/programs/launched/app.cs").read_text()
-    command = ("dotnet", "run", "--disable-build-servers", scratch / "app.cs")
+    command: tuple[str | Path, ...] = ("dotnet", "run", "--disable-build-servers", scratch / "app.cs")
     times: dict[bool, list[tuple[float, float]]] = {False: [], True: []}
     for run in range(2 * runs + 1):
         (scratch / "app.cs").write_text(f"{source.replace('args is []', 'false').replace(': 5', ': 0')}// {run}")
         is_followed = run % 2 == 1
-        times[is_followed].append(seconds((TOOL, "jit", "--methods", "K.Score", "--") * is_followed + command))
+        times[is_followed].append(seconds((TOOL, "jit", "--methods", "K.Score", "--", *command) if is_followed
+                                          else command))
     for name, samples in [("alone", times[False][1:]), ("under `jit`", times[True])]:
         wall, cpu = (statistics.median(each) for each in zip(*samples))
         print(f"`dotnet run app.cs` {name}, building each time: {wall:.2f} s, and {cpu:.2f} s of CPU time")

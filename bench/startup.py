@@ -19,7 +19,7 @@ from inputs import CACHE, ROOT, TOOL
 PRECOMPILED = ["PublishReadyToRun=true"]
 COMPOSITE = [*PRECOMPILED, "SelfContained=true", "PublishReadyToRunComposite=true"]
 NO_DYNAMIC_CODE = "DynamicCodeSupport=false"
-BUILDS = {
+BUILDS: dict[str, list[str]] = {
     "il": [],
     "folder": PRECOMPILED,
     "single-file": [*COMPOSITE, "PublishSingleFile=true"],
