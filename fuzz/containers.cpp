@@ -77,7 +77,7 @@ void perf_data(Bytes input) {
   perf::Recording recording(path, diagnostics);
   OutputFile output(scratch_folder() / "named.data", spare_nothing);
   perf::name_recording(
-      recording, output, samples(), CompanionStore(scratch_folder(), CompanionStore::Reader::profiler, 1),
+      recording, output, {.root = samples()}, CompanionStore(scratch_folder(), CompanionStore::Reader::profiler, 1),
       [](auto...) {}, diagnostics);
 }
 

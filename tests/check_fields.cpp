@@ -89,6 +89,7 @@ public:
     for (const Method& method : image_.methods().all()) {
       const MethodBody* body = reader_.read(method, {.fixups = false}, Diagnostics::unreported());
       std::vector<CodeRange> ranges;
+      ranges.reserve(body->functions.size());
       for (const Function& function : body->functions) {
         ranges.push_back({function.rva, function.code});
       }
@@ -124,35 +125,48 @@ private:
       RegisterSet since_call = 0;
       uint32_t offset = block.offset;
       for (uint32_t index = block.first; index < block.end; ++index) {
-        const Instruction& instruction = code_->instructions()[index];
-        const InstructionForm& form = code_->form(instruction);
+        const InstructionForm& form = code_->form(code_->instructions()[index]);
         for (; transition != gc.transitions.end() && transition->offset <= offset; ++transition) {
           const RegisterSet reg = reference_in(gc.slots[transition->slot]);
           interruptible = transition->live ? interruptible | reg : interruptible & ~reg;
         }
-        if (const auto point = std::ranges::lower_bound(gc.safepoints, offset, {}, &Safepoint::offset);
-            point != gc.safepoints.end() && point->offset == offset && index > block.first) {
-          for (const uint32_t slot : gc.live_at(*point)) {
-            since_call |= reference_in(gc.slots[slot]);
-          }
-        }
+        since_call |= index > block.first ? references_at_safepoint(gc, offset) : 0;
         const bool is_interruptible =
             std::ranges::any_of(gc.interruptible, [&](const OffsetRange& each) { return each.contains(offset); });
-        const Operation operation =
-            form.flow < Flow::undecoded && !form.is_padding
-                ? abi_.read_operation(image_.addresses().find(instruction.rva).clip(0, form.size).span(), form)
-                : Operation{};
-        if (operation.size > 0 && (set_of(operation.sum.base) & (is_interruptible ? interruptible : since_call)) != 0) {
-          count(body, index, "operands");
-        }
-        // A call through a cell of the method's own has its name without any of this.
-        if (form.flow == Flow::call && instruction.use == TargetUse::none && !is_of_cell(index)) {
-          count(body, index, "calls");
-        }
-        since_call &= form.flow == Flow::call ? 0 : ~operation.writes;
+        const RegisterSet written = count_instruction(body, index, is_interruptible ? interruptible : since_call);
+        since_call &= form.flow == Flow::call ? 0 : ~written;
         offset += form.size;
       }
     }
+  }
+
+  static RegisterSet references_at_safepoint(const GcInfo& gc, uint32_t offset) {
+    RegisterSet references = 0;
+    if (const auto point = std::ranges::lower_bound(gc.safepoints, offset, {}, &Safepoint::offset);
+        point != gc.safepoints.end() && point->offset == offset) {
+      for (const uint32_t slot : gc.live_at(*point)) {
+        references |= reference_in(gc.slots[slot]);
+      }
+    }
+    return references;
+  }
+
+  /// Gives the registers that the instruction writes.
+  RegisterSet count_instruction(const MethodBody& body, size_t index, RegisterSet references) {
+    const Instruction& instruction = code_->instructions()[index];
+    const InstructionForm& form = code_->form(instruction);
+    const Operation operation =
+        form.flow < Flow::undecoded && !form.is_padding
+            ? abi_.read_operation(image_.addresses().find(instruction.rva).clip(0, form.size).span(), form)
+            : Operation{};
+    if (operation.size > 0 && (set_of(operation.sum.base) & references) != 0) {
+      count(body, index, "operands");
+    }
+    // A call through a cell of the method's own has its name without any of this.
+    if (form.flow == Flow::call && instruction.use == TargetUse::none && !is_of_cell(index)) {
+      count(body, index, "calls");
+    }
+    return operation.writes;
   }
 
   bool is_of_cell(size_t index) const { return has_facts_ && flow_.facts()[index].purpose < Purpose::call; }

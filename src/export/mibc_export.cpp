@@ -20,7 +20,7 @@ std::string_view spare_dotnet_files_but_profiles(const InputFile& existing) {
 }
 
 InputFile open_profile(const std::string& path, Diagnostics& diagnostics) {
-  const InputFile file = InputFile::open(path);
+  InputFile file = InputFile::open(path);
   if (!Capture::has_signature(file.bytes())) {
     const Identity identity = identify(file.bytes(), diagnostics);
     if (identity.kind != FileKind::mibc && !ZipDirectory::has_signature(file.bytes())) {

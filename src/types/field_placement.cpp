@@ -181,7 +181,7 @@ private:
   /// Small fields go in what the base class leaves of its last word, if larger ones could not.
   void fill_gap(std::span<Member* const> order) {
     Waiting waiting;
-    for (Member* member : order) {
+    for (Member* member : order) { // NOLINT(misc-const-correctness): the queues hand it on to be placed
       if (member->field.type->kind != TypeKind::structure) {
         waiting.at(static_cast<size_t>(std::countr_zero(member->field.size))).push_back(member);
       }

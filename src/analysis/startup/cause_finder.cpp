@@ -75,10 +75,10 @@ std::string CauseFinder::switches(const char* pattern) const {
   Text found;
   for (const std::string& variable : facts_.environment) {
     if (RE2::FullMatch(variable, wanted)) {
-      found << (found.size() == 0 ? " (" : ", ") << Escaped{variable};
+      found << (found.empty() ? " (" : ", ") << Escaped{variable};
     }
   }
-  return (found << (found.size() == 0 ? "" : ")")).str();
+  return (found << (found.empty() ? "" : ")")).str();
 }
 
 std::string CauseFinder::why_refused(const AssemblyCode& home, const LoadedModule& loaded) {

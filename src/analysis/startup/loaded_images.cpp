@@ -79,7 +79,7 @@ std::string LoadedCode::failed_condition(const Method& body) const {
   Text candidates;
   Conditions conditions(*image_);
   for (const Condition& condition : conditions.of(body)) {
-    candidates << (candidates.size() == 0 ? "" : ", or ") << name_of(condition.cell);
+    candidates << (candidates.empty() ? "" : ", or ") << name_of(condition.cell);
   }
   return candidates.str();
 }

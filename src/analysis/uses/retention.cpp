@@ -58,7 +58,8 @@ public:
       }
     }
     std::erase_if(doubtful_, [&](uint32_t node) { return std::exchange(states_[node], State::kept) == State::kept; });
-    if ((steps_ += steps) > limits::retention_steps) {
+    steps_ += steps;
+    if (steps_ > limits::retention_steps) {
       fail(Problem::limit, "its chains of uses take more than the limit of ", limits::retention_steps,
            " steps to weigh");
     }

@@ -95,8 +95,16 @@ private:
     }
   }
 
+  const NodesByKey& nodes_between(UseKind kind) const {
+    switch (kind) {
+    case UseKind::type: return types_;
+    case UseKind::heir: return heirs_;
+    default: return slots_;
+    }
+  }
+
   void add_use(uint32_t user, const CellUse& use) {
-    const NodesByKey& between = use.kind == UseKind::type ? types_ : use.kind == UseKind::heir ? heirs_ : slots_;
+    const NodesByKey& between = nodes_between(use.kind);
     if (const auto node = between.find(use.key); node != between.end()) {
       link(user, node->second, use.kind);
     }

@@ -113,42 +113,51 @@ private:
     }
   }
 
-  void read_arithmetic() {
+  /// What the instruction leaves in its first operand, where that is a sum.
+  std::optional<Sum> computed_sum() const {
+
+    const auto only_if = [](bool holds, const Sum& sum) { return holds ? std::optional(sum) : std::nullopt; };
     const Register first = register_at(0);
     const std::optional<int32_t> constant = constant_at(decoded_.operand_count_visible - 1U);
+    const int32_t number = constant.value_or(0);
     switch (decoded_.mnemonic) {
-    case ZYDIS_MNEMONIC_LEA: return compute(operation_.sum);
-    case ZYDIS_MNEMONIC_INC: return compute({first, Register::none, 1});
-    case ZYDIS_MNEMONIC_DEC: return compute({first, Register::none, -1});
-    case ZYDIS_MNEMONIC_ADD:
-      return constant || is_register(1) ? compute({first, register_at(1), constant.value_or(0)}) : void();
-    case ZYDIS_MNEMONIC_SUB: return constant ? compute({first, Register::none, -*constant}) : void();
-    case ZYDIS_MNEMONIC_XOR: return first == register_at(1) ? compute({}) : void();
+    case ZYDIS_MNEMONIC_LEA: return operation_.sum;
+    case ZYDIS_MNEMONIC_INC: return Sum{first, Register::none, 1};
+    case ZYDIS_MNEMONIC_DEC: return Sum{first, Register::none, -1};
+    case ZYDIS_MNEMONIC_ADD: return only_if(constant || is_register(1), {first, register_at(1), number});
+    case ZYDIS_MNEMONIC_SUB: return only_if(constant.has_value(), {first, Register::none, -number});
+    case ZYDIS_MNEMONIC_XOR: return only_if(first == register_at(1), {});
     case ZYDIS_MNEMONIC_SHL:
-      return constant && *constant >= 0 && *constant < 16 ? compute({.index = first, .scale = 1U << *constant})
-                                                          : void();
+      return only_if(constant && number >= 0 && number < 16, {.index = first, .scale = 1U << (number & 15)});
     case ZYDIS_MNEMONIC_IMUL:
-      return constant && *constant > 0 && is_register(1)
-                 ? compute({.index = register_at(1), .scale = static_cast<uint32_t>(*constant)})
-                 : void();
-    default:
-      if (decoded_.meta.category == ZYDIS_CATEGORY_CMOV && is_register(1)) {
-        compute({first, register_at(1)}, Operation::Kind::select);
-      }
+      return only_if(number > 0 && is_register(1), {.index = register_at(1), .scale = static_cast<uint32_t>(number)});
+    default: return std::nullopt;
+    }
+  }
+
+  void read_arithmetic() {
+    if (decoded_.operand_count_visible == 0) {
+      return;
+    }
+    if (const std::optional<Sum> sum = computed_sum()) {
+      compute(*sum);
+    } else if (decoded_.meta.category == ZYDIS_CATEGORY_CMOV && is_register(1)) {
+      compute({register_at(0), register_at(1)}, Operation::Kind::select);
     }
   }
 
   void read_kind(const InstructionForm& form) {
     if (form.flow == Flow::call || form.flow == Flow::jump) {
-      return become(Operation::Kind::transfer, register_at(0));
+      become(Operation::Kind::transfer, register_at(0));
+      return;
     }
     switch (decoded_.mnemonic) {
-    case ZYDIS_MNEMONIC_JZ: return become(Operation::Kind::branch_if_equal, Register::none);
-    case ZYDIS_MNEMONIC_JNZ: return become(Operation::Kind::branch_if_unequal, Register::none);
+    case ZYDIS_MNEMONIC_JZ: become(Operation::Kind::branch_if_equal, Register::none); break;
+    case ZYDIS_MNEMONIC_JNZ: become(Operation::Kind::branch_if_unequal, Register::none); break;
     case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVSXD: return read_move();
-    case ZYDIS_MNEMONIC_CMP: return read_comparison();
-    default: return decoded_.operand_count_visible > 0 ? read_arithmetic() : void();
+    case ZYDIS_MNEMONIC_MOVSXD: read_move(); break;
+    case ZYDIS_MNEMONIC_CMP: read_comparison(); break;
+    default: read_arithmetic();
     }
   }
 

@@ -226,7 +226,7 @@ private:
       Instruction& instruction =
           instructions_.emplace_back(Instruction{function.rva + static_cast<uint32_t>(done), {}, form});
       done += forms_[form].size;
-      const uint8_t opcode = bytes.read<uint8_t>(0);
+      const auto opcode = bytes.read<uint8_t>(0);
       if (base == Base::image && (is_load(opcode) || opcode == op::i32_const)) {
         instruction.target = Rva{static_cast<uint32_t>(operand_of(bytes, is_load(opcode) ? 1 : 0))};
         instruction.use = is_load(opcode) ? TargetUse::memory : TargetUse::address;
@@ -310,7 +310,7 @@ private:
 
   uint32_t make_form(Bytes instruction, Base base) {
     constexpr auto load_sizes = std::to_array<uint8_t>({4, 8, 4, 8, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4});
-    const uint8_t opcode = instruction.read<uint8_t>(0);
+    const auto opcode = instruction.read<uint8_t>(0);
     InstructionForm form{.size = static_cast<uint8_t>(std::min(instruction.size(), longest_form)),
                          .flow = flow_of(opcode)};
     std::string text = tidied_text();
@@ -354,7 +354,7 @@ uint32_t bytes_taken_out(Bytes instruction, Bytes before) {
     reader.leb128();
     return static_cast<uint32_t>(padded_size - std::min(reader.position() - offset, padded_size));
   };
-  const uint8_t opcode = instruction.read<uint8_t>(0);
+  const auto opcode = instruction.read<uint8_t>(0);
   const Base base = base_after(before);
   if (before.empty()) {
     return taken_from(0);

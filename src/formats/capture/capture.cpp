@@ -13,17 +13,17 @@ constexpr std::string_view capture_signature = "\x89R2RJIT\n";
 constexpr uint16_t capture_version = 1;
 
 enum class Kind : uint8_t {
-  end,
-  runtime,
-  text,
-  module,
-  document,
-  method,
-  body,
-  gap,
+  end = 0,
+  runtime = 1,
+  text = 2,
+  module = 3,
+  document = 4,
+  method = 5,
+  body = 6,
+  gap = 7,
   profile = 10,
   compilation = 14,
-  startup,
+  startup = 15,
   mibc = 18
 };
 

@@ -190,7 +190,7 @@ Bytes Mibc::code_of(Token method) {
 void Mibc::read_settings(Bytes code) {
   for (LoadReader reader(find({})->metadata(), code); !reader.at_end(); reader.skip()) {
     if (reader.opcode() == mibc_il::ldstr) {
-      std::string key = reader.text();
+      const std::string key = reader.text();
       const std::string& value = settings_.emplace_back(key, reader.text()).second;
       count_read(key.size() + value.size());
     }

@@ -20,7 +20,14 @@ public:
       : profile_(profile), samples_(*profile.samples), period_(std::nano::den / samples_.frequency) {}
 
   std::string write() && {
-    enum Field : uint8_t { sample_type = 1, string_table = 6, duration_nanos = 10, period_type, period, comment };
+    enum Field : uint8_t {
+      sample_type = 1,
+      string_table = 6,
+      duration_nanos = 10,
+      period_type = 11,
+      period = 12,
+      comment = 13
+    };
     string_number("");
     add_value_type(sample_type, "samples", "count");
     add_value_type(sample_type, "cpu", "nanoseconds");
@@ -61,7 +68,14 @@ private:
 
   /// It tells pprof that nothing is left for it to look up.
   void add_mapping() {
-    enum Field : uint8_t { mapping = 3, id = 1, has_functions = 7, has_filenames, has_line_numbers, has_inline_frames };
+    enum Field : uint8_t {
+      mapping = 3,
+      id = 1,
+      has_functions = 7,
+      has_filenames = 8,
+      has_line_numbers = 9,
+      has_inline_frames = 10
+    };
     pbf_writer out(out_, mapping);
     out.add_uint64(id, only_mapping);
     for (const Field flag : {has_functions, has_filenames, has_line_numbers, has_inline_frames}) {
@@ -70,7 +84,7 @@ private:
   }
 
   void add_location(size_t place) {
-    enum Field : uint8_t { location = 4, id = 1, mapping_id, line = 4, function_id = 1, line_number };
+    enum Field : uint8_t { location = 4, id = 1, mapping_id = 2, line = 4, function_id = 1, line_number = 2 };
     pbf_writer out(out_, location);
     out.add_uint64(id, place + 1);
     out.add_uint64(mapping_id, only_mapping);
@@ -86,7 +100,15 @@ private:
   }
 
   void add_sample(const CapturedStack& stack) {
-    enum Field : uint8_t { sample = 2, location_id = 1, value, label, label_key = 1, label_text, label_number };
+    enum Field : uint8_t {
+      sample = 2,
+      location_id = 1,
+      value = 2,
+      label = 3,
+      label_key = 1,
+      label_text = 2,
+      label_number = 3
+    };
     pbf_writer out(out_, sample);
     {
       protozero::packed_field_uint64 locations(out, location_id);
@@ -110,7 +132,7 @@ private:
   }
 
   void add_functions() {
-    enum Field : uint8_t { function = 5, id = 1, name, filename = 4 };
+    enum Field : uint8_t { function = 5, id = 1, name = 2, filename = 4 };
     for (const auto& [key, number] : functions_) {
       pbf_writer out(out_, function);
       out.add_uint64(id, number);
