@@ -285,7 +285,7 @@ def test_without_the_llvm_module_only_instructions_are_lost(tmp_path):
     for arguments in [("dump", ARM_DEMOS[0]), ("dump", ARM_DEMOS[1]), ("disasm", DEMO)]:
         assert other_tool(alone, *arguments) == text(*arguments)
     process = subprocess.run([alone, "disasm", ARM_DEMOS[0]], capture_output=True, text=True)
-    assert process.returncode == 2 and process.stderr.count("Arm instructions cannot be decoded") == 1
+    assert process.returncode == 2 and process.stderr.count("Arm and WebAssembly instructions cannot be decoded") == 1
 
 
 @pytest.mark.parametrize("name, machine", [("riscv64", 0x2b1d), ("loongarch64", 0x191d)])

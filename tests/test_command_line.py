@@ -59,7 +59,7 @@ def test_wrong_usage_exits_with_2(arguments):
 
 def test_help_has_options_and_examples():
     commands = re.findall(r"^  (\w+)  ", text("--help"), re.M)
-    assert len(commands) == 14
+    assert len(commands) == 16
     for command in commands:
         result = text(command, "--help")
         assert re.search(r"^  -", result, re.M) and f"Examples:\n  r2rscope {command} " in result

@@ -208,13 +208,16 @@ def test_markdown_fits_a_comment_for_any_top():
         assert all(f"<summary>{title} (" in comment for title in ("Methods added", "Methods newly precompiled"))
 
 
-def test_addresses_in_a_capture_are_neither_changes_nor_checked(gated):
+def test_unnamed_addresses_in_a_capture_are_neither_changes_nor_checked(gated):
     constants = [re.findall(r"dq +(\w+)", text("disasm", each, "Addresses")) for each in (gated.run, gated.rerun)]
     assert len(constants[0]) == 2 and constants[0] != constants[1]
-    for other in (gated.rerun, gated.new_run):
-        result = compared(gated.run, other, status=0)
-        assert sorted(by_name(result["unchecked"])) == ["Addresses", "IsPet", "Main"] and result["unchanged"] == 2
-    assert "3 not fully checked, 2 unchanged" in text("diff", gated.run, gated.new_run)
+    result = compared(gated.run, gated.rerun, status=0)
+    assert list(by_name(result["unchecked"])) == ["Addresses"] and result["unchanged"] == 4
+
+    # An address that has a name is compared by that.
+    (changed,) = compared(gated.run, gated.new_run, status=1)["changed"]
+    assert changed_lines(changed) == ["- mov rax, #addr ; typeof(Cat)", "+ mov rax, #addr ; typeof(Dog)"]
+    assert "1 not fully checked, 3 unchanged" in text("diff", gated.run, gated.new_run, status=1)
 
 
 @pytest.mark.parametrize("spelling, outcome, shown", [
@@ -225,9 +228,10 @@ def test_two_spellings_of_a_callee_are_no_change(gated, tmp_path, spelling, outc
         return bytes([2, len(name)]) + name.encode()
 
     stored = gated.run.read_bytes()
-    assert stored.count(record("Gated:Leaf(int):int")) == 1
-    (tmp_path / "respelled").write_bytes(stored.replace(record("Gated:Leaf(int):int"), record(spelling)))
-    result = compared(gated.run, tmp_path / "respelled", "Caller", status=int(outcome == "changed"))
+    assert stored.count(record("Gated.Leaf(int)")) == 1
+    for name, callee in (("by-the-jit", "Gated:Leaf(int):int"), ("respelled", spelling)):
+        (tmp_path / name).write_bytes(stored.replace(record("Gated.Leaf(int)"), record(callee)))
+    result = compared(tmp_path / "by-the-jit", tmp_path / "respelled", "Caller", status=int(outcome == "changed"))
     if outcome == "unchanged":
         assert (result["unchanged"], result["unchecked"]) == (1, [])
         return
@@ -254,4 +258,4 @@ def test_the_page_shows_each_kind_of_change(chromium, gated, tmp_path):
     open_page(gated.base, gated.wide)
     assert any("now: check instruction sets" in each for each in chromium.texts("#files .name"))
     open_page(gated.run, gated.new_run)
-    assert "3 not fully checked, 2 unchanged" in chromium.find("#summary").text
+    assert "1 not fully checked, 3 unchanged" in chromium.find("#summary").text

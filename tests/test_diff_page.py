@@ -8,6 +8,7 @@ from selenium.webdriver.common.keys import Keys
 from harness import document, framework, run, text
 
 METRICS = ["size", "prolog-size", "instructions", "gc-size", "debug-size", "bounds", "variables"]
+METRICS_ON_REQUEST = ["allocations", "boxes", "bounds-checks", "indirect-calls"]
 NUMBERS = re.compile(r" +(\d+) +(\d+) +([-+]?\d+) +([-+][\d.]+%)? +(.*)")
 # Chooses each ranking as a user does, and reads every row of it with the function that draws them.
 RANKINGS = """
@@ -79,8 +80,11 @@ def rankings_in(report):
     return rankings
 
 
-@pytest.mark.parametrize("metric", METRICS)
-def test_each_ranking_is_that_of_the_text(chromium, sides, page, metric):
+@pytest.mark.parametrize("metric", METRICS + METRICS_ON_REQUEST)
+def test_each_ranking_is_that_of_the_text(chromium, sides, page, metric, tmp_path):
+    if metric in METRICS_ON_REQUEST:
+        page = tmp_path / "diff.html"
+        run("diff", *sides, "--metric", metric, "--format", "html", "-o", page, status=1)
     chromium.open(page, f"#metric={metric}")
     shown = {title.rsplit(" (", 1)[0]: rows for title, rows in chromium.driver.execute_async_script(RANKINGS).items()}
     report = text("diff", *sides, "--metric", metric, "--top", "all", status=1)

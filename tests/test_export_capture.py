@@ -81,7 +81,10 @@ def test_a_workload(tmp_path):
     assert len(inlined) > 100
     for frame in inlined:
         heading = next(line for line in reversed(listing[:frame["Line"]]) if line.startswith("//"))
-        assert re.search(r"(\w+)>*(<[^(]*>)?\(", heading)[1] in frame["FunctionName"], (heading, frame)
+        name = heading.partition("(")[0]
+        while (plain := re.sub(r"(?<=\w)<[^<>]*>", "", name)) != name:
+            name = plain
+        assert re.search(r"(\w+)>*$", name)[1] in frame["FunctionName"], (heading, frame)
 
 
 @pytest.mark.parametrize("options", [["--relocatable"], ["--as", "r2rmap"]])

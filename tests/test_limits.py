@@ -145,5 +145,5 @@ def test_no_name_in_a_bundle_leads_out_of_the_output_folder(tmp_path, options):
     app = saved_bundle(tmp_path / "app", [(name[:127], DEMO.read_bytes(), 0) for name in names])
     run("export", app, "-o", tmp_path / "out", *options, status=None)
     written = {path for path in tmp_path.rglob("*") if path.is_file()} - {app, tmp_path / "out/app/kept"}
-    assert {path.parent for path in written} == {tmp_path / "out/app"} and len(written) >= len(names) - 2
+    assert all(path.is_relative_to(tmp_path / "out/app") for path in written) and len(written) >= len(names) - 2
     assert (tmp_path / "out/app/kept").read_text() == "mine"

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import DEMO, crossgen2, csharp_compiler, document, run, text
-from runtimes import compile_program, installed_host
+from runtimes import compile_program, installed_host, make_host
 
 SIZE = "Pasted.Shapes.Größe"
 CHANGE = f"void {SIZE}.Ändern()"
@@ -149,17 +149,23 @@ def test_a_keyword_ignores_the_case_of_any_letter(pasted):
     assert text("methods", pasted.image, "--keyword", "GRÖßE . änd").endswith(f"{CHANGE}\n")
 
 
-def test_a_capture_spells_callees_as_an_image_does(pasted):
+def test_a_capture_spells_callees_as_an_image_does(pasted, tmp_path):
     def callees(source):
         (method,) = document("disasm", source, "Program.Main")["methods"]
         return {line["target"] for line in method["instructions"] if (line["target"] or "").startswith("Pasted.")}
 
     references = {re.sub(r"^0x\w+  |\+0x0.*", "", line) for line in text("symbolize", pasted.image, *(
         hex(method["rva"]) for method in document("methods", pasted.image)["methods"])).splitlines()}
-    # The JIT does not say what a reference or a pointer leads to, and gives an enum as its integer.
-    assert len(callees(pasted.capture)) > 15 and callees(pasted.capture) - references == {
+    assert len(callees(pasted.capture)) > 15 and callees(pasted.capture) <= references
+
+    # Before .NET 10 the names are the JIT's. It does not say what a reference leads to, and gives a pointer, an enum, a
+    # bool and a char as an integer.
+    older, program = tmp_path / "capture", compile_program("Pasted", tmp_path, "-unsafe", "-codepage:65001", release=9)
+    run("jit", "-o", older, "--methods", "Pasted", "--", make_host(tmp_path / "host", 9), program)
+    assert len(callees(older)) > 15 and callees(older) - references == {
         "Pasted.Shapes.Box<__Canon>.Map<int>(System.Func<__Canon, int>, ref ?, int[,], int?)",
-        f"{SIZE}.Take(?*, nint)", f"{SIZE}.Take(ref ?, ref ?)", f"{SIZE}.Paint(int)"}
+        f"{SIZE}.Take(ulong, long)", f"{SIZE}.Take(int[][,], byte, ushort)", f"{SIZE}.Take(ref ?, ref ?)",
+        f"{SIZE}.Paint(int)"}
 
 
 @pytest.mark.parametrize("address", ["11191h", "00000000`00011191", "Demo.dll+0x11191", "demo+11191", "0x11191,",

@@ -133,7 +133,8 @@ AddressNames::Guess AddressNames::as_field(uint64_t address) {
   const uint64_t type = runtime_.memory().pointer(address);
   const std::vector<FieldDesc> fields = fields_of(runtime_, types_, type);
   const auto field = std::ranges::find(fields, address, &FieldDesc::address);
-  return field != fields.end() ? Guess({concat("fieldof(", field_name(type, field->token), ')')}) : std::nullopt;
+  return field != fields.end() ? Guess(Referent{concat("fieldof(", field_name(type, field->token), ')')})
+                               : std::nullopt;
 }
 
 AddressNames::Guess AddressNames::as_module(uint64_t address) {
@@ -178,7 +179,7 @@ AddressNames::Guess AddressNames::as_cell_of_code(uint64_t address) {
 
 AddressNames::Guess AddressNames::as_cell_of_object(uint64_t address) {
   Guess object = as_object(runtime_.memory().pointer(address));
-  return object ? Guess({.name = object->name, .kind = object->kind, .is_variable = true}) : std::nullopt;
+  return object ? Guess(Referent{.name = object->name, .kind = object->kind, .is_variable = true}) : std::nullopt;
 }
 
 AddressNames::Guess AddressNames::as_part_of_file(uint64_t address) {
