@@ -102,6 +102,12 @@ def test_sizes_are_those_of_the_compilers_map(folder, tmp_path):
         nodes[name][0] for name in ("CopiedMethodILNode", "DebugInfoTableNode", "Win32ResourcesNode")]
 
 
+@pytest.mark.parametrize("form", ["elf", "r2rmap"])
+def test_export_says_that_it_cannot(folder, form, tmp_path):
+    refused = run("export", folder / "Demo.wasm", "--as", form, "-o", tmp_path / "out", status=2)
+    assert "is for WebAssembly" in refused.stderr and list(tmp_path.iterdir()) == []
+
+
 def test_a_listing_has_names_regions_and_lines(folder):
     listing = text("disasm", folder / "Demo.wasm", "Flow.Regions", "--source")
     marks = ["; try (EH#0)", "int.Parse(text)", "i32.load [System.Int32.Parse(string)]", "; end try (EH#0)",

@@ -36,10 +36,10 @@ std::string signature_of(const CodeSource& image, Diagnostics& diagnostics) {
 void add_header(Text& out, const CodeSource& image, Diagnostics& diagnostics) {
   constexpr auto systems =
       std::to_array<std::string_view>({"windows", "linux", "osx", "freebsd", "netbsd", "sunos", "openbsd"});
-  // Apple's systems count as one.
-  const auto* plain =
-      &*std::ranges::find(operating_systems(), image.target().os->machine_mask, &OperatingSystem::machine_mask);
-  const ptrdiff_t system = std::ranges::find(systems, plain->name) - systems.begin();
+  // By its mask, since Apple's systems count as one. A browser has none of these masks.
+  const std::span<const OperatingSystem> known = operating_systems();
+  const auto plain = std::ranges::find(known, image.target().os->machine_mask, &OperatingSystem::machine_mask);
+  const ptrdiff_t system = std::ranges::find(systems, plain != known.end() ? plain->name : "") - systems.begin();
   constexpr std::string_view version = "1";
   constexpr std::string_view default_abi = "1";
   uint32_t address = UINT32_MAX;
