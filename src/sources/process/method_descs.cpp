@@ -16,10 +16,11 @@ constexpr auto method_kinds = std::to_array<std::string_view>(
 
 /// The optional parts follow the descriptor in this order, each if its flag is set.
 constexpr uint16_t has_own_slot = 0x08;
+constexpr uint16_t has_code_slot = 0x20;
 constexpr uint16_t has_async_data = 0x40;
 constexpr auto optional_parts = std::to_array<NamedValue>({{has_own_slot, "NonVtableSlot"},
                                                            {0x10, "MethodImpl"},
-                                                           {0x20, "NativeCodeSlot"},
+                                                           {has_code_slot, "NativeCodeSlot"},
                                                            {has_async_data, "AsyncMethodData"}});
 
 /// `flags` has those of the parts to count.
@@ -86,6 +87,12 @@ std::optional<uint64_t> MethodDesc::own_slot() const {
   return (flags_ & has_own_slot) != 0 ? std::optional(address_ + base_size()) : std::nullopt;
 }
 
+uint64_t MethodDesc::first_code() const {
+  return (flags_ & has_code_slot) != 0
+             ? runtime_.memory().pointer(address_ + size_with_parts(runtime_, flags_ & (has_code_slot - 1)))
+             : 0;
+}
+
 /// Each body but the first has a node in a list.
 std::optional<std::string_view> MethodDesc::tier_of(uint64_t code) const {
   constexpr uint16_t is_tiered = 0x8000;
@@ -99,11 +106,19 @@ std::optional<std::string_view> MethodDesc::tier_of(uint64_t code) const {
   const uint64_t data = runtime_.pointer(address_, "MethodDesc.CodeData");
   const uint64_t versions = data != 0 ? runtime_.pointer(data, "MethodDescCodeData.VersioningState") : 0;
   uint64_t node = versions != 0 ? runtime_.pointer(versions, "MethodDescVersioningState.NativeCodeVersionNode") : 0;
+  uint32_t awaited_tier = UINT32_MAX;
   for (size_t count = 0; node != 0; node = runtime_.pointer(node, "NativeCodeVersionNode.Next")) {
     require_sound(++count <= limits::code_versions, "a method's list of versions has no end");
-    if (runtime_.pointer(node, "NativeCodeVersionNode.NativeCode") == code) {
-      return tier_name(runtime_.memory().read<uint32_t>(node + tier_offset));
+    const uint64_t published = runtime_.pointer(node, "NativeCodeVersionNode.NativeCode");
+    const auto tier = runtime_.memory().read<uint32_t>(node + tier_offset);
+    if (published == code) {
+      return tier_name(tier);
     }
+    awaited_tier = published == 0 ? tier : awaited_tier;
+  }
+  // A later body is in the heap for a moment before its node points to it.
+  if (const uint64_t first = first_code(); first != 0 && first != code) {
+    return tier_name(awaited_tier);
   }
   if (!runtime_.has(first_tier)) {
     return tier_name(UINT32_MAX);

@@ -31,6 +31,9 @@ public:
   std::optional<std::string_view> tier_of(uint64_t code) const;
 
 private:
+  /// Where its first body starts, or 0.
+  uint64_t first_code() const;
+
   const Contract& runtime_;
   uint64_t address_;
   uint64_t chunk_ = 0;
