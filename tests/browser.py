@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 from selenium import webdriver
@@ -9,7 +10,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from harness import CACHE, unavailable
+from harness import CACHE, run, unavailable
 
 CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
                   "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage",
@@ -34,6 +35,16 @@ FIREFOX_PREFERENCES = {
     "layout.css.prefers-color-scheme.content-override": 0,
 }
 WIDE = 1280
+
+
+def page_writer(command, tmp_path_factory):
+    """A function that gives the page of `command` for its arguments, and writes each page once."""
+    @cache
+    def write(*arguments, status=0):
+        path = tmp_path_factory.mktemp(command) / "page.html"
+        run(command, *arguments, "--format", "html", "-o", path, status=status)
+        return path
+    return write
 
 
 class Browser:

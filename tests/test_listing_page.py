@@ -3,11 +3,11 @@
 import re
 import shutil
 import xml.etree.ElementTree as ElementTree
-from functools import cache
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
+from browser import page_writer
 from harness import DEMO, ROOT, SAMPLES, crossgen2, csharp_compiler, document, framework, run, text
 from pe import Pe
 from runtimes import compile_program, installed_host
@@ -29,12 +29,7 @@ def marked(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    @cache
-    def write(*arguments, status=0):
-        path = tmp_path_factory.mktemp("listing") / "page.html"
-        run("disasm", *arguments, "--format", "html", "-o", path, status=status)
-        return path
-    return write
+    return page_writer("disasm", tmp_path_factory)
 
 
 @pytest.fixture(scope="module")

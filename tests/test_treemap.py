@@ -1,23 +1,18 @@
 """The page of `size`, in a browser."""
 
-from functools import cache
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from harness import DEMO, SAMPLES, document, framework, run, text
+from browser import page_writer
+from harness import DEMO, SAMPLES, document, framework, text
 from pe import Pe
 from test_size import CAPTURE, IL, named
 
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    @cache
-    def write(*arguments, status=0):
-        path = tmp_path_factory.mktemp("size") / "size.html"
-        run("size", *arguments, "--format", "html", "-o", path, status=status)
-        return path
-    return write
+    return page_writer("size", tmp_path_factory)
 
 
 def json_library(version="11.0.0"):
